@@ -1,0 +1,97 @@
+package model
+
+import (
+	"strings"
+	"time"
+)
+
+// Agent says how to start one configured agent program.
+type Agent struct {
+	Harness string `json:"harness"`
+	// Command replaces the harness's own program, where it has one.
+	Command []string `json:"command,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	Args    []string `json:"args,omitempty"`
+	// AskWait is how long a permission request waits for the person before it
+	// is denied. Zero is the harness's default.
+	AskWait time.Duration `json:"askWait,omitempty"`
+}
+
+// Provider names the account that the agent spends from. A limit met by one
+// agent holds back all that share its provider.
+func (a Agent) Provider() string {
+	return strings.Join(append([]string{a.Harness}, a.Command...), " ")
+}
+
+// Turn is one headless turn of an agent: an operator's run, or a managed
+// supervisor's answer to a wake.
+type Turn struct {
+	Agent Agent `json:"agent"`
+	// Prompt is complete by itself, and starts a new conversation.
+	Prompt string `json:"prompt"`
+	// Conversation, if set, is continued with FollowUp in place of Prompt.
+	// Where the program cannot continue it, Prompt is used.
+	Conversation string `json:"conversation,omitempty"`
+	FollowUp     string `json:"followUp,omitempty"`
+	// Home is a private folder that lasts as long as the conversation.
+	Home string `json:"home"`
+	// Tools is the command of the MCP server to attach. A turn that has one is
+	// a supervisor's, and may not edit files.
+	Tools []string `json:"tools,omitempty"`
+	// Compact asks for Conversation to be compacted, with no prompt.
+	Compact bool `json:"compact,omitempty"`
+}
+
+// NoChangeLine is the last line of an answer that leaves every file as it was
+// on purpose.
+const NoChangeLine = "NO_CHANGE_NEEDED"
+
+// TurnEnd classifies how a turn ended, from the program's structured events.
+type TurnEnd string
+
+// The ways a turn can end.
+const (
+	TurnCompleted  TurnEnd = "completed"
+	TurnFailed     TurnEnd = "failed"
+	TurnOverflowed TurnEnd = "overflow"
+	TurnLimited    TurnEnd = "limit"
+	TurnLoggedOut  TurnEnd = "login"
+)
+
+// TurnReport is what is known of a turn so far. End is empty until it is over.
+type TurnReport struct {
+	Conversation string `json:"conversation,omitempty"`
+	// Usage covers this turn alone.
+	Usage Usage `json:"usage,omitzero"`
+	// Ask is a permission request that waits for the person.
+	Ask *Ask `json:"ask,omitempty"`
+	// Denied lists the tool calls that were refused.
+	Denied []string `json:"denied,omitempty"`
+
+	End    TurnEnd `json:"end,omitempty"`
+	Answer string  `json:"answer,omitempty"`
+	Error  string  `json:"error,omitempty"`
+	// ResetAt is when a limit lifts, if the provider said.
+	ResetAt Time `json:"resetAt,omitempty"`
+	// NoChange means the agent vouches for leaving the files as they were.
+	NoChange bool `json:"noChange,omitempty"`
+}
+
+// Ask is an operator's request for permission.
+type Ask struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	// Until is when it is denied for want of an answer.
+	Until Time `json:"until"`
+}
+
+// Usage is what agents spent. Zero means unknown, and is never shown as free.
+type Usage struct {
+	Tokens int64   `json:"tokens,omitempty"`
+	USD    float64 `json:"usd,omitempty"`
+}
+
+// Plus adds two amounts.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{Tokens: u.Tokens + more.Tokens, USD: u.USD + more.USD}
+}

@@ -1,0 +1,36 @@
+package model
+
+// Limits of one update from a supervisor.
+const (
+	MaxWorkPerUpdate   = 32
+	MaxInputsPerWork   = 64
+	MaxSelectedResults = 64
+	MaxStopsPerUpdate  = 20
+	MaxResultIDs       = 64
+)
+
+// Limits of any schedule. Characters are UTF-16 code units.
+const (
+	MaxWorkPerGraph     = 100_000
+	MaxNeedsPerUpdate   = 1_000_000
+	MaxInstructionChars = 60_000
+	MaxReasonChars      = 4_000
+	MaxIDChars          = 256
+	MaxJobs             = 1_024
+	MaxRetries          = 100
+)
+
+// Bounds on text that is kept or handed on.
+const (
+	MaxSummaryBytes  = 16 << 10
+	MaxHandoffBytes  = 48 << 10
+	MaxEvidenceBytes = 8 << 10
+)
+
+// How often rouse tries again by itself.
+const (
+	MaxRepairs      = 2
+	MaxResumes      = 3
+	MaxWakeAttempts = 3
+	MaxReminders    = 2
+)

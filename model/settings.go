@@ -1,0 +1,63 @@
+package model
+
+import (
+	"cmp"
+	"time"
+)
+
+// Settings are a graph's copy of rouse.yaml, with its plan's overrides.
+type Settings struct {
+	Jobs int `json:"jobs"`
+	// Checks caps how many checks run at once.
+	Checks int    `json:"checks"`
+	Setup  string `json:"setup,omitempty"`
+	Check  string `json:"check,omitempty"`
+	Notify string `json:"notify,omitempty"`
+	// CheckTimeout bounds one run of a check or of setup.
+	CheckTimeout time.Duration `json:"checkTimeout"`
+	// Stall is how long an agent may be silent before it is saved and resumed.
+	Stall     time.Duration `json:"stall"`
+	Budget    Budget        `json:"budget"`
+	Worktrees Worktrees     `json:"worktrees"`
+	// Agent is the default for an item with a prompt, and for a supervisor.
+	Agent string `json:"agent,omitempty"`
+	// Agents are all that work may name, the built-in ones included.
+	Agents map[string]Agent `json:"agents,omitempty"`
+}
+
+// Budget caps what a graph may spend. Zero is no cap.
+type Budget struct {
+	USD    float64 `json:"usd,omitempty"`
+	Tokens int64   `json:"tokens,omitempty"`
+	// Time counts only while something runs and the machine is awake.
+	Time time.Duration `json:"time,omitempty"`
+	// Turns counts the wakes delivered to the supervisor.
+	Turns int `json:"turns,omitempty"`
+}
+
+// Worktrees configures a graph's pool of trees.
+type Worktrees struct {
+	// Max is the count past which trees are recycled; zero derives it from Jobs.
+	Max int `json:"max,omitempty"`
+	// Keep lists ignored paths, such as caches, that survive recycling.
+	Keep []string `json:"keep,omitempty"`
+	// SkipLFS leaves LFS files as pointers.
+	SkipLFS bool `json:"skipLfs,omitempty"`
+	// MinFreeBytes is the free disk space below which no new work starts.
+	MinFreeBytes int64 `json:"minFreeBytes,omitempty"`
+}
+
+// DefaultSettings apply where rouse.yaml is silent.
+func DefaultSettings() Settings {
+	return Settings{
+		Jobs:         4,
+		Checks:       1,
+		CheckTimeout: time.Hour,
+		Stall:        30 * time.Minute,
+		Budget:       Budget{Turns: 200},
+		Worktrees:    Worktrees{MinFreeBytes: 200 << 20},
+	}
+}
+
+// MaxTrees is the count past which trees are recycled.
+func (s Settings) MaxTrees() int { return cmp.Or(s.Worktrees.Max, max(16, 2*s.Jobs)) }

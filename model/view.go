@@ -1,0 +1,235 @@
+package model
+
+// GraphStatus is the state of a graph.
+type GraphStatus string
+
+// The states of a graph. The last two are final.
+const (
+	GraphActive   GraphStatus = "active"
+	GraphPaused   GraphStatus = "paused"
+	GraphStopped  GraphStatus = "stopped"
+	GraphFinished GraphStatus = "finished"
+)
+
+// Closed reports whether the schedule takes no more updates.
+func (s GraphStatus) Closed() bool { return s == GraphStopped || s == GraphFinished }
+
+// WorkStatus is the state of an item. Only succeeded and superseded are final.
+type WorkStatus string
+
+// The states of an item.
+const (
+	Waiting     WorkStatus = "waiting"
+	Running     WorkStatus = "running"
+	Succeeded   WorkStatus = "succeeded"
+	Failed      WorkStatus = "failed"
+	Interrupted WorkStatus = "interrupted"
+	Blocked     WorkStatus = "blocked"
+	Stopped     WorkStatus = "stopped"
+	Superseded  WorkStatus = "superseded"
+)
+
+// CheckStatus is what the graph's check said of a commit.
+type CheckStatus string
+
+// The values of a check.
+const (
+	CheckNone   CheckStatus = "none"
+	CheckPassed CheckStatus = "passed"
+	CheckFailed CheckStatus = "failed"
+)
+
+// Result is the tip of a graph's result branch.
+type Result struct {
+	Branch string      `json:"branch"`
+	Commit string      `json:"commit"`
+	Check  CheckStatus `json:"check"`
+}
+
+// Tally counts a graph's items by status. Total leaves out superseded ones.
+type Tally struct {
+	Total       int `json:"total"`
+	Waiting     int `json:"waiting"`
+	Running     int `json:"running"`
+	Succeeded   int `json:"succeeded"`
+	Failed      int `json:"failed"`
+	Interrupted int `json:"interrupted"`
+	Blocked     int `json:"blocked"`
+	Stopped     int `json:"stopped"`
+}
+
+// Overview is a graph in brief. Its size does not grow with the graph.
+type Overview struct {
+	GraphID string      `json:"graphId"`
+	Status  GraphStatus `json:"status"`
+	// Reason says why the graph is paused, closed or held up.
+	Reason string `json:"reason"`
+	// Attention says what the person should do, when something needs them.
+	Attention string `json:"attention,omitempty"`
+	// Stuck means nothing more happens until someone acts.
+	Stuck bool `json:"stuck"`
+	// Live means a run, a merge, a timer or an open wake needs a host.
+	Live bool `json:"live"`
+
+	Revision   int    `json:"revision"`
+	Base       string `json:"base"`
+	BaseBranch string `json:"baseBranch,omitempty"`
+	// EditsLeftOut means the checkout had uncommitted edits, which Base lacks.
+	EditsLeftOut bool   `json:"editsLeftOut,omitempty"`
+	Result       Result `json:"result"`
+	// Landed is the commit that land made.
+	Landed   string `json:"landed,omitempty"`
+	TornDown bool   `json:"tornDown,omitempty"`
+
+	Root        string `json:"rootSessionId,omitempty"`
+	Goal        string `json:"goal,omitempty"`
+	Predecessor string `json:"predecessor,omitempty"`
+	Successor   string `json:"successor,omitempty"`
+
+	Jobs      int   `json:"jobs"`
+	Tally     Tally `json:"tally"`
+	Usage     Usage `json:"usage"`
+	CreatedAt Time  `json:"createdAt"`
+	ClosedAt  Time  `json:"closedAt,omitempty"`
+	// LastEvent is the sequence number of the newest event.
+	LastEvent int `json:"lastEvent"`
+}
+
+// Snapshot is a graph in full, or the rows of it that changed.
+type Snapshot struct {
+	Overview
+	// HostPID is zero when the store was read with no host running.
+	HostPID    int          `json:"hostPid"`
+	Supervisor SessionState `json:"supervisor,omitempty"`
+	// Agents are the names that new work may use; the default is first.
+	Agents []string    `json:"agents"`
+	Work   []WorkView  `json:"work"`
+	Claims []ClaimView `json:"claims"`
+	Wakes  []WakeView  `json:"wakes"`
+}
+
+// WorkView is an item's row.
+type WorkView struct {
+	// Index is the row's place among the graph's items, from 0. It never changes.
+	Index  int        `json:"index"`
+	WorkID string     `json:"workId"`
+	Status WorkStatus `json:"status"`
+	// Reason says why the item is not moving and what would move it, or which
+	// step a running item is at.
+	Reason string `json:"reason"`
+	// Title is the start of the prompt or command, on one line.
+	Title string `json:"title"`
+	// Agent is empty for a command.
+	Agent string `json:"agent,omitempty"`
+	// Needs holds every item that this one waits for. They may come later in
+	// the list.
+	Needs      []string `json:"needs,omitempty"`
+	OperatorID string   `json:"operatorId,omitempty"`
+
+	Summary  string `json:"summary"`
+	RecordID string `json:"recordId"`
+	Commit   string `json:"commit"`
+	Branch   string `json:"branch,omitempty"`
+	Worktree string `json:"worktree"`
+	Merged   bool   `json:"merged"`
+	// Optional marks merge: false, which a default finish leaves out.
+	Optional bool `json:"optional,omitempty"`
+	Dropped  bool `json:"dropped,omitempty"`
+
+	Attempts  int   `json:"attempts"`
+	Repairs   int   `json:"repairs,omitempty"`
+	Usage     Usage `json:"usage,omitzero"`
+	StartedAt Time  `json:"startedAt,omitempty"`
+	EndedAt   Time  `json:"endedAt,omitempty"`
+	// Activity is a live run's latest line of output.
+	Activity   string `json:"activity,omitempty"`
+	ActivityAt Time   `json:"activityAt,omitempty"`
+	Ask        *Ask   `json:"ask,omitempty"`
+}
+
+// Admission is how far a claim got. It never moves backwards.
+type Admission string
+
+// The states of a claim.
+const (
+	Claimed   Admission = "claimed"
+	Executing Admission = "executing"
+	Cancelled Admission = "cancelled"
+)
+
+// Purpose says why a claim was made.
+type Purpose string
+
+// The purposes of a claim.
+const (
+	FirstRun Purpose = "first"
+	Retry    Purpose = "retry"
+	Resume   Purpose = "resume"
+	Repair   Purpose = "repair"
+)
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes of a run.
+const (
+	RunSucceeded   Outcome = "succeeded"
+	RunFailed      Outcome = "failed"
+	RunInterrupted Outcome = "interrupted"
+	RunStopped     Outcome = "stopped"
+	// RunLimited met a provider's limit or an expired login, and spends no attempt.
+	RunLimited Outcome = "limited"
+)
+
+// ClaimView is a claim's row, and one bar of the timeline.
+type ClaimView struct {
+	Index     int       `json:"index"`
+	ClaimID   string    `json:"claimId"`
+	WorkID    string    `json:"workId"`
+	RunID     string    `json:"runId"`
+	Admission Admission `json:"admissionStatus"`
+	// Attempt counts the item's claims, from 1.
+	Attempt int     `json:"attempt"`
+	Purpose Purpose `json:"purpose"`
+	// Outcome is empty while the run lasts, and if it never began.
+	Outcome   Outcome `json:"outcome,omitempty"`
+	Reason    string  `json:"reason,omitempty"`
+	ClaimedAt Time    `json:"claimedAt"`
+	EndedAt   Time    `json:"endedAt,omitempty"`
+}
+
+// WakeView is a wake's row.
+type WakeView struct {
+	Index        int        `json:"index"`
+	WakeID       string     `json:"wakeId"`
+	Status       WakeStatus `json:"status"`
+	AttemptCount int        `json:"attemptCount"`
+	// DueAt is the earliest time of the next attempt; zero while the wake is
+	// held for results.
+	DueAt   Time   `json:"dueAt"`
+	RecurMs int64  `json:"recurMs,omitempty"`
+	Note    string `json:"note,omitempty"`
+	// Reason says what an open wake waits for, or why a closed one ended.
+	Reason    string    `json:"reason,omitempty"`
+	CreatedAt Time      `json:"createdAt"`
+	Attempts  []Attempt `json:"attempts,omitempty"`
+}
+
+// Detail is everything about one item.
+type Detail struct {
+	WorkView
+	// Instruction is the whole prompt or command.
+	Instruction string   `json:"instruction"`
+	Files       []string `json:"files,omitempty"`
+	// CheckOutput is the end of the last check's output, or the last conflict.
+	CheckOutput string   `json:"checkOutput,omitempty"`
+	Denied      []string `json:"denied,omitempty"`
+	// Flags are what a reviewer should know, such as a resolved conflict.
+	Flags []string `json:"flags,omitempty"`
+}
+
+// SessionView is a session and what it is doing.
+type SessionView struct {
+	Session
+	State SessionState `json:"state"`
+}

@@ -1,0 +1,84 @@
+package model
+
+import "time"
+
+// Work is one item as it was scheduled. It has a Prompt or a Run, never both.
+type Work struct {
+	ID     string `json:"workId"`
+	Prompt string `json:"prompt,omitempty"`
+	// Agent takes the prompt, unless Operator names an existing operator whose
+	// conversation and branch the item continues.
+	Agent    string `json:"agent,omitempty"`
+	Operator string `json:"operatorId,omitempty"`
+	Run      string `json:"run,omitempty"`
+	// Item is this item's value from a plan's each.
+	Item string `json:"item,omitempty"`
+
+	// Needs are the items whose code and summaries this one starts from.
+	Needs []string `json:"needs,omitempty"`
+	When  When     `json:"when,omitempty"`
+	// Inputs are items that only hand on their summaries, however they ended.
+	Inputs []string `json:"inputs,omitempty"`
+	// Earlier are results of finished graphs.
+	Earlier []Handoff `json:"earlier,omitempty"`
+	// Conversation continues one that an operator of an earlier graph began.
+	Conversation *Conversation `json:"conversation,omitempty"`
+	// Replaces names the item that this one supersedes. Its own id makes it a
+	// new version under the same name.
+	Replaces string `json:"replaces,omitempty"`
+
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Retries int           `json:"retries,omitempty"`
+	// Check must pass in the item's own tree.
+	Check string `json:"check,omitempty"`
+	Merge Merge  `json:"merge,omitempty"`
+	// Scratch runs the item in an empty folder, with no commit.
+	Scratch bool `json:"scratch,omitempty"`
+}
+
+// When says how an item's needs must end for it to start.
+type When string
+
+// The values of when.
+const (
+	WhenSucceeded When = ""
+	WhenSettled   When = "settled"
+)
+
+// Merge says when an item reaches the result branch.
+type Merge string
+
+// The values of merge.
+const (
+	// MergeAuto merges an item that nothing needs; any other goes with its dependents.
+	MergeAuto   Merge = ""
+	MergeAlways Merge = "always"
+	MergeNever  Merge = "never"
+)
+
+// Conversation is where an operator's talk with its program can be found again.
+type Conversation struct {
+	ID   string `json:"id"`
+	Home string `json:"home"`
+}
+
+// Handoff is one result handed to a later item, and an entry of $ROUSE_INPUTS.
+type Handoff struct {
+	GraphID   string     `json:"graphId"`
+	WorkID    string     `json:"workId"`
+	RecordID  string     `json:"recordId,omitempty"`
+	Status    WorkStatus `json:"status"`
+	Commit    string     `json:"commit,omitempty"`
+	Summary   string     `json:"summary"`
+	Truncated bool       `json:"truncated,omitempty"`
+}
+
+// Plan is a plan file, checked and with each expanded.
+type Plan struct {
+	GraphID string `json:"graphId"`
+	// Base is a git revision; empty is HEAD.
+	Base     string   `json:"base,omitempty"`
+	Settings Settings `json:"settings"`
+	// Work is in the file's order.
+	Work []Work `json:"work"`
+}
