@@ -1,0 +1,56 @@
+// Package tui is the console. It draws the snapshots of a [Backend] and sends
+// it the person's commands; it keeps no state of its own worth saving.
+package tui
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/charmbracelet/x/term"
+
+	"rouse/model"
+)
+
+// Backend is the console's way to a host.
+type Backend interface {
+	// Watch waits until something has changed since the request's cursor. An
+	// error means that the host is lost.
+	Watch(context.Context, model.WatchRequest) (model.Frame, error)
+	// Reconnect blocks until there is a host again.
+	Reconnect(context.Context) error
+	Detail(context.Context, model.WorkRef) (model.Detail, error)
+	// Diff gives a plain patch. It runs git, so it is asked for only when shown.
+	Diff(context.Context, model.WorkRef) (string, error)
+	// Output gives a chunk of a run's output; an agent's is a readable transcript.
+	Output(context.Context, model.OutputRequest) (model.Output, error)
+	// Do may take as long as a check does. The backend fills the command's Env.
+	Do(context.Context, model.Command) (model.Receipt, error)
+}
+
+// Options say what the console shows.
+type Options struct {
+	// GraphID is the graph to open; empty is the newest.
+	GraphID string
+	// Repo names the repository in the header.
+	Repo string
+	// Banner is one optional line under the header.
+	Banner string
+}
+
+// Exit says how the console ended.
+type Exit struct {
+	// Interrupted means Ctrl-C.
+	Interrupted bool
+	// GraphID is the graph that was shown last.
+	GraphID string
+}
+
+// IsTerminal reports whether f is a terminal.
+func IsTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
+
+// Run shows the console until the person quits or ctx ends.
+func Run(context.Context, Backend, Options) (Exit, error) { return Exit{}, errors.ErrUnsupported }
+
+// KeyReference is the table of keys, in Markdown.
+func KeyReference() string { return "" }
