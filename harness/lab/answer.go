@@ -1,0 +1,138 @@
+package lab
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+func sendJSON(w http.ResponseWriter, status int, body object) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	io.WriteString(w, encode(body))
+}
+
+// sendEvents writes server-sent events, each named for its type if it has one.
+func sendEvents(w http.ResponseWriter, events ...object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		if name, ok := event["type"]; ok {
+			fmt.Fprintf(w, "event: %s\n", name)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(event))
+	}
+}
+
+// sendFailure words an error as OpenAI does, which Anthropic's shape also fits.
+func sendFailure(w http.ResponseWriter, reply Reply, overflow string) {
+	failure := object{"type": "api_error", "message": http.StatusText(reply.status)}
+	switch {
+	case reply.overflow:
+		failure = object{"type": "invalid_request_error", "code": "context_length_exceeded", "message": overflow}
+	case !reply.resetAt.IsZero():
+		failure["type"], failure["resets_at"] = "usage_limit_reached", reply.resetAt.Unix()
+		w.Header().Set("Retry-After", strconv.Itoa(int(time.Until(reply.resetAt).Seconds())))
+	case reply.status == http.StatusTooManyRequests:
+		failure["type"] = "rate_limit_error"
+	case reply.status == http.StatusUnauthorized:
+		failure["type"] = "authentication_error"
+	}
+	sendJSON(w, reply.status, object{"type": "error", "error": failure})
+}
+
+func answerMessages(w http.ResponseWriter, request Request, reply Reply) {
+	if !reply.resetAt.IsZero() {
+		const limit = "anthropic-ratelimit-unified-"
+		w.Header().Set(limit+"status", "rejected")
+		w.Header().Set(limit+"representative-claim", "five_hour")
+		w.Header().Set(limit+"reset", strconv.FormatInt(reply.resetAt.Unix(), 10))
+	}
+	if reply.status != 0 {
+		sendFailure(w, reply, "prompt is too long: 1200000 tokens > 1000000 maximum")
+		return
+	}
+	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": reply.text}, "end_turn"
+	if reply.tools != nil {
+		tool := reply.tool(request.Tools)
+		block = object{"type": "tool_use", "id": newID("toolu_"), "name": tool.name, "input": object{}}
+		delta, stop = object{"type": "input_json_delta", "partial_json": string(tool.input)}, "tool_use"
+	}
+	sendEvents(w,
+		object{"type": "message_start", "message": object{
+			"id": newID("msg_"), "type": "message", "role": "assistant", "model": request.Model, "content": []object{},
+			"usage": object{"input_tokens": inputTokens, "output_tokens": 1},
+		}},
+		object{"type": "content_block_start", "index": 0, "content_block": block},
+		object{"type": "content_block_delta", "index": 0, "delta": delta},
+		object{"type": "content_block_stop", "index": 0},
+		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": outputTokens}},
+		object{"type": "message_stop"})
+}
+
+// answerResponses calls tools as Codex's default model does: from JavaScript.
+func answerResponses(w http.ResponseWriter, _ Request, reply Reply) {
+	id := newID("resp_")
+	created := object{"type": "response.created", "response": object{"id": id}}
+	if reply.overflow {
+		failure := object{"code": "context_length_exceeded", "message": "Your input exceeds the context window of this model."}
+		sendEvents(w, created, object{"type": "response.failed", "response": object{"id": id, "error": failure}})
+		return
+	}
+	if reply.status != 0 {
+		sendFailure(w, reply, "")
+		return
+	}
+	item := object{"type": "message", "role": "assistant", "id": newID("msg_"), "content": []object{{"type": "output_text", "text": reply.text}}}
+	if reply.tools != nil {
+		tool := reply.tool([]string{"apply_patch", "exec_command"})
+		code := fmt.Sprintf("text(await tools.%s(%s))", tool.name, tool.input)
+		item = object{"type": "custom_tool_call", "name": "exec", "call_id": newID("call_"), "input": code}
+	}
+	usage := object{"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": ReplyTokens}
+	sendEvents(w, created,
+		object{"type": "response.output_item.done", "item": item},
+		object{"type": "response.completed", "response": object{"id": id, "usage": usage}})
+}
+
+func answerChat(w http.ResponseWriter, request Request, reply Reply) {
+	if reply.status != 0 {
+		sendFailure(w, reply, "This model's maximum context length is 1000 tokens. However, you requested 2000 tokens.")
+		return
+	}
+	delta, finish := object{"role": "assistant", "content": reply.text}, "stop"
+	if reply.tools != nil {
+		tool := reply.tool(request.Tools)
+		function := object{"name": tool.name, "arguments": string(tool.input)}
+		delta["tool_calls"] = []object{{"index": 0, "id": newID("call_"), "type": "function", "function": function}}
+		finish = "tool_calls"
+	}
+	sendEvents(w, object{
+		"id": newID("chat_"), "object": "chat.completion.chunk", "model": request.Model,
+		"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
+		"usage":   object{"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": ReplyTokens},
+	})
+	io.WriteString(w, "data: [DONE]\n\n")
+}
+
+func answerGemini(w http.ResponseWriter, request Request, reply Reply) {
+	if reply.status != 0 {
+		sendJSON(w, reply.status, object{"error": object{"code": reply.status, "message": http.StatusText(reply.status)}})
+		return
+	}
+	part := object{"text": reply.text}
+	if reply.tools != nil {
+		tool := reply.tool(request.Tools)
+		part = object{"functionCall": object{"name": tool.name, "args": tool.input}}
+	}
+	response := object{
+		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"usageMetadata": object{"promptTokenCount": inputTokens, "candidatesTokenCount": outputTokens, "totalTokenCount": ReplyTokens},
+	}
+	if request.stream {
+		sendEvents(w, response)
+	} else {
+		sendJSON(w, http.StatusOK, response)
+	}
+}

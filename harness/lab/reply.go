@@ -1,0 +1,120 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Every reply that is not a failure reports this usage.
+const (
+	inputTokens  = 100
+	outputTokens = 10
+	ReplyTokens  = inputTokens + outputTokens
+)
+
+// Reply is the model's answer to one request, whichever program sent it.
+type Reply struct {
+	text string
+	// tools are the ways that programs spell the call; the first on offer is used.
+	tools    []toolCall
+	status   int
+	resetAt  time.Time
+	overflow bool
+	gate     *Gate
+}
+
+type toolCall struct {
+	name  string
+	input json.RawMessage
+}
+
+func call(name string, input object) toolCall { return toolCall{name, []byte(encode(input))} }
+
+// Say answers with text, which ends the turn.
+func Say(text string) Reply { return Reply{text: text} }
+
+// Write calls the program's tool for making a file. A relative path is in the
+// program's working directory.
+func Write(path, content string) Reply {
+	file := object{"file_path": path, "filePath": path, "content": content}
+	plain := object{"file_path": path, "content": content}
+	added := "+" + strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n+")
+	patch := "*** Begin Patch\n*** Add File: " + path + "\n" + added + "\n*** End Patch"
+	return Reply{tools: []toolCall{
+		call("Write", plain), call("write", file), call("write_file", plain), {"apply_patch", []byte(encode(patch))},
+	}}
+}
+
+// Run calls the program's tool for shell commands.
+func Run(command string) Reply {
+	input := object{"command": command, "description": "Run a command"}
+	return Reply{tools: []toolCall{
+		call("Bash", input), call("bash", input), call("run_shell_command", input), call("exec_command", object{"cmd": command}),
+	}}
+}
+
+// Call calls a tool of the MCP server named rouse, with input in JSON.
+func Call(tool, input string) Reply {
+	var reply Reply
+	for _, prefix := range []string{"mcp__rouse__", "mcp_rouse_", "rouse_"} {
+		reply.tools = append(reply.tools, toolCall{prefix + tool, []byte(input)})
+	}
+	return reply
+}
+
+// Fail answers with an HTTP error, such as 500, 401 or 429.
+func Fail(status int) Reply { return Reply{status: status} }
+
+// Limit answers that the account's usage limit is reached until resetAt.
+func Limit(resetAt time.Time) Reply {
+	return Reply{status: http.StatusTooManyRequests, resetAt: resetAt}
+}
+
+// Overflow answers that the conversation is too long for the model.
+func Overflow() Reply { return Reply{status: http.StatusBadRequest, overflow: true} }
+
+// After holds the reply until the gate opens. The script moves on even if the
+// program goes away meanwhile.
+func (r Reply) After(gate *Gate) Reply {
+	r.gate = gate
+	return r
+}
+
+// tool picks the call for a program that offers these tools. With none on
+// offer it picks the first, as a model that invents a tool would.
+func (r Reply) tool(offered []string) toolCall {
+	return r.tools[max(0, slices.IndexFunc(r.tools, func(c toolCall) bool { return slices.Contains(offered, c.name) }))]
+}
+
+// Gate keeps a program in the middle of its turn.
+type Gate struct {
+	// Reached is closed once a request waits at the gate.
+	Reached <-chan struct{}
+	// Open lets that request, and any later one, through.
+	Open func()
+
+	reach  func()
+	opened chan struct{}
+}
+
+// NewGate returns a closed gate.
+func NewGate() *Gate {
+	reached, opened := make(chan struct{}), make(chan struct{})
+	return &Gate{
+		Reached: reached, reach: sync.OnceFunc(func() { close(reached) }),
+		opened: opened, Open: sync.OnceFunc(func() { close(opened) }),
+	}
+}
+
+func (g *Gate) wait(ctx context.Context) {
+	g.reach()
+	select {
+	case <-g.opened:
+	case <-ctx.Done():
+	}
+}
