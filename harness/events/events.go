@@ -1,0 +1,42 @@
+// Package events reads the log format that any program can write to say what it
+// is doing: one JSON object a line, whose status is busy, idle or waiting.
+package events
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"rouse/harness"
+	"rouse/harness/tail"
+	"rouse/model"
+)
+
+// Sessions observes sessions that write an events log.
+type Sessions struct{}
+
+// Observe implements [harness.Observer].
+func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
+	log := harness.NewSessionLog(s.Log, wake, newFormat)
+	harness.Follow(ctx, func() { see(log.Look()) }, tail.Changes(ctx, s.Log))
+}
+
+type format struct{}
+
+func newFormat() harness.LogFormat { return format{} }
+
+func (format) Read(t *harness.Transcript, line []byte) {
+	var record struct {
+		Status model.SessionState `json:"status"`
+	}
+	// The last status may lie behind a great deal else, which is not worth parsing.
+	if !bytes.Contains(line, []byte(`"status"`)) || json.Unmarshal(line, &record) != nil {
+		return
+	}
+	switch record.Status {
+	case model.SessionBusy, model.SessionWaiting:
+		t.Set(record.Status)
+	case model.SessionIdle:
+		t.EndTurn(harness.Completed)
+	}
+}

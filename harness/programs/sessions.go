@@ -1,0 +1,121 @@
+package programs
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"rouse/harness"
+	"rouse/harness/events"
+	"rouse/model"
+)
+
+type (
+	// SessionStatus is what a session is doing.
+	SessionStatus = harness.SessionStatus
+	// Launch asks for an interactive agent to be started as a supervisor.
+	Launch = harness.Launch
+	// Call is a tool call, as the MCP server that received it sees it.
+	Call = harness.Call
+)
+
+const eventsFormat = "events"
+
+var supervisors = map[string]harness.Supervisor{}
+
+// Supervisors names the programs that [Supervise] can start.
+func Supervisors() []string { return slices.Sorted(maps.Keys(supervisors)) }
+
+// Formats names the logs that [WatchSession] can read.
+func Formats() []string { return append([]string{eventsFormat}, Supervisors()...) }
+
+// WatchSession reports the state of s at once and at each change. It returns
+// when ctx ends.
+func WatchSession(ctx context.Context, s model.Session, report func(SessionStatus)) {
+	var observer harness.Observer = supervisors[s.Format]
+	if s.Format == eventsFormat {
+		observer = events.Sessions{}
+	}
+	if observer == nil {
+		report(harness.Unknown("the format \"" + s.Format + "\" is not one of " + strings.Join(Formats(), ", ")).SessionStatus)
+		<-ctx.Done()
+		return
+	}
+	var last SessionStatus
+	observer.Observe(ctx, s, harness.Sought{}, func(sight harness.Sight) {
+		if sight.Why = model.OneLine(sight.Why, 400); sight.SessionStatus != last && ctx.Err() == nil {
+			last = sight.SessionStatus
+			report(last)
+		}
+	})
+}
+
+// Deliver sends d.Message, which holds d.AttemptID, through the program's own
+// queue, and returns when the turn that it started has ended or is held at a
+// dialog. The only error is that of ctx, which leaves the attempt for [Settle].
+func Deliver(ctx context.Context, s model.Session, d model.Delivery, _ []string) (model.DeliveryResult, error) {
+	program, ok := supervisors[s.Format]
+	if !ok {
+		return noQueue(s), nil
+	}
+	return harness.Deliver(ctx, program, s, d)
+}
+
+// Settle judges an attempt that an earlier host began, or that was held at a
+// dialog. It waits like [Deliver], and sends nothing.
+func Settle(ctx context.Context, s model.Session, attemptID string, _ []string) (model.DeliveryResult, error) {
+	program, ok := supervisors[s.Format]
+	if !ok {
+		return noQueue(s), nil
+	}
+	return harness.Settle(ctx, program, s, attemptID)
+}
+
+func noQueue(s model.Session) model.DeliveryResult {
+	return model.DeliveryResult{Kind: model.WakeRetryableFailed, FailureReason: "session " + s.ID + " has no queue; add it again with --deliver"}
+}
+
+// CanCompact reports whether s can be compacted from outside.
+func CanCompact(s model.Session) bool {
+	compactor, ok := supervisors[s.Format].(harness.Compactor)
+	return ok && compactor.CanCompact(s)
+}
+
+// Compact compacts s, and returns when that is done.
+func Compact(ctx context.Context, s model.Session, _ []string) error {
+	if !CanCompact(s) {
+		return model.Errorf(model.Refused, "session %s cannot be compacted from outside; compact it in its own window", s.ID)
+	}
+	return supervisors[s.Format].(harness.Compactor).Compact(ctx, s)
+}
+
+// Supervise runs the person's interactive program on this terminal, with the
+// tools registered for this launch only, and returns its exit code.
+func Supervise(ctx context.Context, l Launch) (int, error) {
+	program, ok := supervisors[l.Program]
+	if !ok {
+		return 0, model.Errorf(model.InvalidInput, "cannot supervise with %q; choose one of %s", l.Program, strings.Join(Supervisors(), ", "))
+	}
+	return program.Supervise(ctx, l)
+}
+
+// Identify works out which session made a tool call, and reports whether that
+// is a known program's. The ID is c.Session if that is set. A subagent gets an
+// ID of its own and no format, so it is never the root nor woken.
+func Identify(ctx context.Context, c Call) (model.Session, bool) {
+	for _, format := range Supervisors() {
+		caller, ok := supervisors[format].Identify(ctx, c)
+		if !ok {
+			continue
+		}
+		s := caller.Session
+		s.ID, s.Dir = cmp.Or(c.Session, s.ID), c.Dir
+		if caller.Subagent != "" {
+			s = model.Session{ID: s.ID + "-" + caller.Subagent}
+		}
+		return s, true
+	}
+	return model.Session{}, false
+}

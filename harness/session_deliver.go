@@ -1,0 +1,174 @@
+package harness
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"rouse/model"
+)
+
+const (
+	// settleTime is how long an idle session is given for its log to catch up,
+	// before a wake that it has not answered is looked into.
+	settleTime = 2 * time.Second
+	// arrivalTime is how long an idle session is given to take up a wake that
+	// cannot be withdrawn. Some look at their queue only every ten seconds.
+	arrivalTime = 30 * time.Second
+	// limitWait is the pause after a provider's limit that names no end.
+	limitWait = 5 * time.Minute
+	// maxSends bounds how often one attempt is put back in a queue that parks it.
+	maxSends = 3
+)
+
+// Deliver sends d once the session is idle, and waits for the turn that it starts.
+func Deliver(ctx context.Context, program Supervisor, s model.Session, d model.Delivery) (model.DeliveryResult, error) {
+	c := courier{program: program, session: s, wake: Sought{Token: d.AttemptID}, delivery: &d}
+	return c.run(ctx)
+}
+
+// Settle waits for the end of an attempt that was begun earlier, and sends nothing.
+func Settle(ctx context.Context, program Supervisor, s model.Session, attemptID string) (model.DeliveryResult, error) {
+	c := courier{program: program, session: s, wake: Sought{Token: attemptID, Sent: true}, out: true}
+	return c.run(ctx)
+}
+
+// courier sees one attempt at a wake to its end.
+type courier struct {
+	program  Supervisor
+	session  model.Session
+	wake     Sought
+	delivery *model.Delivery // nil if nothing may be sent
+
+	sight Sight
+	sends int
+	// out is set while the message may be with the session.
+	out bool
+	// stalled is how long the session has been idle with the message out.
+	stalled time.Duration
+}
+
+func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
+	var observing sync.WaitGroup
+	defer observing.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	sights := make(chan Sight)
+	observing.Go(func() {
+		c.program.Observe(ctx, c.session, c.wake, func(sight Sight) {
+			select {
+			case sights <- sight:
+			case <-ctx.Done():
+			}
+		})
+	})
+
+	var stall <-chan time.Time
+	for {
+		var result *model.DeliveryResult
+		select {
+		case <-ctx.Done():
+		case sight := <-sights:
+			// A log that is replaced forgets the wake; the wake still happened.
+			sight.Wake = max(sight.Wake, c.sight.Wake)
+			c.sight = sight
+			result = c.judge(ctx)
+		case <-stall:
+			stall, c.stalled = nil, c.stalled+settleTime
+			result = c.unstall(ctx)
+		}
+		switch {
+		case ctx.Err() != nil:
+			return model.DeliveryResult{}, ctx.Err()
+		case result != nil:
+			return *result, nil
+		case c.sight.State == model.SessionBusy || c.sight.State == model.SessionWaiting:
+			stall, c.stalled = nil, 0
+		case stall == nil:
+			stall = time.After(settleTime)
+		}
+	}
+}
+
+// judge returns the attempt's result, if the latest sight decides it.
+func (c *courier) judge(ctx context.Context) *model.DeliveryResult {
+	switch state := c.sight.State; {
+	case c.sight.Wake == WakeAnswered:
+		return resultOfEnding(c.sight.Ending)
+	case state == model.SessionGone && c.sight.Wake == WakeBegun:
+		return failedAttempt("the session ended before it had answered the wake")
+	case state == model.SessionGone:
+		return lostAttempt("the session ended before the wake reached it")
+	case state == model.SessionWaiting && c.out && c.sight.Wake != WakeUnseen:
+		return &model.DeliveryResult{Kind: model.WakeWaitingPermission, FailureReason: c.sight.Why}
+	case state == model.SessionIdle && !c.out:
+		return c.send(ctx)
+	}
+	return nil
+}
+
+func (c *courier) send(ctx context.Context) *model.DeliveryResult {
+	if c.sends++; c.sends > maxSends {
+		return failedAttempt("the session's queue does not start the wake")
+	}
+	if err := c.program.Send(ctx, c.session, *c.delivery); err != nil {
+		// The message may have gone in all the same, and must not run beside a retry.
+		_, _ = c.program.Withdraw(ctx, c.session, c.wake.Token)
+		return failedAttempt("cannot reach the session: " + err.Error())
+	}
+	c.out = true
+	return nil
+}
+
+// unstall deals with a session that is doing nothing about the wake.
+func (c *courier) unstall(ctx context.Context) *model.DeliveryResult {
+	if c.sight.State == model.SessionUnknown {
+		if c.out && c.stalled < arrivalTime {
+			return nil
+		}
+		return failedAttempt("the session's state is unknown: " + c.sight.Why)
+	}
+	if c.sight.Wake == WakeBegun {
+		// An interruption can end a turn without a record.
+		return resultOfEnding(Completed)
+	}
+	withdrawn, _ := c.program.Withdraw(ctx, c.session, c.wake.Token)
+	switch {
+	case withdrawn && c.delivery != nil:
+		c.stalled = 0
+		return c.send(ctx)
+	case withdrawn:
+		return lostAttempt("the wake was parked in the session's queue, and was taken back")
+	case c.delivery == nil && c.sight.Wake == WakeUnseen:
+		return lostAttempt("the wake never reached the session")
+	case c.stalled >= arrivalTime:
+		return failedAttempt("the session did not take up the wake; see whether its settings refuse messages from outside")
+	}
+	return nil
+}
+
+func resultOfEnding(ending model.TurnReport) *model.DeliveryResult {
+	result := failedAttempt(ending.Error)
+	switch ending.End {
+	case model.TurnCompleted:
+		result.Kind = model.WakeDelivered
+	case model.TurnOverflowed:
+		result.Overflow = true
+	case model.TurnLimited, model.TurnLoggedOut:
+		result.Limited, result.NextAttemptAt = true, ending.ResetAt
+		if now := model.At(time.Now()); ending.ResetAt <= now {
+			result.NextAttemptAt = now.Add(limitWait)
+		}
+	}
+	return result
+}
+
+func failedAttempt(reason string) *model.DeliveryResult {
+	return &model.DeliveryResult{Kind: model.WakeRetryableFailed, FailureReason: model.OneLine(reason, 400)}
+}
+
+func lostAttempt(reason string) *model.DeliveryResult {
+	result := failedAttempt(reason)
+	result.Lost = true
+	return result
+}

@@ -1,0 +1,154 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"rouse/harness/tail"
+	"rouse/model"
+)
+
+// Transcript is what a session's log has shown so far. A program's reader
+// tells it what each record means.
+type Transcript struct {
+	Sight
+	Token string
+}
+
+// Set changes the state of a session, without ending a turn.
+func (t *Transcript) Set(state model.SessionState) { t.State, t.Why = state, "" }
+
+// Note records that text has come so far, if it is the wake.
+func (t *Transcript) Note(text string, progress Progress) {
+	if t.Token != "" && strings.Contains(text, t.Token) {
+		t.Wake = max(t.Wake, progress)
+	}
+}
+
+// EndTurn records the end of a turn, which answers the wake if that has begun.
+func (t *Transcript) EndTurn(ending model.TurnReport) {
+	if t.State != model.SessionIdle {
+		t.Turns++
+	}
+	t.Set(model.SessionIdle)
+	if t.Wake == WakeBegun {
+		t.Wake, t.Ending = WakeAnswered, ending
+	}
+}
+
+// Completed is the ending of a turn that met no error, even if it was interrupted.
+var Completed = model.TurnReport{End: model.TurnCompleted}
+
+// LogFormat reads one program's records into a transcript, from any point in
+// its log. It leaves the state unknown until a record settles it.
+type LogFormat interface {
+	Read(t *Transcript, record []byte)
+}
+
+// SessionLog follows the log of one session.
+type SessionLog struct {
+	log  tail.Log
+	fold logFold
+	// turns counts ends across every restart of the fold.
+	turns  int
+	looked bool
+}
+
+// NewSessionLog reads the log at path with a fresh format from begin each time
+// that it has to start again.
+func NewSessionLog(path string, wake Sought, begin func() LogFormat) *SessionLog {
+	l := &SessionLog{fold: logFold{wake: wake, begin: begin}}
+	l.log = tail.Log{Path: path, Reader: &l.fold}
+	return l
+}
+
+// Move goes on in another file.
+func (l *SessionLog) Move(path string) { l.log.Path = path }
+
+// Look catches up with all that is on disk, and only then says what it shows.
+func (l *SessionLog) Look() Sight {
+	l.fold.Turns, l.fold.restarted = 0, false
+	unfinished, err := l.log.CatchUp()
+	sight := l.fold.Sight
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		sight = Unknown(l.log.Path + " does not exist yet")
+	case err != nil:
+		sight = Unknown("cannot read the log: " + err.Error())
+	case unfinished && sight.State == model.SessionIdle:
+		// It may be the record that starts the next turn.
+		sight.State, sight.Why = model.SessionBusy, "the log ends in a half-written record"
+	}
+	if l.fold.restarted {
+		sight.Turns = min(sight.Turns, 1) // how many are new cannot be told
+	}
+	if l.looked {
+		l.turns += sight.Turns
+	}
+	l.looked, sight.Turns = true, l.turns
+	return sight
+}
+
+// logFold is the [tail.Reader] behind a [SessionLog].
+type logFold struct {
+	Transcript
+	wake      Sought
+	begin     func() LogFormat
+	format    LogFormat
+	restarted bool
+}
+
+func (f *logFold) Restart() {
+	f.Transcript = Transcript{Sight: Unknown("the log shows no turn yet"), Token: f.wake.Token}
+	f.format, f.restarted = f.begin(), true
+}
+
+func (f *logFold) Read(record []byte) {
+	if record == nil {
+		f.State, f.Why = model.SessionUnknown, "the log has a record that is too large to read"
+		return
+	}
+	f.format.Read(&f.Transcript, record)
+}
+
+func (f *logFold) Enough() bool {
+	return f.State != model.SessionUnknown && (!f.wake.Sent || f.Wake != WakeUnseen)
+}
+
+// Follow calls look at once and after each signal from any of changes, until
+// ctx ends.
+func Follow(ctx context.Context, look func(), changes ...<-chan struct{}) {
+	changed := make(chan struct{}, 1)
+	for _, source := range changes {
+		go relaySignals(ctx, source, changed)
+	}
+	for {
+		look()
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		}
+	}
+}
+
+func relaySignals(ctx context.Context, from <-chan struct{}, to chan<- struct{}) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-from:
+			Signal(to)
+		}
+	}
+}
+
+// Signal notes a change on a channel with room for one, without waiting.
+func Signal(changed chan<- struct{}) {
+	select {
+	case changed <- struct{}{}:
+	default:
+	}
+}
