@@ -1,0 +1,181 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"os"
+	"time"
+
+	"rouse/model"
+)
+
+const (
+	// greetingWait outlasts a hand-over, during which calls queue.
+	greetingWait = 30 * time.Second
+	// A call gives up after maxLosses hosts in a row have each gone within
+	// steadyAfter: one that dies on every start must not be restarted for ever.
+	maxLosses   = 20
+	steadyAfter = 5 * time.Second
+)
+
+var (
+	// ErrNoHost is what a dial returns when there is no host to be had.
+	ErrNoHost = model.Errorf(model.Unavailable, "no host is running; start one with `rouse serve`")
+
+	errUnsent = model.Errorf(model.Unavailable, "the host keeps going away; run `rouse serve` to see why")
+	errLost   = model.Errorf(model.Unavailable, "the host went away before it answered; check `rouse status`, then try again")
+)
+
+// Client is a [Host] at the other end of a socket. A call outlives the host
+// that it began with, unless it is a write that may have arrived.
+type Client struct {
+	// Dial connects to the present host.
+	Dial func(context.Context) (net.Conn, error)
+}
+
+// Ping reports whether a host answers that this client can talk to.
+func (c *Client) Ping(ctx context.Context) error {
+	_, err := read[none](ctx, c, methodPing, none{})
+	return err
+}
+
+// Shutdown ends the host, of whatever version, and returns once it has let go
+// of the store.
+func (c *Client) Shutdown(ctx context.Context) error {
+	_, err := read[bool](ctx, c, methodShutdown, none{})
+	return err
+}
+
+// Attach tells the host that this process needs one, and returns once the host
+// is sure to know. The channel is closed when that host goes or ctx ends.
+func (c *Client) Attach(ctx context.Context) (gone <-chan struct{}, err error) {
+	var pending *call
+	err = persist(ctx, true, func() (err error) {
+		pending, err = c.send(ctx, request{Method: methodAttach})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = receive[bool](pending) // However it ends, the host is gone.
+	}()
+	return done, nil
+}
+
+// StandBy waits for the present host to go, without keeping it, and reports
+// whether it was shut down.
+func (c *Client) StandBy(ctx context.Context) (shutDown bool, err error) {
+	shutDown, err = write[bool](ctx, c, methodStandBy, none{})
+	if errors.Is(err, errLost) {
+		return false, nil
+	}
+	return shutDown, err
+}
+
+// read makes a call that is safe to repeat.
+func read[Out any](ctx context.Context, c *Client, method string, args any) (Out, error) {
+	return invoke[Out](ctx, c, request{Method: method, Repeatable: true}, args)
+}
+
+// write makes a call that is repeated only if it cannot have arrived.
+func write[Out any](ctx context.Context, c *Client, method string, args any) (Out, error) {
+	return invoke[Out](ctx, c, request{Method: method}, args)
+}
+
+func invoke[Out any](ctx context.Context, c *Client, req request, args any) (out Out, err error) {
+	if req.Args, err = json.Marshal(args); err != nil {
+		return out, err
+	}
+	if len(req.Args) > MaxRequestBytes {
+		return out, errTooLarge()
+	}
+	err = persist(ctx, req.Repeatable, func() error {
+		pending, err := c.send(ctx, req)
+		if err == nil {
+			out, err = receive[Out](pending)
+		}
+		return err
+	})
+	return out, err
+}
+
+func persist(ctx context.Context, repeatable bool, try func() error) error {
+	for losses := 0; ; losses++ {
+		began := time.Now()
+		err := try()
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if time.Since(began) > steadyAfter {
+			losses = 0
+		}
+		again := errors.Is(err, errUnsent) || repeatable && errors.Is(err, errLost)
+		if !again || losses == maxLosses {
+			return err
+		}
+	}
+}
+
+// call is a request that waits for its reply.
+type call struct {
+	conn    net.Conn
+	decoder *json.Decoder
+	unwatch func() bool
+}
+
+func (c *Client) send(ctx context.Context, req request) (*call, error) {
+	conn, err := c.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pending := &call{conn, json.NewDecoder(conn), context.AfterFunc(ctx, func() { conn.Close() })}
+	err = pending.awaitGreeting(req.Method == methodShutdown)
+	if err == nil && json.NewEncoder(conn).Encode(req) != nil {
+		err = errLost
+	}
+	if err != nil {
+		pending.close()
+		return nil, err
+	}
+	return pending, nil
+}
+
+func (c *call) awaitGreeting(anyVersion bool) error {
+	var hello greeting
+	err := errors.Join(
+		c.conn.SetReadDeadline(time.Now().Add(greetingWait)),
+		c.decoder.Decode(&hello),
+		c.conn.SetReadDeadline(time.Time{}),
+	)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return model.Errorf(model.Unavailable, "the host has not answered for %v; if a rouse command is suspended, resume it with `fg`", greetingWait)
+	case err != nil:
+		return errUnsent
+	case hello.Protocol != protocol && !anyVersion:
+		return model.Errorf(model.Unavailable, "the host (pid %d) is another version of rouse; run `rouse shutdown`, which leaves its runs going, then try again", hello.PID)
+	}
+	return nil
+}
+
+func receive[Out any](c *call) (Out, error) {
+	defer c.close()
+	var r reply[Out]
+	if err := c.decoder.Decode(&r); err != nil {
+		return r.Result, errLost
+	}
+	if r.Error != nil {
+		return r.Result, r.Error
+	}
+	return r.Result, nil
+}
+
+func (c *call) close() {
+	c.unwatch()
+	c.conn.Close()
+}
