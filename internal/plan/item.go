@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"rouse/model"
+)
+
+// itemFile is one entry of a plan's work.
+type itemFile struct {
+	origin
+	ID       string     `json:"id" jsonschema:"The item's name, unique in the plan."`
+	Prompt   prompt     `json:"prompt,omitempty" jsonschema:"What an agent is to do. An item has a prompt or a run."`
+	Run      shell      `json:"run,omitempty" jsonschema:"A command for sh -c. Exit 0 is success."`
+	Each     []string   `json:"each,omitempty" jsonschema:"Makes one item ID-VALUE for each value, which is {{item}} in a prompt and $ROUSE_ITEM in a command."`
+	Needs    []string   `json:"needs,omitempty" jsonschema:"The items whose code and summaries this one starts from."`
+	Agent    string     `json:"agent,omitempty" jsonschema:"The agent that takes the prompt."`
+	When     when       `json:"when,omitempty" jsonschema:"Start when the needs have succeeded (the default), or have ended in any way."`
+	Timeout  duration   `json:"timeout,omitempty" jsonschema:"How long one attempt may take."`
+	Retries  retryCount `json:"retries,omitempty" jsonschema:"How many more attempts may follow a failure."`
+	Check    shell      `json:"check,omitempty" jsonschema:"A command that must pass in the item's own tree."`
+	Merge    *toggle    `json:"merge,omitempty" jsonschema:"true merges the item at once; false keeps it off the result branch unless a merged item needs it."`
+	Worktree *toggle    `json:"worktree,omitempty" jsonschema:"false runs the item in an empty folder, with no commit."`
+}
+
+// placeholder stands in a prompt for a value of each.
+const placeholder = "{{item}}"
+
+// template checks the item by itself, and returns the work that it describes
+// before each and needs are expanded.
+func (it *itemFile) template(settings model.Settings) (model.Work, error) {
+	if it.ID == "" {
+		return model.Work{}, it.at("id").errorf("this item has no id; name it, as in id: build")
+	}
+	work := model.Work{
+		ID:      it.ID,
+		Prompt:  it.withPlaceholders(string(it.Prompt)),
+		Run:     string(it.Run),
+		When:    model.When(it.When),
+		Timeout: time.Duration(it.Timeout),
+		Retries: int(it.Retries),
+		Check:   string(it.Check),
+		Scratch: it.Worktree != nil && !bool(*it.Worktree),
+	}
+	if it.Merge != nil {
+		work.Merge = model.MergeNever
+		if *it.Merge {
+			work.Merge = model.MergeAlways
+		}
+	}
+	if work.Prompt != "" {
+		work.Agent = cmp.Or(it.Agent, settings.Agent)
+	}
+	return work, cmp.Or(it.checkKind(work), it.checkEach(), it.checkAgent(work, settings))
+}
+
+func (it *itemFile) checkKind(work model.Work) error {
+	switch {
+	case work.Prompt == "" && work.Run == "":
+		return it.at("id").errorf("%s has nothing to do; give it a prompt for an agent or a command to run", quote(it.ID))
+	case work.Prompt != "" && work.Run != "":
+		return it.at("run").errorf("%s has both prompt and run; make two items, or use check for a command that tests the agent's work", quote(it.ID))
+	case work.Scratch && work.Merge == model.MergeAlways:
+		return it.at("merge").errorf("%s has merge: true, but worktree: false leaves no commit to merge; remove one of them", quote(it.ID))
+	}
+	return nil
+}
+
+func (it *itemFile) checkEach() error {
+	const useVariable = `%s is replaced only in a prompt; in %s write "$ROUSE_ITEM", so that the value stays text`
+	mentions := func(text string) bool { return strings.Contains(it.withPlaceholders(text), placeholder) }
+	switch {
+	case it.Each != nil && len(it.Each) == 0:
+		return it.at("each").errorf("each has no values; list some, or remove %s", quote(it.ID))
+	case mentions(it.ID):
+		return it.at("id").errorf("leave %s out of the id; each adds -VALUE to it", placeholder)
+	case mentions(string(it.Run)):
+		return it.at("run").errorf(useVariable, placeholder, "run")
+	case mentions(string(it.Check)):
+		return it.at("check").errorf(useVariable, placeholder, "check")
+	case it.Each == nil && mentions(string(it.Prompt)):
+		return it.at("prompt").errorf("the prompt holds %s, but %s has no each; add one, as in each: [api, web]", placeholder, quote(it.ID))
+	}
+	return nil
+}
+
+// withPlaceholders accepts {{ item }} too, but only under each: elsewhere it is
+// more likely a piece of somebody's template.
+func (it *itemFile) withPlaceholders(text string) string {
+	if it.Each == nil {
+		return text
+	}
+	return strings.ReplaceAll(text, "{{ item }}", placeholder)
+}
+
+func (it *itemFile) checkAgent(work model.Work, settings model.Settings) error {
+	switch {
+	case work.Run != "" && it.Agent != "":
+		return it.at("agent").errorf("%s runs a command, so it takes no agent; remove agent, or change run to prompt", quote(it.ID))
+	case work.Run != "":
+		return nil
+	case work.Agent == "":
+		return it.at("prompt").errorf("%s has no agent; add agent: NAME to the item, the plan or %s (%s)", quote(it.ID), SettingsFile, agentsOnOffer(settings))
+	}
+	return it.at("agent").blame(checkAgentName(work.Agent, settings))
+}

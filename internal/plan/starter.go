@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"rouse/harness/programs"
+	"rouse/model"
+)
+
+// A clue is a file that shows how a project is set up or tested.
+type clue struct {
+	file string
+	// holding is a pattern that the file must match.
+	holding            string
+	setup, check, keep string
+}
+
+// clues are in order of preference.
+var clues = []clue{
+	{file: "go.mod", check: "go test ./..."},
+	{file: "Cargo.toml", check: "cargo test", keep: "target"},
+	{file: "pnpm-lock.yaml", setup: "pnpm install --frozen-lockfile", keep: "node_modules"},
+	{file: "yarn.lock", setup: "yarn install --frozen-lockfile", keep: "node_modules"},
+	{file: "package-lock.json", setup: "npm ci"},
+	{file: "package.json", setup: "npm install --no-package-lock", keep: "node_modules"},
+	// The test script that npm init writes is an echo that always fails.
+	{file: "package.json", holding: `"test"\s*:\s*"([^e"]|e[^c])`, check: "npm test"},
+	{file: "uv.lock", setup: "uv sync --locked", keep: ".venv"},
+	{file: "uv.lock", holding: `name = "pytest"`, check: "uv run pytest"},
+	{file: "pyproject.toml", holding: "pytest", check: "python3 -m pytest"},
+	{file: "pom.xml", check: "mvn --batch-mode test"},
+	{file: "gradlew", check: "./gradlew test"},
+	{file: "Makefile", holding: `(?m)^test:`, check: "make test"},
+}
+
+// Starter is the short, commented rouse.yaml that `rouse init` writes, for the
+// agents found and the project at root.
+func Starter(root string, installed map[string]model.Agent) []byte {
+	project, agents := recognise(root), namesOf(installed)
+	var text strings.Builder
+	text.WriteString("# Settings for rouse. Every key is optional.\n")
+	// A key with no value is written as a comment, with an example.
+	key := func(about, key, value, example string) {
+		if value == "" {
+			key, value = "# "+key, example
+		}
+		fmt.Fprintf(&text, "\n# %s\n%s: %s\n", about, key, value)
+	}
+	if len(agents) == 0 {
+		key("Takes the items that have a prompt. No agent program was found.", "agent", "", "NAME")
+	} else {
+		key("Takes the items that have a prompt. Found: "+model.OneLine(model.List(agents), 200)+".", "agent", word(agents[0]), "")
+	}
+	key("How many items run at once.", "jobs", fmt.Sprint(model.DefaultSettings().Jobs), "")
+	key("Runs in each new worktree.", "setup", project.setup, "make deps")
+	key("Must pass before work reaches the result branch.", "check", project.check, "make test")
+	key("Reaching a cap pauses the graph and saves its work.", "budget", "", "{usd: 20, time: 8h}")
+	key("Runs when a graph finishes or needs you, with the event on standard input.", "notify", "", "notify-send rouse")
+	if project.keep != "" {
+		key("Caches that survive when a worktree is recycled.", "worktrees", "{keep: ["+project.keep+"]}", "")
+	}
+	if entries := agentEntries(installed); entries != "" {
+		text.WriteString("\nagents:\n" + entries)
+	}
+	return []byte(text.String())
+}
+
+// recognise takes each suggestion from the first clue that makes one.
+func recognise(root string) (project clue) {
+	for _, c := range clues {
+		path := filepath.Join(root, c.file)
+		if !isFile(path) {
+			continue
+		}
+		if content, err := os.ReadFile(path); err != nil || !regexp.MustCompile(c.holding).Match(content) {
+			continue
+		}
+		project.setup, project.check = cmp.Or(project.setup, c.setup), cmp.Or(project.check, c.check)
+		project.keep = cmp.Or(project.keep, c.keep)
+	}
+	return project
+}
+
+// agentEntries spells out the agents that do not work by name alone.
+func agentEntries(installed map[string]model.Agent) (entries string) {
+	builtin := programs.Builtin()
+	for _, name := range namesOf(installed) {
+		if a := installed[name]; !reflect.DeepEqual(a, builtin[name]) {
+			entry, _ := json.Marshal(agentFile{Harness: a.Harness, Model: a.Model, Args: a.Args, Command: a.Command}) // only text, so it cannot fail
+			entries += fmt.Sprintf("  %s: %s\n", word(name), entry)
+		}
+	}
+	return entries
+}
+
+// word writes a name so that YAML reads it back.
+func word(name string) string {
+	if model.Slug(name) == name {
+		return name
+	}
+	return fmt.Sprintf("%q", name)
+}
