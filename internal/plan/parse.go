@@ -89,7 +89,10 @@ func explainSyntax(err error, text []byte) error {
 		return at.errorf("%s; save the file as plain UTF-8 text", syntax.Message)
 	}
 	at, problem := line(max(1, syntax.Mark.Line)), syntax.Message
-	if start := line(syntax.ContextMark.Line); start > 0 && start != at {
+	switch start := line(syntax.ContextMark.Line); {
+	case strings.Contains(syntax.ContextMsg, "simple key"): // noticed only on the next line
+		at, problem = start, `this line is not "key: value", with a space after the colon`
+	case start > 0 && start != at:
 		problem += fmt.Sprintf(" %s that starts on line %d", syntax.ContextMsg, start)
 	}
 	return at.errorf("%s; %s", problem, syntaxAdvice(syntax.Message, textOf(at, text)))
