@@ -34,6 +34,7 @@ func TestPlansPastALimitAreRefused(t *testing.T) {
 	})
 	for name, c := range map[string]struct{ text, want string }{
 		"file size":     {strings.Repeat("#", maxFileBytes+1), " the file is larger than the limit of 16 MiB"},
+		"dense file":    {strings.Repeat(",", maxMarks+1), " the file passes the limit of 2000000 commas"},
 		"flow nesting":  {"work: " + strings.Repeat("[", 100_000), "1: …depth of 32"},
 		"block nesting": {strings.Repeat("- ", 100_000), "1: …depth of 32"},
 		"alias bomb":    {bomb, "…with its aliases written out"},

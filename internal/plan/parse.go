@@ -19,6 +19,8 @@ import (
 const (
 	maxFileBytes = 16 << 20
 	maxDepth     = 32
+	// maxMarks bounds the parser's memory, which goes by values and not by bytes.
+	maxMarks = 2_000_000
 	// maxValues and maxTextBytes hold once aliases, and then each, are expanded.
 	maxValues    = 4_000_000
 	maxTextBytes = 64 << 20
@@ -34,7 +36,10 @@ func parse(source io.Reader) (*yaml.Node, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB; split it, or shorten it with each", maxFileBytes>>20)
 	}
-	top, err := onlyDocument(joinSurrogates(text))
+	if countMarks(text) > maxMarks {
+		return nil, fmt.Errorf("the file passes the limit of %d commas, colons, dashes and brackets; split it, or shorten it with each", maxMarks)
+	}
+	top, err := onlyDocument(adaptJSON(text))
 	if err != nil || top == nil {
 		return nil, err
 	}
@@ -62,12 +67,23 @@ func onlyDocument(text []byte) (top *yaml.Node, err error) {
 	}
 }
 
-// joinSurrogates rewrites the one thing in JSON that YAML refuses: a character
-// escaped as two halves, which is how Python writes an emoji.
-func joinSurrogates(text []byte) []byte {
-	if !json.Valid(text) {
+// countMarks counts the characters that can begin a value.
+func countMarks(text []byte) (marks int) {
+	for _, mark := range []byte(",:-?[{") {
+		marks += bytes.Count(text, []byte{mark})
+	}
+	return marks
+}
+
+// adaptJSON mends two things that the YAML library does badly with JSON. It
+// holds every token of a file that opens with a brace, in case that is a key,
+// unless --- comes first. And it refuses a character escaped as two halves,
+// which is how Python writes an emoji.
+func adaptJSON(text []byte) []byte {
+	if !regexp.MustCompile(`^\s*\{\s*"`).Match(text) {
 		return text
 	}
+	text = append([]byte("--- "), text...)
 	escapes := regexp.MustCompile(`\\(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)`)
 	return escapes.ReplaceAllFunc(text, func(escape []byte) []byte {
 		var character string
@@ -95,10 +111,11 @@ func explainSyntax(err error, text []byte) error {
 	case start > 0 && start != at:
 		problem += fmt.Sprintf(" %s that starts on line %d", syntax.ContextMsg, start)
 	}
-	return at.errorf("%s; %s", problem, syntaxAdvice(syntax.Message, textOf(at, text)))
+	return at.errorf("%s; %s", problem, syntaxAdvice(syntax.Message, textOf(at-1, text), textOf(at, text)))
 }
 
-func syntaxAdvice(problem, written string) string {
+// syntaxAdvice guesses at the cause, which may be on the line before.
+func syntaxAdvice(problem, before, written string) string {
 	indent := written[:len(written)-len(strings.TrimLeft(written, " \t"))]
 	switch {
 	case strings.Contains(problem, "max depth"):
@@ -109,8 +126,12 @@ func syntaxAdvice(problem, written string) string {
 		return "define it first with &NAME, or put quotes around text that starts with *"
 	case strings.Contains(indent, "\t"):
 		return "indent with spaces, not tabs"
-	case strings.ContainsAny(written, "\u00a0\u3000：“”"):
-		return "the line holds a look-alike of a space, colon or quote: " + quote(written)
+	case strings.HasPrefix(written, "```"):
+		return "remove the Markdown fence"
+	case strings.HasPrefix(strings.TrimSpace(before), "//") || strings.HasPrefix(written, indent+"//"):
+		return "start a comment with #, not //"
+	case strings.ContainsAny(before+written, "\u00a0\u3000：“”"):
+		return "retype the look-alike space, colon or quote in " + quote(strings.TrimSpace(before+"\n"+written))
 	}
 	return `check the indentation and brackets, and put quotes around text that holds ": " or starts with punctuation`
 }

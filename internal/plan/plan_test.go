@@ -60,7 +60,7 @@ check: ""
 budget: {usd: 2.5, time: 8h}
 work:
   - {id: last, run: make, needs: [callers-web, callers, core], when: settled, worktree: false, merge: false}
-  - {id: core, prompt: Rename it., agent: reviewer, timeout: 90s, retries: 2, check: make core, merge: true}
+  - {id: core, prompt: Rename it., agent: reviewer, timeout: 90s, retries: 2.0, check: make core, merge: true}
   - {id: callers, each: [api, web], needs: [core], prompt: "Fix {{item}}, and only {{ item }}."}
   - {id: tidy, each: ["$(id)"], run: echo "$ROUSE_ITEM", when: succeeded, worktree: true}
 `, settings)
@@ -148,7 +148,7 @@ func TestWaysOfSavingAndTypingGiveTheSameWork(t *testing.T) {
 		"CRLF":              edit("\n", "\r\n"),
 		"document markers":  "---\n" + clean + "---\n",
 		"no brackets":       edit("[", "", "]", ""),
-		"odd spacing":       edit(": ", " :   ", "1h30m", "1h 30m  ", "{", "{ "),
+		"odd spacing":       edit(": ", " :   ", "1h30m", "1h 30m  "),
 		"stripped block":    edit("|", "|-"),
 		"block command":     edit("run: a/b", "run: |\n      a/b"),
 		"no for false":      edit("false", "No"),

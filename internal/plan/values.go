@@ -39,7 +39,7 @@ func decodeScalar(node *yaml.Node, what string, target reflect.Value) error {
 	case scalar:
 		expected = value.parse(strings.TrimSpace(node.Value))
 	case bounded:
-		n, err := strconv.ParseInt(strings.ReplaceAll(node.Value, "_", ""), 10, 64)
+		n, err := strconv.ParseInt(strings.ReplaceAll(strings.TrimSuffix(node.Value, ".0"), "_", ""), 10, 64)
 		if least, most := value.bounds(); err != nil || n < least || n > most {
 			expected = fmt.Errorf("a whole number from %d to %d", least, most)
 		}
@@ -73,6 +73,9 @@ func (s *shell) read(node *yaml.Node, what string) error {
 	if strings.TrimSpace(node.Value) == "" {
 		*s = ""
 		return nil
+	}
+	if strings.Contains(node.Value, "\u00a0") {
+		return fmt.Errorf("%s holds a no-break space, which the shell does not take for a space; retype it in %s", what, quote(node.Value))
 	}
 	*s = shell(strings.TrimRight(node.Value, "\n"))
 	return model.CheckText(what, string(*s), model.MaxInstructionChars)
