@@ -1,0 +1,96 @@
+package programs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"rouse/harness"
+	"rouse/model"
+)
+
+// TurnArg is the hidden subcommand that runs [TurnMain].
+const TurnArg = "__turn"
+
+// ReportFile is the turn's report in the run's folder. Its modification time is
+// the program's last sign of life.
+const ReportFile = harness.ReportFile
+
+// TurnMain is the process `rouse __turn RUNDIR`; args holds RUNDIR alone. It
+// reads a [model.Turn] on standard input, drives the program in the current
+// directory, writes a transcript to standard output and keeps [ReportFile]
+// current. A signal to stop leaves the report's End empty. It returns 0 only
+// for a completed turn.
+func TurnMain(args []string) int {
+	if len(args) != 1 {
+		fmt.Fprintf(os.Stderr, "usage: rouse %s RUNDIR\n", TurnArg)
+		return 2
+	}
+	if err := recordTurn(args[0]); err != nil {
+		fmt.Fprintln(os.Stderr, model.OneLine(err.Error(), model.MaxEvidenceBytes))
+		return 1
+	}
+	return 0
+}
+
+func recordTurn(runDir string) error {
+	runDir, err := filepath.Abs(runDir)
+	if err != nil {
+		return err
+	}
+	stops := []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}
+	stopped := make(chan os.Signal, 1)
+	signal.Notify(stopped, stops...)
+	ctx, release := signal.NotifyContext(context.Background(), stops...)
+	defer release()
+
+	record := &harness.TurnRecord{Dir: runDir, Transcript: os.Stdout, Stderr: os.Stderr}
+	answer, failure := driveTurn(ctx, os.Stdin, record)
+	// A signal to the group can end the program before it ends ctx. Stop waits
+	// for a signal that is on its way.
+	if signal.Stop(stopped); len(stopped) > 0 {
+		return errors.New("the turn was interrupted")
+	}
+	return errors.Join(record.Finish(answer, failure), failure)
+}
+
+func driveTurn(ctx context.Context, input io.Reader, record *harness.TurnRecord) (string, error) {
+	var turn model.Turn
+	if err := json.NewDecoder(input).Decode(&turn); err != nil {
+		return "", fmt.Errorf("cannot read the turn: %w", err)
+	}
+	if err := Check(turn.Agent); err != nil {
+		return "", err
+	}
+	if turn.Compact && turn.Conversation == "" {
+		return "", errors.New("there is no conversation to compact")
+	}
+	driver := turnDrivers[turn.Agent.Harness]
+	record.Began(turn.Conversation)
+	answer, err := driver.RunTurn(ctx, turn, record)
+	if errors.Is(err, harness.ErrCannotResume) && !turn.Compact {
+		record.Note(err.Error() + "; starting a new one")
+		turn.Conversation = ""
+		record.Began("")
+		answer, err = driver.RunTurn(ctx, turn, record)
+	}
+	if errors.Is(err, harness.ErrNoOutcome) {
+		version, _ := Probe(ctx, turn.Agent, "", nil) // without it the error still names the program
+		err = fmt.Errorf("%s %s: %w", harness.TurnCommand(turn.Agent, turn.Agent.Harness)[0], cmp.Or(version, "of unknown version"), err)
+	}
+	return answer, err
+}
+
+// ReadReport returns the report of the turn in runDir: a zero one if there is none yet.
+func ReadReport(runDir string) (model.TurnReport, error) { return harness.ReadReport(runDir) }
+
+// Answer gives the person's answer to the report's Ask. It refuses one that no
+// longer waits.
+func Answer(runDir, askID string, allow bool) error { return harness.AnswerAsk(runDir, askID, allow) }

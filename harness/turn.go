@@ -1,0 +1,73 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"rouse/model"
+)
+
+// ToolServer is the name under which a turn's MCP server is attached.
+const ToolServer = "rouse"
+
+// TurnDriver runs headless turns of one kind of agent program.
+type TurnDriver interface {
+	// RunTurn drives the program in the current directory and tells record what
+	// happens. It returns no error only if the program's own events say that
+	// the turn completed.
+	RunTurn(ctx context.Context, turn model.Turn, record *TurnRecord) (answer string, err error)
+	// Probe asks the program for its version, without a model call.
+	Probe(ctx context.Context, agent model.Agent, dir string, env []string) (version string, err error)
+}
+
+// Errors of [TurnDriver.RunTurn].
+var (
+	// ErrCannotResume means that the turn must start a new conversation. The
+	// model has not been called.
+	ErrCannotResume = errors.New("the conversation cannot be continued")
+	// ErrNoOutcome means that the program never said how the turn ended, in a
+	// form that the driver knows.
+	ErrNoOutcome = errors.New("the program reported no outcome that rouse recognises")
+	// ErrCannotCompact means that the program has no way to compact on request.
+	ErrCannotCompact = errors.New("this agent cannot compact a conversation on request")
+)
+
+// TurnError is a failure that the program itself classified.
+type TurnError struct {
+	End     model.TurnEnd
+	Message string
+	ResetAt model.Time
+}
+
+func (e *TurnError) Error() string { return e.Message }
+
+// EndOfStatus classifies a provider's HTTP status.
+func EndOfStatus(status int) model.TurnEnd {
+	switch status {
+	case http.StatusUnauthorized:
+		return model.TurnLoggedOut
+	case http.StatusPaymentRequired, http.StatusTooManyRequests, statusOverloaded:
+		return model.TurnLimited
+	}
+	return model.TurnFailed
+}
+
+const statusOverloaded = 529
+
+// TurnPrompt is the text to send: the follow-up, if the turn continues a conversation.
+func TurnPrompt(turn model.Turn) string {
+	if turn.Conversation != "" && turn.FollowUp != "" {
+		return turn.FollowUp
+	}
+	return turn.Prompt
+}
+
+// TurnCommand is the agent's own command, or else program, followed by args.
+func TurnCommand(agent model.Agent, program string, args ...string) []string {
+	if len(agent.Command) == 0 {
+		return append([]string{program}, args...)
+	}
+	return slices.Concat(agent.Command, args)
+}
