@@ -2,7 +2,7 @@
 // of a schedule, what may run next, and the life of a claim and of a wake.
 //
 // It does no I/O and reads no clock. A method of [Graph] checks its request,
-// changes the fold and notes the rows it touched; the store then writes
-// [Graph.TakeUnsaved] in the same transaction. [Restore] gives the same fold
-// back from those rows.
+// changes the fold and notes the rows it touched. [Graph.Step] gives it the time
+// and returns those rows, which the store writes in the same transaction.
+// [Restore] makes the same fold again from them.
 package model

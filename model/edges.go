@@ -1,0 +1,87 @@
+package model
+
+import "slices"
+
+// edge makes the item to wait for the item from.
+type edge struct {
+	from, to *item
+	kind     edgeKind
+}
+
+type edgeKind int
+
+const (
+	needsCode edgeKind = iota
+	needsSummary
+	// needsTurn keeps an operator's items in order.
+	needsTurn
+)
+
+// count adds the edge's share to the counters of the item that waits, or with
+// sign -1 takes it back. The counters spare a wide join from rereading its needs.
+func (e *edge) count(sign int) {
+	switch {
+	case e.from.phase != ended:
+		e.to.openNeeds += sign
+	case e.broken():
+		e.to.brokenNeeds += sign
+	}
+}
+
+func (e *edge) broken() bool {
+	return e.kind == needsCode && e.to.When == WhenSucceeded && e.from.phase == ended && e.from.status != Succeeded
+}
+
+func connect(from, to *item, kind edgeKind) {
+	e := &edge{from, to, kind}
+	from.dependents, to.needs = append(from.dependents, e), append(to.needs, e)
+	e.count(+1)
+}
+
+func (g *Graph) wire(it *item) {
+	for _, id := range it.Needs {
+		connect(g.itemByID[id].current(), it, needsCode)
+	}
+	for _, id := range it.Inputs {
+		connect(g.itemByID[id], it, needsSummary)
+	}
+	if it.follows != nil {
+		connect(it.follows, it, needsTurn)
+	}
+}
+
+func (g *Graph) unwire(it *item) {
+	for _, e := range it.needs {
+		e.from.dependents = without(e.from.dependents, e)
+	}
+	it.needs, it.openNeeds, it.brokenNeeds = nil, 0, 0
+}
+
+// supersede makes what waited for old wait for its replacement, and returns those items.
+func (g *Graph) supersede(old, replacement *item) (moved []*item) {
+	old.replacedBy = replacement
+	old.dependents = slices.DeleteFunc(old.dependents, func(e *edge) bool {
+		if e.kind == needsTurn {
+			return false
+		}
+		e.count(-1)
+		e.from = replacement
+		e.count(+1)
+		replacement.dependents = append(replacement.dependents, e)
+		moved = append(moved, e.to)
+		return true
+	})
+	return moved
+}
+
+// needIDs names the needs that match, without repeats.
+func (it *item) needIDs(match func(*edge) bool) []string {
+	var ids []string
+	seen := make(map[*item]bool, len(it.needs))
+	for _, e := range it.needs {
+		if match(e) && !seen[e.from] {
+			seen[e.from], ids = true, append(ids, e.from.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,103 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Hold keeps a provider's agents, supervisor included, from starting.
+type Hold struct {
+	Provider string `json:"provider"`
+	// Agent is the one that met the limit.
+	Agent string `json:"agent"`
+	// Login marks an expired login, which only the person can mend. Otherwise
+	// it is a limit, which lifts at Until.
+	Login bool `json:"login,omitempty"`
+	Until Time `json:"until,omitempty"`
+	// Strikes counts the limits in a row that named no reset.
+	Strikes int `json:"strikes,omitempty"`
+}
+
+// After a limit lifts, one more run may start each rampStep, until one succeeds.
+const (
+	rampStep     = 5 * time.Second
+	firstBackoff = 30 * time.Second
+	maxBackoff   = 30 * time.Minute
+)
+
+func (h Hold) launchAt(live int) Time { return h.Until.Add(time.Duration(live) * rampStep) }
+
+func (g *Graph) hold(provider string) *Hold {
+	if i := slices.IndexFunc(g.header.Holds, func(h Hold) bool { return h.Provider == provider }); i >= 0 {
+		return &g.header.Holds[i]
+	}
+	return nil
+}
+
+func (g *Graph) liveOn(provider string) (n int) {
+	for _, r := range g.live {
+		if g.provider(r.operator.first.Agent) == provider {
+			n++
+		}
+	}
+	return n
+}
+
+func (g *Graph) mayLaunch(provider string) bool {
+	hold := g.hold(provider)
+	return hold == nil || !hold.Login && g.now >= hold.launchAt(g.liveOn(provider))
+}
+
+// MeetLimit holds back an agent's provider after a turn that ended in a limit
+// or an expired login, and returns the hold, which other graphs may share.
+func (g *Graph) MeetLimit(agent string, report TurnReport) Hold {
+	hold := Hold{Provider: g.provider(agent), Agent: agent, Login: report.End == TurnLoggedOut, Until: report.ResetAt}
+	if !hold.Login && hold.Until <= g.now {
+		if earlier := g.hold(hold.Provider); earlier != nil {
+			if earlier.Until > g.now {
+				return *earlier
+			}
+			hold.Strikes = earlier.Strikes
+		}
+		hold.Until = g.now.Add(min(firstBackoff<<min(hold.Strikes, 10), maxBackoff))
+		hold.Strikes++
+	}
+	g.Hold(hold)
+	return hold
+}
+
+// Hold puts a hold in force, unless one that lasts as long already is.
+func (g *Graph) Hold(hold Hold) {
+	earlier := g.hold(hold.Provider)
+	if g.closing != nil || earlier != nil && (earlier.Login || !hold.Login && earlier.Until >= hold.Until) {
+		return
+	}
+	if earlier == nil || earlier.Until <= g.now || hold.Login {
+		g.emit(EventPaused, "", g.holdReason(hold))
+	}
+	g.LiftHolds(func(h Hold) bool { return h.Provider == hold.Provider })
+	g.header.Holds = append(g.header.Holds, hold)
+}
+
+// LiftHolds ends the holds that match.
+func (g *Graph) LiftHolds(match func(Hold) bool) {
+	g.header.Holds = slices.DeleteFunc(slices.Clone(g.header.Holds), match)
+	g.saveHeader()
+	g.changes.noteAll()
+}
+
+// liftHold takes a run that began after the reset, and succeeded, as proof.
+func (g *Graph) liftHold(r *run) {
+	if hold := g.hold(g.provider(r.operator.first.Agent)); hold != nil && !hold.Login && r.ClaimedAt >= hold.Until {
+		provider := hold.Provider
+		g.LiftHolds(func(h Hold) bool { return h.Provider == provider })
+	}
+}
+
+func (g *Graph) holdReason(hold Hold) string {
+	if hold.Login {
+		return fmt.Sprintf("the login of %s has expired; log in again, then %s", hold.Agent, g.command("resume"))
+	}
+	return fmt.Sprintf("%s met a rate or usage limit; it goes on gradually from %s", hold.Agent, hold.Until.Std().Format("Jan 2 15:04:05"))
+}

@@ -1,0 +1,292 @@
+package model
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+)
+
+// Job is what the host needs to carry out a claim.
+type Job struct {
+	Claim
+	Work Work
+	// Read is the revision at which the job was read.
+	Read  int
+	Agent Agent
+	// Branch is where the tree is saved, and Scratch the folder of a run with no tree.
+	Branch, Scratch string
+	// From are the commits that a new tree starts at. If InPlace, the operator's
+	// own tree is already there.
+	From    []string
+	InPlace bool
+	// Bring are further commits to merge in.
+	Bring []string
+	// Prior is the run that this one goes on from, whose Start and Base hold
+	// unless something is brought in.
+	Prior        *Claim
+	Conversation Conversation
+	Inputs       []Handoff
+
+	first      bool
+	note       string
+	last, flaw *Record
+}
+
+// Job describes a live claim.
+func (g *Graph) Job(claimID string) (Job, error) {
+	r, err := g.liveRun(claimID)
+	if err != nil {
+		return Job{}, err
+	}
+	it, op := r.item, r.operator
+	job := Job{
+		Claim: *r.Claim, Work: *g.version(r), Read: g.Revision(), Agent: g.header.Settings.Agents[op.first.Agent],
+		Branch: WorkBranch(g.header.ID, op.first.ID), Conversation: g.conversation(op), Inputs: g.handoffs(it),
+		first: it.last == nil, note: it.note,
+	}
+	if r.Tree == "" {
+		job.Scratch = path.Join(g.header.Dir, "scratch", r.RunID)
+		if it.isAgent() {
+			job.Scratch = path.Join(g.header.Dir, "scratch", op.id)
+		}
+	} else {
+		g.planTree(r, &job)
+	}
+	if it.last != nil {
+		job.last, job.flaw = new(*it.last.record), it.unmendedFlaw()
+	}
+	return job, nil
+}
+
+// version is the work as it stood when the claim was made.
+func (g *Graph) version(r *run) *Work {
+	if r.operator.first.ID == r.WorkID {
+		return r.operator.first
+	}
+	return r.item.Work
+}
+
+func (g *Graph) conversation(op *operator) Conversation {
+	conversation := Conversation{Home: path.Join(g.header.Dir, "agents", op.id)}
+	if op.first.Conversation != nil {
+		conversation = *op.first.Conversation
+	}
+	conversation.ID = cmp.Or(op.conversation, conversation.ID)
+	return conversation
+}
+
+func (g *Graph) planTree(r *run, job *Job) {
+	saved := r.operator.saved
+	if !r.item.isAgent() || saved == nil {
+		job.From = g.commitsOf(r.Carries)
+		if r.Onto != "" {
+			job.From = append(job.From, r.Onto)
+		}
+		if len(job.From) == 0 {
+			job.From = []string{g.header.Base}
+		}
+		return
+	}
+	job.From, job.InPlace = []string{saved.record.Commit}, r.operator.bound()
+	if saved.item == r.item || !saved.record.good() {
+		job.Prior = new(*saved.Claim)
+	}
+	if saved.item != r.item {
+		job.Bring = without(g.commitsOf(r.Carries), saved.record.Commit)
+	}
+	if r.Onto != "" {
+		job.Bring = append(job.Bring, r.Onto)
+	}
+}
+
+// commitsOf returns the items' commits. An item with no tree passes on those
+// of its own needs.
+func (g *Graph) commitsOf(ids []string) (commits []string) {
+	seen := map[string]bool{}
+	for ids = slices.Clone(ids); len(ids) > 0; ids = ids[1:] {
+		last := g.itemByID[ids[0]].last
+		switch {
+		case last == nil || seen[last.ID] || seen[last.record.Commit]:
+		case last.record.Commit == "":
+			seen[last.ID], ids = true, append(ids, last.Carries...)
+		default:
+			seen[last.record.Commit], commits = true, append(commits, last.record.Commit)
+		}
+	}
+	return commits
+}
+
+// unmendedFlaw is the last rejection, unless a run has ended well since.
+func (it *item) unmendedFlaw() *Record {
+	for _, r := range slices.Backward(it.runs) {
+		if r.Revision >= it.revision && r.record != nil && r.record.rejected() {
+			return new(*r.record)
+		}
+	}
+	return nil
+}
+
+func (g *Graph) liveRun(claimID string) (*run, error) {
+	if r := g.runByID[claimID]; r != nil && r.EndedAt == 0 {
+		return r, nil
+	}
+	return nil, Errorf(ClaimConflict, "claim %s is not live", claimID)
+}
+
+// Begin provisions the claim's operator, binds it to the tree that was made
+// ready, and admits the run, which may start once this is on disk. job must be
+// from the present revision. A cancelled claim never begins.
+func (g *Graph) Begin(job Job, start string) (Claim, error) {
+	r, err := g.liveRun(job.ID)
+	if err != nil {
+		return Claim{}, err
+	}
+	if r.Admission != Claimed {
+		return *r.Claim, nil
+	}
+	if err := g.checkRevision(job.Read); err != nil {
+		return Claim{}, err
+	}
+	if job.Tree != r.Tree {
+		return Claim{}, Errorf(BindingConflict, "%s holds the lease of %s, not of %s", r.WorkID, r.Tree, job.Tree)
+	}
+	g.provision(r)
+	r.Admission, r.BeganAt, r.Start, r.Base = Executing, g.now, start, start
+	if job.Prior != nil {
+		r.Base = cmp.Or(r.Onto, job.Prior.Base)
+		if len(job.Bring) == 0 {
+			r.Start = job.Prior.Start
+		}
+	}
+	g.saveRun(r)
+	return *r.Claim, nil
+}
+
+func (g *Graph) provision(r *run) {
+	op := r.operator
+	if !op.provisioned {
+		op.provisioned = true
+		g.counts.provisions++
+		save(&g.unsaved.Provisions, &Provision{
+			Seq: g.counts.provisions, ID: NewID("graph_provision_", op.id), OperatorID: op.id, WorkID: r.WorkID, At: g.now,
+		})
+	}
+	if r.Tree != "" && !op.bound() {
+		g.counts.bindings++
+		op.binding = &Binding{
+			Seq: g.counts.bindings, LeaseID: NewID("graph_operator_lease_", op.id, strconv.Itoa(r.Seq)),
+			OperatorID: op.id, Path: r.Tree, BoundAt: g.now,
+		}
+		save(&g.unsaved.Bindings, op.binding)
+	}
+}
+
+// Progress is what a live run shows of itself. Its home is the run's files.
+type Progress struct {
+	Activity string
+	At       Time
+	Usage    Usage
+	Ask      *Ask
+}
+
+// Observe notes a live run's progress, and tells the person of a new request
+// for permission.
+func (g *Graph) Observe(claimID string, progress Progress) {
+	r, err := g.liveRun(claimID)
+	if err != nil {
+		return
+	}
+	r.progress = progress
+	g.changes.note(workRow, r.item.index)
+	if ask := progress.Ask; ask != nil && ask.ID != r.Asked {
+		r.Asked = ask.ID
+		g.saveRun(r)
+		g.notify(EventAttention, r.WorkID, g.runReason(r))
+	}
+}
+
+// Draft keeps a saved result while the item's own check runs, so that what the
+// check leaves in the tree is never taken for the operator's work.
+func (g *Graph) Draft(claimID string, record Record) error {
+	r, err := g.liveRun(claimID)
+	if err == nil {
+		r.Draft = &record
+		g.saveRun(r)
+	}
+	return err
+}
+
+// End records how a claim's run ended, and frees its slot. A claim that was
+// cancelled before it began leaves no record.
+func (g *Graph) End(claimID string, record Record) error {
+	r, err := g.liveRun(claimID)
+	if err != nil {
+		return err
+	}
+	r.EndedAt, r.Draft = cmp.Or(record.EndedAt, g.now), nil
+	g.saveRun(r)
+	if r.Admission == Cancelled && r.BeganAt == 0 {
+		g.endRun(r, nil)
+	} else {
+		g.endRun(r, g.newRecord(r, record))
+		g.announce(r)
+	}
+	g.stopWorking(r.EndedAt)
+	g.refreshOperator(r.operator, r.item)
+	return nil
+}
+
+func (g *Graph) newRecord(r *run, record Record) *Record {
+	record.Seq, record.ID, record.ClaimID = g.counts.records+1, NewID("graph_record_", r.RunID), r.ID
+	record.EndedAt = r.EndedAt
+	// A run that ended by itself before an interruption reached it stands.
+	if r.CancelledAs == RunStopped || r.CancelledAs == RunInterrupted && record.Outcome == RunInterrupted {
+		record.Outcome, record.Reason, record.Review = r.CancelledAs, r.CancelReason, Accepted
+	}
+	if record.Summary == "" && record.Outcome == RunFailed {
+		record.Summary = "[operator failed] " + record.Reason
+	}
+	record.Summary, record.Reason = Head(record.Summary, MaxSummaryBytes), OneLine(record.Reason, 500)
+	record.Evidence = Tail(record.Evidence, MaxEvidenceBytes)
+	if record.good() && record.Commit != "" && r.item.mergesByItself() {
+		record.Review = Merging
+	}
+	save(&g.unsaved.Records, &record)
+	return &record
+}
+
+func (g *Graph) endRun(r *run, record *Record) {
+	g.live, r.item.live, r.operator.live, r.progress = without(g.live, r), nil, nil, Progress{}
+	if record == nil {
+		return
+	}
+	r.record, g.runByID[record.ID] = record, r
+	g.counts.records++
+	g.spent = g.spent.Plus(record.Usage)
+	r.operator.conversation = cmp.Or(record.Conversation, r.operator.conversation)
+	if record.Commit != "" {
+		r.operator.saved = r
+	}
+	if r.Revision >= r.item.revision {
+		r.item.last = r
+	}
+}
+
+// announce puts in the timeline what a run's end leads to, short of the end of its item.
+func (g *Graph) announce(r *run) {
+	for _, flag := range r.record.Flags {
+		g.emit(EventFlagged, r.WorkID, flag)
+	}
+	if r.record.Outcome == RunSucceeded {
+		g.liftHold(r)
+	}
+	switch phase, _ := g.derive(r.item); {
+	case phase == merging && g.header.Settings.Check != "":
+		g.emit(EventChecking, r.WorkID, "")
+	case phase == ready && r.record.Outcome == RunInterrupted:
+		g.emit(EventInterrupted, r.WorkID, r.record.Reason+"; it will be resumed")
+	case phase == ready && r.item.last == r:
+		g.emit(EventRetrying, r.WorkID, r.record.Reason)
+	}
+}

@@ -1,0 +1,225 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Request is a change to the schedule, from a supervisor or the person.
+type Request struct {
+	// Source is the session that asks; empty is the person.
+	Source string `json:"source,omitempty"`
+	// Key makes the request idempotent for its source.
+	Key    string  `json:"key,omitempty"`
+	Add    []Work  `json:"add,omitempty"`
+	Stop   []Stop  `json:"stop,omitempty"`
+	Retry  []Redo  `json:"retry,omitempty"`
+	Finish *Finish `json:"finish,omitempty"`
+}
+
+// Stop ends an item, or with no WorkID the graph.
+type Stop struct {
+	WorkID  string `json:"workId,omitempty"`
+	Reason  string `json:"reason"`
+	Cascade bool   `json:"cascade,omitempty"`
+}
+
+// Redo gives an item that did not succeed a fresh set of attempts.
+type Redo struct {
+	WorkID string `json:"workId"`
+	// Note is passed to the agent.
+	Note string `json:"note,omitempty"`
+}
+
+// Finish closes the graph with the named results, and what they need.
+type Finish struct {
+	WorkIDs []string `json:"workIds"`
+	Reason  string   `json:"reason,omitempty"`
+}
+
+// Update is a request that was accepted: one row of the schedule.
+type Update struct {
+	Revision int    `json:"revision"`
+	ID       string `json:"id"`
+	// Fingerprint tells a replay from another request under the same key.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	At          Time   `json:"at"`
+	Request
+}
+
+// Fingerprint identifies a request by its content, as the caller gave it.
+func Fingerprint[T any](request T) string {
+	content, _ := json.Marshal(request) // requests are plain data
+	return NewID("", string(content))
+}
+
+func (g *Graph) updateID(source, key string) string {
+	if key == "" {
+		return NewID("graph_update_", g.header.ID, strconv.Itoa(g.Revision()+1))
+	}
+	return NewID("graph_update_", g.header.ID, source, key)
+}
+
+// Replay returns the update already stored under a source's key, or nil.
+func (g *Graph) Replay(source, key, fingerprint string) (*Update, error) {
+	stored := g.updateByID[g.updateID(source, key)]
+	if stored != nil && stored.Fingerprint != fingerprint {
+		return nil, Errorf(UpdateConflict, "the key %q was used at revision %d for a different update; use a new key", key, stored.Revision)
+	}
+	return stored, nil
+}
+
+// Commit appends a request to the schedule, or refuses it whole. Runs that it
+// stops or replaces are cancelled in the same step. A replay returns the stored
+// update, and created is false.
+func (g *Graph) Commit(request Request, fingerprint string) (update *Update, created bool, err error) {
+	if stored, err := g.Replay(request.Source, request.Key, fingerprint); stored != nil || err != nil {
+		return stored, false, err
+	}
+	id := g.updateID(request.Source, request.Key)
+	request.Add = slices.Clone(request.Add)
+	for i := range request.Add {
+		if request.Add[i].ID == "" {
+			request.Add[i].ID = NewID("graph_work_", id, strconv.Itoa(i))
+		}
+	}
+	if err := g.checkRequest(request); err != nil {
+		return nil, false, err
+	}
+	update = &Update{Revision: g.Revision() + 1, ID: id, Fingerprint: fingerprint, At: g.now, Request: request}
+	save(&g.unsaved.Updates, update)
+	if len(update.Add) > 0 {
+		g.emit(EventScheduled, "", List(workIDs(update.Add)))
+	}
+	touched := g.fold(update)
+	g.cancelUnwanted()
+	for _, it := range touched {
+		g.refresh(it)
+	}
+	g.afterUpdate(update)
+	return update, true, nil
+}
+
+func workIDs(work []Work) []string {
+	ids := make([]string, len(work))
+	for i, w := range work {
+		ids[i] = w.ID
+	}
+	return ids
+}
+
+func (g *Graph) afterUpdate(update *Update) {
+	supervisor := &g.header.Supervisor
+	g.header.Unfinished, supervisor.Reminders = "", 0
+	if update.Source != "" {
+		supervisor.Unheard = ""
+	}
+	g.saveHeader()
+	switch {
+	case update.Finish != nil:
+		g.markAllMerged()
+		g.closeWakes(update)
+		g.notify(EventFinished, "", g.finishText())
+	case g.closing != nil:
+		g.closeWakes(update)
+		g.emit(EventStopped, "", g.closeReason())
+	case supervisor.Approve && len(update.Add) > 0:
+		supervisor.Approve = false
+		g.pause(Pause{Cause: ForApproval, Reason: "the supervisor's plan waits for your approval"})
+	}
+}
+
+// fold applies a checked update, and returns the items whose state may differ.
+func (g *Graph) fold(update *Update) (touched []*item) {
+	g.updates = append(g.updates, update)
+	g.updateByID[update.ID] = update
+	added := make([]*item, len(update.Add))
+	for i := range update.Add {
+		added[i] = g.addItem(&update.Add[i], update.Revision)
+	}
+	for _, it := range added {
+		if old := g.itemByID[it.Replaces]; old != nil && old != it {
+			touched = append(append(touched, old), g.supersede(old, it)...)
+		}
+	}
+	for _, it := range added {
+		g.wire(it)
+	}
+	touched = append(touched, added...)
+	for _, redo := range update.Retry {
+		it := g.itemByID[redo.WorkID]
+		it.since, it.note, it.stopReason = update.Revision, redo.Note, ""
+		touched = append(touched, it)
+	}
+	for _, stop := range update.Stop {
+		if stop.WorkID == "" {
+			g.closing = update
+		} else {
+			touched = append(touched, stopItem(g.itemByID[stop.WorkID], stop)...)
+		}
+	}
+	if update.Finish != nil {
+		g.closing = update
+	}
+	if g.closing != nil {
+		return g.items
+	}
+	return touched
+}
+
+// addItem makes an item, or gives one a new version with an operator of its own.
+func (g *Graph) addItem(work *Work, revision int) *item {
+	it := g.itemByID[work.ID]
+	if it == nil {
+		it = &item{index: len(g.items), status: Waiting}
+		g.items = append(g.items, it)
+		g.itemByID[work.ID], g.itemByFolded[strings.ToLower(work.ID)] = it, it
+		g.tally.add(Waiting, 1)
+	} else {
+		g.unwire(it)
+		if it.phase == ready {
+			g.setPhase(it, pending) // its agent, and so its queue, may differ
+		}
+	}
+	it.Work, it.revision, it.since = work, revision, revision
+	it.note, it.stopReason, it.last, it.follows = "", "", nil, nil
+	if op := g.operatorByID[work.Operator]; op != nil {
+		it.operator, it.follows = op, op.items[len(op.items)-1]
+	} else {
+		it.operator = &operator{id: NewID("graph_operator_", g.header.ID, work.ID, strconv.Itoa(revision)), first: work}
+		g.operatorByID[it.operator.id] = it.operator
+	}
+	it.operator.items = append(it.operator.items, it)
+	return it
+}
+
+// stopItem marks an item and, with cascade, all that wait on it.
+func stopItem(target *item, stop Stop) []*item {
+	reason := cmp.Or(stop.Reason, "stopped")
+	target.stopReason = reason
+	stopped := []*item{target}
+	if !stop.Cascade {
+		return stopped
+	}
+	seen := map[*item]bool{target: true}
+	for i := 0; i < len(stopped); i++ {
+		for _, e := range stopped[i].dependents {
+			if !seen[e.to] {
+				seen[e.to], e.to.stopReason = true, reason+" (cascade)"
+				stopped = append(stopped, e.to)
+			}
+		}
+	}
+	return stopped
+}
+
+func (g *Graph) closeReason() string {
+	if finish := g.closing.Finish; finish != nil {
+		return finish.Reason
+	}
+	i := slices.IndexFunc(g.closing.Stop, func(s Stop) bool { return s.WorkID == "" })
+	return g.closing.Stop[i].Reason
+}

@@ -1,0 +1,245 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// checkRequest refuses a request that is malformed, could not be folded, or
+// goes against how its items stand.
+func (g *Graph) checkRequest(request Request) error {
+	if err := g.checkFoldable(request); err != nil {
+		return err
+	}
+	for _, work := range request.Add {
+		if err := g.checkWork(work); err != nil {
+			return err
+		}
+	}
+	for _, redo := range request.Retry {
+		if it := g.itemByID[redo.WorkID]; !it.canRetry() {
+			return Errorf(Refused, "%s is %s; only an item that failed, was interrupted or was stopped can be retried", it.ID, it.status)
+		}
+	}
+	if request.Finish != nil {
+		_, err := g.Select(request.Finish.WorkIDs)
+		return err
+	}
+	return nil
+}
+
+func (g *Graph) checkWork(work Work) error {
+	if err := CheckID("a work id", work.ID); err != nil {
+		return err
+	}
+	if (work.Prompt == "") == (work.Run == "") {
+		return Errorf(InvalidInput, "%s must have either an instruction or a command", work.ID)
+	}
+	if err := CheckText("the instruction of "+work.ID, work.Prompt+work.Run, MaxInstructionChars); err != nil {
+		return err
+	}
+	if err := g.checkReplaceable(work.Replaces); err != nil {
+		return err
+	}
+	if op := g.operatorByID[work.Operator]; op != nil && op.first.Run != "" {
+		return Errorf(InvalidInput, "%s is a command, which takes no follow-up", op.first.ID)
+	}
+	if work.Prompt != "" && work.Operator == "" {
+		return g.header.Settings.CheckAgent(work.Agent)
+	}
+	return nil
+}
+
+func (g *Graph) checkReplaceable(id string) error {
+	if old := g.itemByID[id]; old != nil && old.status == Succeeded {
+		return Errorf(InvalidInput, "%s has already succeeded, so it cannot be edited or replaced; add the new work under another id", id)
+	}
+	return nil
+}
+
+// CheckAgent refuses a name that is not a configured agent.
+func (s Settings) CheckAgent(name string) error {
+	if _, ok := s.Agents[name]; ok {
+		return nil
+	}
+	offer := strings.Join(s.AgentNames(), ", ")
+	if name == "" {
+		return Errorf(InvalidInput, "no agent is named and there is no default; the agents are %s", offer)
+	}
+	return Errorf(InvalidInput, "there is no agent %q; the agents are %s", name, offer)
+}
+
+// AgentNames lists the agents, the default first.
+func (s Settings) AgentNames() []string {
+	names := slices.SortedFunc(maps.Keys(s.Agents), CompareIDs)
+	if i := slices.Index(names, s.Agent); i > 0 {
+		names = slices.Insert(slices.Delete(names, i, i+1), 0, s.Agent)
+	}
+	return names
+}
+
+// checkFoldable holds the checks that depend on the schedule alone, and so
+// apply to stored updates too.
+func (g *Graph) checkFoldable(request Request) error {
+	if err := g.checkOpen(); err != nil {
+		return err
+	}
+	switch {
+	case len(request.Add)+len(request.Stop)+len(request.Retry) == 0 && request.Finish == nil:
+		return Errorf(InvalidInput, "the update is empty")
+	case len(request.Add) > 0 && request.Finish != nil:
+		return Errorf(InvalidInput, "an update cannot both add work and finish; finish in a later one")
+	case len(g.items)+len(request.Add) > MaxWorkPerGraph:
+		return Errorf(InvalidInput, "a graph holds at most %d items", MaxWorkPerGraph)
+	}
+	if err := g.checkTargets(request); err != nil {
+		return err
+	}
+	added, err := g.newAddition(request.Add)
+	if err != nil {
+		return err
+	}
+	return added.checkNeeds(request.Add)
+}
+
+func (g *Graph) checkTargets(request Request) error {
+	var ids []string
+	for _, stop := range request.Stop {
+		if stop.WorkID != "" {
+			ids = append(ids, stop.WorkID)
+		}
+	}
+	for _, redo := range request.Retry {
+		ids = append(ids, redo.WorkID)
+	}
+	if request.Finish != nil {
+		ids = append(ids, request.Finish.WorkIDs...)
+	}
+	for _, id := range ids {
+		if _, err := g.item(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addition is the graph as it would be with an update's work in it.
+type addition struct {
+	*Graph
+	work       map[string]*Work
+	replacedBy map[string]string
+	visits     map[string]visit
+}
+
+type visit int
+
+const (
+	entered visit = iota + 1
+	left
+)
+
+func (g *Graph) newAddition(add []Work) (addition, error) {
+	a := addition{g, make(map[string]*Work, len(add)), map[string]string{}, make(map[string]visit, len(add))}
+	folded := make(map[string]string, len(add))
+	for i := range add {
+		work := &add[i]
+		lower := strings.ToLower(work.ID)
+		taken := folded[lower]
+		if it := g.itemByFolded[lower]; it != nil && (it.ID != work.ID || work.Replaces != work.ID) {
+			taken = it.ID
+		}
+		switch {
+		case taken == work.ID:
+			return a, Errorf(InvalidInput, "the id %q is already in use", work.ID)
+		case taken != "":
+			return a, Errorf(InvalidInput, "the ids %q and %q differ only by case, and would share a branch on some systems", work.ID, taken)
+		case work.Operator != "" && !g.operatorByID[work.Operator].takesWork():
+			return a, Errorf(InvalidInput, "graph %s has no operator %q", g.header.ID, work.Operator)
+		}
+		folded[lower], a.work[work.ID] = work.ID, work
+		if work.Replaces == "" {
+			continue
+		}
+		old := g.itemByID[work.Replaces]
+		if old == nil {
+			return a, Errorf(InvalidInput, "%s replaces %q, which is not work from an earlier update", work.ID, work.Replaces)
+		}
+		if other := cmp.Or(a.replacedBy[old.ID], old.current().ID); other != old.ID || a.replacedBy[old.ID] != "" {
+			return a, Errorf(InvalidInput, "%s is already replaced by %s", old.ID, other)
+		}
+		a.replacedBy[old.ID] = work.ID
+	}
+	return a, nil
+}
+
+func (a addition) checkNeeds(add []Work) error {
+	edges := 0
+	for _, work := range add {
+		if edges += len(work.Needs) + len(work.Inputs); edges > MaxNeedsPerUpdate {
+			return Errorf(InvalidInput, "an update holds at most %d dependencies", MaxNeedsPerUpdate)
+		}
+		for _, id := range slices.Concat(work.Needs, work.Inputs) {
+			if a.work[id] == nil && a.itemByID[id] == nil {
+				return Errorf(InvalidInput, "%s needs %q, which is not an item of this graph", work.ID, id)
+			}
+		}
+	}
+	for _, work := range add {
+		if cycle := a.findCycle(work.ID); cycle != nil {
+			slices.Reverse(cycle)
+			cycle = cycle[slices.Index(cycle, cycle[len(cycle)-1]):]
+			return Errorf(InvalidInput, "these items need each other: %s", Head(strings.Join(cycle, " → "), MaxReasonChars))
+		}
+	}
+	return nil
+}
+
+// findCycle returns a path that closes on itself, from its end back to id.
+func (a addition) findCycle(id string) []string {
+	switch a.visits[id] {
+	case entered:
+		return []string{id}
+	case left:
+		return nil
+	}
+	a.visits[id] = entered
+	for _, need := range a.waitsFor(id) {
+		if cycle := a.findCycle(need); cycle != nil {
+			return append(cycle, id)
+		}
+	}
+	a.visits[id] = left
+	return nil
+}
+
+func (a addition) waitsFor(id string) (ids []string) {
+	current := func(id string) string {
+		if it := a.itemByID[id]; it != nil {
+			id = it.current().ID
+		}
+		return cmp.Or(a.replacedBy[id], id)
+	}
+	work := a.work[id]
+	if work == nil {
+		// Only a replacement can make old work wait for new.
+		if len(a.replacedBy) > 0 {
+			for _, e := range a.itemByID[id].needs {
+				if e.kind == needsTurn {
+					ids = append(ids, e.from.ID)
+				} else {
+					ids = append(ids, cmp.Or(a.replacedBy[e.from.ID], e.from.ID))
+				}
+			}
+		}
+		return ids
+	}
+	for _, need := range work.Needs {
+		ids = append(ids, current(need))
+	}
+	if op := a.operatorByID[work.Operator]; op != nil {
+		ids = append(ids, op.items[len(op.items)-1].ID)
+	}
+	return append(ids, work.Inputs...)
+}
