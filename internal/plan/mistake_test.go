@@ -101,7 +101,7 @@ var planMistakes = map[string]struct{ text, want string }{
 	"look-alike above":   {"graph:\u00a0g\njobs: 2", `2: …look-alike…graph:\u00a0g`},
 	"pasted command":     {item + "  run: make\u00a0test", "3: run holds a no-break space"},
 	"Markdown fence":     {"```yaml\n" + item, "1: …remove the Markdown fence"},
-	"slashed comment":    {"// note\njobs: 2", "2: …start a comment with #"},
+	"slashed comment":    {"// note\n{\n\"jobs\": 2}", "3: …start a comment with #"},
 	"unclosed quote":     {item + "  run: 'x\n  each: y\n", "5: …starts on line 3"},
 	"Windows path":       {item + `  run: "C:\work"`, `3: …write a backslash as \\`},
 	"unknown anchor":     {item + "  run: *b", "3: unknown anchor"},

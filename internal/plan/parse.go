@@ -111,11 +111,12 @@ func explainSyntax(err error, text []byte) error {
 	case start > 0 && start != at:
 		problem += fmt.Sprintf(" %s that starts on line %d", syntax.ContextMsg, start)
 	}
-	return at.errorf("%s; %s", problem, syntaxAdvice(syntax.Message, textOf(at-1, text), textOf(at, text)))
+	return at.errorf("%s; %s", problem, syntaxAdvice(syntax.Message, textOf(at-2, text)+"\n"+textOf(at-1, text), textOf(at, text)))
 }
 
-// syntaxAdvice guesses at the cause, which may be on the line before.
+// syntaxAdvice guesses at the cause, which may be on the two lines before.
 func syntaxAdvice(problem, before, written string) string {
+	nearby := strings.TrimSpace(before + "\n" + written)
 	indent := written[:len(written)-len(strings.TrimLeft(written, " \t"))]
 	switch {
 	case strings.Contains(problem, "max depth"):
@@ -128,10 +129,10 @@ func syntaxAdvice(problem, before, written string) string {
 		return "indent with spaces, not tabs"
 	case strings.HasPrefix(written, "```"):
 		return "remove the Markdown fence"
-	case strings.HasPrefix(strings.TrimSpace(before), "//") || strings.HasPrefix(written, indent+"//"):
+	case regexp.MustCompile(`(?m)^\s*//`).MatchString(nearby):
 		return "start a comment with #, not //"
-	case strings.ContainsAny(before+written, "\u00a0\u3000：“”"):
-		return "retype the look-alike space, colon or quote in " + quote(strings.TrimSpace(before+"\n"+written))
+	case strings.ContainsAny(nearby, "\u00a0\u3000：“”"):
+		return "retype the look-alike space, colon or quote in " + quote(nearby)
 	}
 	return `check the indentation and brackets, and put quotes around text that holds ": " or starts with punctuation`
 }

@@ -23,7 +23,7 @@ type settingsFile struct {
 	CheckTimeout duration             `json:"check_timeout,omitempty" jsonschema:"How long one run of a check or of setup may take."`
 	Stall        duration             `json:"stall,omitempty" jsonschema:"How long an agent may be silent before it is saved and resumed."`
 	Notify       shell                `json:"notify,omitempty" jsonschema:"A command that runs when a graph finishes or needs you, with the event as JSON on standard input."`
-	Worktrees    worktreesFile        `json:"worktrees,omitempty" jsonschema:"The pool of worktrees."`
+	Worktrees    worktreesFile        `json:"worktrees,omitzero" jsonschema:"The pool of worktrees."`
 	Agents       map[string]agentFile `json:"agents,omitempty" jsonschema:"Agents by name, added to the built-in ones."`
 }
 
@@ -33,7 +33,7 @@ type overridable struct {
 	Jobs   jobCount   `json:"jobs,omitempty" jsonschema:"How many items of a graph may run at once."`
 	Setup  shell      `json:"setup,omitempty" jsonschema:"A command that runs in each new worktree."`
 	Check  shell      `json:"check,omitempty" jsonschema:"A command that must pass before the result branch advances."`
-	Budget budgetFile `json:"budget,omitempty" jsonschema:"Caps on what a graph may spend. Reaching one pauses it."`
+	Budget budgetFile `json:"budget,omitzero" jsonschema:"Caps on what a graph may spend. Reaching one pauses it."`
 }
 
 type budgetFile struct {

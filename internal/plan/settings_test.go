@@ -98,7 +98,7 @@ func TestAnAgentsScriptComesFromTheCheckout(t *testing.T) {
 
 var settingsMistakes = map[string]struct{ text, want string }{
 	"misspelt key":     {"jobs: 2\ncheck-timeout: 1h", `2: unknown key "check-timeout" in rouse.yaml; did you mean "check_timeout"?`},
-	"nested key":       {"agents:\n  a:\n    modle: x", `3: unknown key "modle" in "a"; did you mean "model"?`},
+	"nested key":       {"agents:\n  a:\n    mode: x", `3: unknown key "mode" in "a"; did you mean "model"?`},
 	"number as budget": {"budget: 20", `1: budget must be "key: value" pairs`},
 	"bare size":        {"worktrees:\n  min_free: 2", "2: min_free must be a size with a unit"},
 	"comma in a size":  {"worktrees:\n  min_free: 1,5GB", "2: min_free must be"},
