@@ -75,7 +75,6 @@ func (g *Graph) claim(it *item) {
 	if it.last != nil && it.last.record.Review == Clashing {
 		claim.Onto = g.header.Result.Commit
 	}
-	g.startWorking()
 	g.saveRun(g.addRun(claim))
 	text := ""
 	if claim.Purpose != FirstRun {

@@ -101,3 +101,15 @@ func (g *Graph) holdReason(hold Hold) string {
 	}
 	return fmt.Sprintf("%s met a rate or usage limit; it goes on gradually from %s", hold.Agent, hold.Until.Std().Format("Jan 2 15:04:05"))
 }
+
+// NextLaunch is when a hold next lets a ready item start, or zero.
+func (g *Graph) NextLaunch() (next Time) {
+	for _, hold := range g.header.Holds {
+		if queue := g.ready[hold.Provider]; queue != nil && queue.waiting > 0 && !hold.Login {
+			if at := hold.launchAt(g.liveOn(hold.Provider)); at > g.now {
+				next = Sooner(next, at)
+			}
+		}
+	}
+	return next
+}

@@ -64,6 +64,11 @@ func Slug(name string) string {
 // ResultBranch names the branch that holds a graph's tested result.
 func ResultBranch(graphID string) string { return "rouse/" + Slug(graphID) + "/result" }
 
+// KeptRef names a ref that keeps work reachable without being a branch.
+func KeptRef(graphID, kind, name string) string {
+	return "refs/rouse/" + Slug(graphID) + "/" + kind + "/" + Slug(name)
+}
+
 // WorkBranch names the branch on which an item's tree is saved.
 func WorkBranch(graphID, workID string) string {
 	return "rouse/" + Slug(graphID) + "/work/" + Slug(workID)

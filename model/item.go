@@ -50,7 +50,7 @@ type operator struct {
 	binding      *Binding
 	tree         string
 	live         *run
-	saved        *run // its newest run with a commit
+	saved        *run // its newest recorded run in a tree
 	conversation string
 }
 

@@ -28,7 +28,7 @@ func (g *Graph) wakeMessage(w *wake, attempt *Attempt) string {
 	case w.Kind == Reminder:
 		lead = "You ended your turn with the graph open and nothing to wait for."
 	case w.Kind == ForGoal && g.Revision() > 0:
-		lead = "You are taking over this graph from another supervisor. View it before you change it."
+		lead = "You are taking over this graph from another supervisor."
 	case w.Kind == Scheduled:
 		lead = "A scheduled wake is due."
 		if w.Note != "" {
@@ -85,6 +85,6 @@ func (h Header) SupervisorTurn(guidance, message string) Turn {
 		Agent: h.Settings.Agents[h.Supervisor.Agent], Conversation: h.Supervisor.Conversation, FollowUp: message,
 		Prompt: paragraphs("Your goal:\n"+goal, guidance,
 			"You work unattended: nobody can answer a question. The current directory is a read-only copy of the repository, "+
-				"with what has been merged so far; operators make every change.", message),
+				"with what has been merged so far; operators make every change. If the graph already has work, view it first.", message),
 	}
 }

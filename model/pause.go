@@ -108,36 +108,14 @@ func (g *Graph) usage() Usage {
 	return usage
 }
 
-func (g *Graph) startWorking() {
-	if len(g.live) == 0 {
-		g.header.WorkingSince = g.now
+// SpendTime counts time in which a run was live and the machine awake, and
+// returns what is left of the time budget.
+func (g *Graph) SpendTime(d time.Duration) time.Duration {
+	if d > 0 {
+		g.header.Worked += d
 		g.saveHeader()
 	}
-}
-
-// stopWorking takes the run's own end, so that time with the machine off is not counted.
-func (g *Graph) stopWorking(at Time) {
-	if len(g.live) == 0 {
-		g.header.Worked += max(0, at.Sub(g.header.WorkingSince))
-		g.header.WorkingSince = 0
-		g.saveHeader()
-	}
-}
-
-// Excuse takes time that the machine spent suspended off the time budget.
-func (g *Graph) Excuse(suspended time.Duration) {
-	if g.header.WorkingSince != 0 {
-		g.header.WorkingSince = min(g.now, g.header.WorkingSince.Add(suspended))
-		g.saveHeader()
-	}
-}
-
-// timeUp is when the time budget runs out, if it is running.
-func (g *Graph) timeUp() Time {
-	if g.header.Settings.Budget.Time == 0 || g.header.WorkingSince == 0 {
-		return 0
-	}
-	return g.header.WorkingSince.Add(g.header.Settings.Budget.Time - g.header.Worked)
+	return g.header.Settings.Budget.Time - g.header.Worked
 }
 
 func (g *Graph) overBudget() string {
@@ -147,7 +125,7 @@ func (g *Graph) overBudget() string {
 		return fmt.Sprintf("spent $%.2f of a budget of $%.2f", usage.USD, budget.USD)
 	case budget.Tokens > 0 && usage.Tokens >= budget.Tokens:
 		return fmt.Sprintf("spent %d tokens of a budget of %d", usage.Tokens, budget.Tokens)
-	case budget.Time > 0 && (g.header.Worked >= budget.Time || g.timeUp() != 0 && g.now >= g.timeUp()):
+	case budget.Time > 0 && g.header.Worked >= budget.Time:
 		return fmt.Sprintf("the time budget of %s is spent", budget.Time)
 	case budget.Turns > 0 && g.turns >= budget.Turns && g.nextWake() != nil:
 		return fmt.Sprintf("the supervisor has had its budget of %s", Count(budget.Turns, "turn"))
@@ -166,21 +144,19 @@ func (g *Graph) enforceBudget() {
 	}
 }
 
-// Deadline is the next time at which a step would act with nothing else
-// having changed, or zero. Wakes have deadlines of their own.
-func (g *Graph) Deadline() (next Time) {
-	if g.closing != nil {
-		return 0
+// RaiseBudget lifts each cap that budget sets higher. It removes none, since a
+// cap may have come from a plan that is not at hand.
+func (g *Graph) RaiseBudget(budget Budget) {
+	caps := &g.header.Settings.Budget
+	raise(&caps.USD, budget.USD)
+	raise(&caps.Tokens, budget.Tokens)
+	raise(&caps.Time, budget.Time)
+	raise(&caps.Turns, budget.Turns)
+	g.saveHeader()
+}
+
+func raise[T ~int | ~int64 | ~float64](limit *T, to T) {
+	if *limit > 0 {
+		*limit = max(*limit, to)
 	}
-	if g.header.Pause.Cause != ForBudget {
-		next = g.timeUp()
-	}
-	for _, hold := range g.header.Holds {
-		if queue := g.ready[hold.Provider]; queue != nil && queue.waiting > 0 && !hold.Login && g.status() == GraphActive {
-			if at := hold.launchAt(g.liveOn(hold.Provider)); at > g.now {
-				next = Sooner(next, at)
-			}
-		}
-	}
-	return next
 }

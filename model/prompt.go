@@ -55,15 +55,15 @@ func paragraphs(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n") + "\n"
 }
 
-// Turn writes the agent's prompts. conflicts are the files that were left for
-// it to resolve, and checkout is the user's tree, which it must keep out of.
-func (j Job) Turn(checkout string, conflicts []string) Turn {
+// Turn writes the agent's prompts. checkout is the user's tree, which it must
+// keep out of.
+func (j Job) Turn(checkout string) Turn {
 	instruction := j.Work.Prompt
 	if j.Tree != "" && strings.Contains(instruction, checkout) {
 		mention := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(checkout) + `($|[^\w.-]|\.$|\.\s)`)
 		instruction = mention.ReplaceAllString(instruction, "${1}"+strings.ReplaceAll(j.Tree, "$", "$$")+"${2}")
 	}
-	situation, inputs := j.situation(conflicts), j.inputsBlock()
+	situation, inputs := j.situation(), j.inputsBlock()
 	turn := Turn{
 		Agent: j.Agent, Conversation: j.Conversation.ID, Home: j.Conversation.Home,
 		Prompt:   paragraphs(instruction, situation, j.protocol(), inputs),
@@ -112,7 +112,7 @@ func (j Job) inputsBlock() string {
 }
 
 // situation explains why the agent is run again, or what it must resolve first.
-func (j Job) situation(conflicts []string) string {
+func (j Job) situation() string {
 	var parts []string
 	type evidence struct {
 		Reason string `json:"reason"`
@@ -133,9 +133,9 @@ func (j Job) situation(conflicts []string) string {
 		}
 		parts = append(parts, lead, asData("agent_graph_evidence", evidence{j.flaw.Reason, j.flaw.Evidence}))
 	}
-	if len(conflicts) > 0 {
+	if len(j.Conflicts) > 0 {
 		parts = append(parts, "These files hold merge conflicts. Resolve each by editing it so that both sides' intent is kept and no marker is left.",
-			asData("agent_graph_conflicts", conflicts[:min(len(conflicts), 200)]))
+			asData("agent_graph_conflicts", j.Conflicts))
 	}
 	if j.note != "" {
 		parts = append(parts, "The person adds:\n"+j.note)

@@ -55,9 +55,8 @@ func (g *Graph) AwaitsMerge(recordID string) bool {
 	return r != nil && r.item.last == r && r.item.phase == merging
 }
 
-// Advance records that the result branch is at tip, which passed the check if
-// there is one, and holds the given records.
-func (g *Graph) Advance(tip string, recordIDs []string) {
+// Advance records that the result branch is at tip, and holds the given records.
+func (g *Graph) Advance(tip Tip, recordIDs []string) {
 	g.setResult(tip)
 	for _, id := range recordIDs {
 		r := g.runByID[id]
@@ -70,11 +69,14 @@ func (g *Graph) Advance(tip string, recordIDs []string) {
 	}
 }
 
-func (g *Graph) setResult(tip string) {
-	g.header.Result.Commit, g.header.Result.Check = tip, CheckNone
-	if g.header.Settings.Check != "" {
-		g.header.Result.Check = CheckPassed
-	}
+// Tip is a commit for the result branch, and what the check said of it.
+type Tip struct {
+	Commit string
+	Check  CheckStatus
+}
+
+func (g *Graph) setResult(tip Tip) {
+	g.header.Result.Commit, g.header.Result.Check = tip.Commit, tip.Check
 	g.saveHeader()
 }
 
@@ -227,7 +229,7 @@ func (g *Graph) selection(ids []string, keeps func(*item) bool) Selection {
 }
 
 // Finish commits a request that closes the graph, with the result branch at tip.
-func (g *Graph) Finish(request Request, fingerprint, tip string) (*Update, error) {
+func (g *Graph) Finish(request Request, fingerprint string, tip Tip) (*Update, error) {
 	if err := g.checkRequest(request); err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (g *Graph) isDropped(it *item) bool {
 }
 
 // Drop records that the result branch was rebuilt, at tip, without some items.
-func (g *Graph) Drop(ids []string, tip string) {
+func (g *Graph) Drop(ids []string, tip Tip) {
 	g.header.Dropped = slices.Concat(g.header.Dropped, ids)
 	g.setResult(tip)
 	g.markAllMerged()

@@ -43,9 +43,8 @@ type Header struct {
 	Supervisor Supervisor `json:"supervisor,omitzero"`
 	Pause      Pause      `json:"pause,omitzero"`
 	Holds      []Hold     `json:"holds,omitempty"`
-	// Worked is the time with a live run, up to WorkingSince.
-	Worked       time.Duration `json:"worked,omitempty"`
-	WorkingSince Time          `json:"workingSince,omitempty"`
+	// Worked is the time that counts against the budget.
+	Worked time.Duration `json:"worked,omitempty"`
 
 	Result Result `json:"result"`
 	// Unfinished is why the graph could not finish by itself at this revision.
@@ -104,6 +103,8 @@ type Claim struct {
 	// measured from Base.
 	Start string `json:"start,omitempty"`
 	Base  string `json:"base,omitempty"`
+	// Conflicts are the files that the run is given to resolve.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Asked is the last permission request that the person was told of.
 	Asked string `json:"asked,omitempty"`
 	// Draft is the saved result while the item's own check runs.

@@ -88,7 +88,7 @@ func (g *Graph) planTree(r *run, job *Job) {
 		}
 		return
 	}
-	job.From, job.InPlace = []string{saved.record.Commit}, r.operator.bound()
+	job.From, job.InPlace = []string{cmp.Or(saved.record.Commit, saved.Start)}, r.operator.bound()
 	if saved.item == r.item || !saved.record.good() {
 		job.Prior = new(*saved.Claim)
 	}
@@ -137,7 +137,7 @@ func (g *Graph) liveRun(claimID string) (*run, error) {
 // Begin provisions the claim's operator, binds it to the tree that was made
 // ready, and admits the run, which may start once this is on disk. job must be
 // from the present revision. A cancelled claim never begins.
-func (g *Graph) Begin(job Job, start string) (Claim, error) {
+func (g *Graph) Begin(job Job, start string, conflicts []string) (Claim, error) {
 	r, err := g.liveRun(job.ID)
 	if err != nil {
 		return Claim{}, err
@@ -153,6 +153,7 @@ func (g *Graph) Begin(job Job, start string) (Claim, error) {
 	}
 	g.provision(r)
 	r.Admission, r.BeganAt, r.Start, r.Base = Executing, g.now, start, start
+	r.Conflicts = conflicts[:min(len(conflicts), 200)]
 	if job.Prior != nil {
 		r.Base = cmp.Or(r.Onto, job.Prior.Base)
 		if len(job.Bring) == 0 {
@@ -224,7 +225,7 @@ func (g *Graph) End(claimID string, record Record) error {
 	if err != nil {
 		return err
 	}
-	r.EndedAt, r.Draft = cmp.Or(record.EndedAt, g.now), nil
+	r.EndedAt, r.Draft = max(r.ClaimedAt, cmp.Or(record.EndedAt, g.now)), nil
 	g.saveRun(r)
 	if r.Admission == Cancelled && r.BeganAt == 0 {
 		g.endRun(r, nil)
@@ -232,7 +233,6 @@ func (g *Graph) End(claimID string, record Record) error {
 		g.endRun(r, g.newRecord(r, record))
 		g.announce(r)
 	}
-	g.stopWorking(r.EndedAt)
 	g.refreshOperator(r.operator, r.item)
 	return nil
 }
@@ -265,7 +265,7 @@ func (g *Graph) endRun(r *run, record *Record) {
 	g.counts.records++
 	g.spent = g.spent.Plus(record.Usage)
 	r.operator.conversation = cmp.Or(record.Conversation, r.operator.conversation)
-	if record.Commit != "" {
+	if r.Start != "" {
 		r.operator.saved = r
 	}
 	if r.Revision >= r.item.revision {

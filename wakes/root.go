@@ -1,0 +1,148 @@
+package wakes
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"rouse/model"
+)
+
+// Config joins a [Root] to the rest of rouse.
+type Config struct {
+	SessionID string
+	Store     Store
+	Clock     Clock
+	Idleness  Idleness
+	Courier   Courier
+	// Compactor is nil if the session cannot be compacted.
+	Compactor Compactor
+}
+
+// Root wakes one session for all the graphs that it supervises. It has one
+// delivery in flight at most, and no root waits for another.
+type Root struct {
+	Config
+	toSweep, toMirror chan struct{}
+
+	mu     sync.Mutex
+	graphs map[string]bool
+	status Status
+	// inTurn is set from a delivery to the end of its turn, whatever the log says.
+	inTurn bool
+	// answered is set when the session stops waiting for the person. It starts
+	// out set, since an answer may have come while no host was watching.
+	answered bool
+}
+
+// NewRoot makes a root that does nothing until it is run.
+func NewRoot(config Config) *Root {
+	return &Root{
+		Config: config, toSweep: make(chan struct{}, 1), toMirror: make(chan struct{}, 1),
+		graphs: map[string]bool{}, status: Status{State: model.SessionUnknown}, answered: true,
+	}
+}
+
+// Run does the root's work until ctx ends.
+func (r *Root) Run(ctx context.Context) {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	helpers.Go(func() { r.Idleness.Watch(ctx, r.see) })
+	helpers.Go(func() {
+		for await(ctx, r.toMirror) {
+			r.mirror()
+		}
+	})
+	cancelAlarm := func() {}
+	for await(ctx, r.toSweep) {
+		cancelAlarm()
+		if next := r.sweep(ctx); next != 0 {
+			cancelAlarm = r.Clock.Alarm(next, func() { signal(r.toSweep) })
+		}
+	}
+	cancelAlarm()
+}
+
+// Poke says that one of the session's graphs has changed.
+func (r *Root) Poke(graphID string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.graphs[graphID] {
+		r.graphs[graphID] = true
+		signal(r.toMirror)
+	}
+	signal(r.toSweep)
+}
+
+// Status is what the session counts as doing.
+func (r *Root) Status() Status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.inTurn && r.status.State == model.SessionIdle {
+		return Status{State: model.SessionBusy}
+	}
+	return r.status
+}
+
+func (r *Root) see(status Status) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if status.State == model.SessionWaiting {
+		r.answered = false
+	} else if r.status.State == model.SessionWaiting {
+		r.answered = true
+	}
+	r.status = status
+	signal(r.toSweep)
+	signal(r.toMirror)
+}
+
+func (r *Root) setInTurn(inTurn bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.inTurn = inTurn
+	if inTurn {
+		r.answered = false
+	}
+	signal(r.toMirror)
+}
+
+func (r *Root) graphIDs() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(maps.Keys(r.graphs))
+}
+
+func (r *Root) supervises(g *model.Graph) bool { return g.Header().Supervisor.SessionID == r.SessionID }
+
+// mirror tells the graphs what the session is doing, so that each wake can say
+// what it waits for.
+func (r *Root) mirror() {
+	status := r.Status()
+	for _, id := range r.graphIDs() {
+		// A store that fails is reported by the sweep.
+		_ = r.Store.Update(id, func(g *model.Graph) error {
+			if r.supervises(g) {
+				g.SeeSession(status.State, status.Why)
+			}
+			return nil
+		})
+	}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func await(ctx context.Context, c chan struct{}) bool {
+	select {
+	case <-c:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
