@@ -1,0 +1,140 @@
+package shim
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"syscall"
+	"time"
+
+	"rouse/model"
+)
+
+const (
+	termGrace = 3 * time.Second // from SIGTERM to SIGKILL
+	killGrace = 2 * time.Second // from SIGKILL to giving up
+	maxPause  = 100 * time.Millisecond
+)
+
+// family identifies the processes of one run, even after their shim has died:
+// each inherits a random tag, which no unrelated process bears.
+type family struct {
+	Tag     uint64
+	Shim    int // also the id of the run's session
+	Founded model.Time
+}
+
+// tagBit is the highest bit of every tag.
+const tagBit = 1 << 62
+
+func newFamily() family {
+	return family{Tag: tagBit | rand.Uint64N(tagBit), Shim: os.Getpid(), Founded: model.At(time.Now())}
+}
+
+// process is one live process. Its id and birth together are never reused.
+type process struct {
+	pid, parent int
+	born        int64
+	tag         uint64 // 0 for none
+}
+
+// members lists the tagged processes and their untagged descendants, parents
+// first. A descendant with another tag belongs to another run, and is spared.
+func (f family) members() ([]process, error) {
+	all, err := f.listProcesses()
+	var found []process
+	untagged := map[int][]process{}
+	for _, p := range all {
+		switch p.tag {
+		case 0:
+			untagged[p.parent] = append(untagged[p.parent], p)
+		case f.Tag:
+			found = append(found, p)
+		}
+	}
+	var members []process
+	for i := 0; i < len(found); i++ {
+		found = append(found, untagged[found[i].pid]...)
+		if found[i].pid != os.Getpid() {
+			members = append(members, found[i])
+		}
+	}
+	return members, err
+}
+
+// end terminates the family, and returns those that outlast SIGKILL.
+func (f family) end(ctx context.Context) (survivors []int, err error) {
+	began := time.Now()
+	warned := map[int]bool{}
+	for pause := time.Millisecond; ; pause = min(2*pause, maxPause) {
+		members, err := f.members()
+		if len(members) == 0 {
+			// One look can miss a child whose parent forked and exited during it.
+			members, err = f.members()
+		}
+		switch elapsed := time.Since(began); {
+		case len(members) == 0 || elapsed > termGrace+killGrace:
+			for _, p := range members {
+				survivors = append(survivors, p.pid)
+			}
+			return survivors, err
+		case elapsed > termGrace:
+			_ = f.kill()
+		default:
+			warned = warn(members, warned)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// warn sends one SIGTERM to each member, but leaves alone what a warned process
+// starts in order to clean up. It returns those that now count as warned.
+func warn(members []process, before map[int]bool) map[int]bool {
+	warned := map[int]bool{}
+	for _, p := range members {
+		if !before[p.pid] && !before[p.parent] {
+			p.signal(syscall.SIGTERM)
+			p.signal(syscall.SIGCONT)
+		}
+		warned[p.pid] = before[p.pid] || !before[p.parent]
+	}
+	return warned
+}
+
+func (f family) kill() error {
+	members, err := f.members()
+	for _, p := range members {
+		p.signal(syscall.SIGKILL)
+	}
+	return err
+}
+
+// signal ignores a refusal: the process is then reported as a survivor.
+func (p process) signal(sig syscall.Signal) {
+	_ = signalIf(p.pid, func() bool {
+		now, ok := readProcess(p.pid)
+		return ok && now.born == p.born
+	}, sig)
+}
+
+// signalIf pins the process before asking whether it is the one meant, so that
+// on Linux its id cannot pass to another in between.
+func signalIf(pid int, isMeant func() bool, sig syscall.Signal) error {
+	pinned, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pinned.Release() }()
+	if !isMeant() {
+		return nil
+	}
+	if err := pinned.Signal(sig); !errors.Is(err, os.ErrProcessDone) {
+		return err
+	}
+	return nil
+}

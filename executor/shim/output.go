@@ -1,0 +1,161 @@
+package shim
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"rouse/model"
+)
+
+// MaxOutputBytes caps a run's output file. Past it the file gets one notice and,
+// when the run ends, the last 256 KiB.
+const MaxOutputBytes = 64 << 20
+
+const (
+	endingBytes = 256 << 10
+	stdoutBytes = model.MaxSummaryBytes + 2*utf8.UTFMax
+	stderrBytes = 4 << 10
+	// maxPipeBytes is the most that a pipe can hold.
+	maxPipeBytes = 1 << 20
+)
+
+// output copies a program's two streams to one file, and keeps the parts that an
+// outcome quotes. It ignores failed writes: a full disk must not block the program.
+type output struct {
+	file    *os.File
+	pipes   []*os.File
+	readers sync.WaitGroup
+
+	mu     sync.Mutex
+	total  int64
+	stdout head
+	stderr tail
+	both   tail
+}
+
+func openOutput(path string) (*output, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return &output{file: file, stderr: tail{keep: 2 * stderrBytes}, both: tail{keep: endingBytes}}, err
+}
+
+// excerpt keeps part of a stream.
+type excerpt interface{ add(data []byte) }
+
+// capture returns the write end of a new stream.
+func (o *output) capture(part excerpt) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	o.pipes = append(o.pipes, r)
+	o.readers.Go(func() {
+		defer r.Close()
+		to := stream{o, part}
+		if _, err := io.Copy(to, r); errors.Is(err, os.ErrDeadlineExceeded) {
+			release(r, to)
+		}
+	})
+	return w, nil
+}
+
+// release reads what is already in a pipe. If someone can still write to it, it goes
+// to a process that discards the rest, so that the writer neither blocks nor dies.
+func release(pipe *os.File, to io.Writer) {
+	buffer := make([]byte, 32<<10)
+	for read := 0; read <= maxPipeBytes; {
+		n, err := syscall.Read(int(pipe.Fd()), buffer)
+		if err != nil {
+			break
+		} else if n == 0 {
+			return
+		}
+		_, _ = to.Write(buffer[:n])
+		read += n
+	}
+	_ = selfCommand(discardArg, pipe).Start()
+}
+
+type stream struct {
+	*output
+	part excerpt
+}
+
+func (s stream) Write(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.part.add(data)
+	s.both.add(data)
+	if room := MaxOutputBytes - s.total; room >= int64(len(data)) {
+		_, _ = s.file.Write(data)
+	} else if room >= 0 {
+		_, _ = fmt.Fprintf(s.file, "%s\n[rouse: over %d MiB of output; only its end will follow]\n", data[:room], MaxOutputBytes>>20)
+	}
+	s.total += int64(len(data))
+	return len(data), nil
+}
+
+func (o *output) size() int64 {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.total
+}
+
+// close takes what has been written so far, without waiting for the writers to go.
+func (o *output) close() (stdout, stderr, both string) {
+	for _, pipe := range o.pipes {
+		_ = pipe.SetReadDeadline(time.Now())
+	}
+	o.readers.Wait()
+	if over := o.total - MaxOutputBytes; over > 0 {
+		_, _ = o.file.Write(o.both.last(int(min(over, endingBytes))))
+	}
+	o.file.Close()
+	return model.Head(text(o.stdout), stdoutBytes),
+		model.Tail(text(o.stderr.data), stderrBytes),
+		model.Tail(text(o.both.data), model.MaxEvidenceBytes)
+}
+
+// readTail returns the end of an output file, as far as it can be read.
+func readTail(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	_, _ = file.Seek(-2*model.MaxEvidenceBytes, io.SeekEnd) // A shorter file is read from its start.
+	data, _ := io.ReadAll(file)
+	return model.Tail(text(data), model.MaxEvidenceBytes)
+}
+
+func text(data []byte) string { return strings.ToValidUTF8(string(data), "\uFFFD") }
+
+// head keeps the start of a stream, and enough beyond stdoutBytes to show a cut.
+type head []byte
+
+func (h *head) add(data []byte) {
+	if len(*h) <= stdoutBytes {
+		*h = append(*h, data...)
+	}
+}
+
+// tail keeps at least the last keep bytes of a stream.
+type tail struct {
+	keep int
+	data []byte
+}
+
+func (t *tail) add(data []byte) {
+	if len(t.data) > 2*t.keep {
+		t.data = append(t.data[:0], t.last(t.keep)...)
+	}
+	t.data = append(t.data, data...)
+}
+
+func (t *tail) last(n int) []byte { return t.data[len(t.data)-n:] }

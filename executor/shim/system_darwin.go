@@ -1,0 +1,112 @@
+package shim
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"rouse/model"
+)
+
+var executable, _ = os.Executable()
+
+// Self returns a path by which a direct child, or a run's Command, executes this
+// binary again. If the file has been replaced, it is the new one that runs.
+func Self() string { return executable }
+
+// adoptsOrphans is false: orphans go to launchd, so every run ends with a search for them.
+const adoptsOrphans = false
+
+// tagPrefix begins the environment entry that carries a family's tag.
+const tagPrefix = "ROUSE_FAMILY="
+
+// found returns the environment for the family's first child.
+func (f family) found(env []string) []string {
+	return append(env, tagPrefix+strconv.FormatUint(f.Tag, 10))
+}
+
+// listProcesses also tags the run's session, since macOS may hide an environment.
+// The session's id could have been reused, unless one in it is as old as the run.
+func (f family) listProcesses() (all []process, err error) {
+	const startLag = 5 * time.Second
+	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	var session []int
+	isOurs := false
+	for _, info := range infos {
+		p, ok := liveProcess(&info)
+		if !ok {
+			continue
+		}
+		p.tag = readTag(p.pid)
+		if id, _ := unix.Getsid(p.pid); id == f.Shim {
+			session = append(session, len(all))
+			isOurs = isOurs || p.pid == os.Getpid() || model.Time(p.born).Sub(f.Founded).Abs() < startLag
+		}
+		all = append(all, p)
+	}
+	if isOurs {
+		for _, i := range session {
+			all[i].tag = f.Tag
+		}
+	}
+	return all, err
+}
+
+func readTag(pid int) uint64 {
+	args, _ := unix.SysctlRaw("kern.procargs2", pid)
+	_, rest, _ := bytes.Cut(args, []byte("\x00"+tagPrefix))
+	value, _, _ := bytes.Cut(rest, []byte{0})
+	tag, _ := strconv.ParseUint(string(value), 10, 64)
+	return tag
+}
+
+// readProcess reports false for a process that has ended.
+func readProcess(pid int) (process, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return process{}, false
+	}
+	return liveProcess(info)
+}
+
+func liveProcess(info *unix.KinfoProc) (process, bool) {
+	const zombie = 5 // SZOMB
+	born := time.Unix(info.Proc.P_starttime.Unix())
+	return process{pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), born: born.UnixMilli()}, info.Proc.P_stat != zombie
+}
+
+// awaitExit pins a process and, if it is then the one meant, waits for its end.
+func awaitExit(ctx context.Context, pid int, isMeant func() bool) error {
+	queue, err := unix.Kqueue()
+	if err != nil {
+		return os.NewSyscallError("kqueue", err)
+	}
+	defer unix.Close(queue)
+	cancelled, cancel, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer cancelled.Close()
+	defer cancel.Close()
+	_, err = unix.Kevent(queue, []unix.Kevent_t{
+		{Ident: uint64(cancelled.Fd()), Filter: unix.EVFILT_READ, Flags: unix.EV_ADD},
+		{Ident: uint64(pid), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD, Fflags: unix.NOTE_EXIT},
+	}, nil, nil)
+	if errors.Is(err, unix.ESRCH) || !isMeant() {
+		return nil
+	} else if err != nil {
+		return os.NewSyscallError("kevent", err)
+	}
+	defer context.AfterFunc(ctx, func() { cancel.Close() })()
+	if _, err := unix.Kevent(queue, nil, make([]unix.Kevent_t, 1), nil); err != nil && !errors.Is(err, unix.EINTR) {
+		return os.NewSyscallError("kevent", err)
+	}
+	return ctx.Err()
+}
+
+func syncData(file *os.File) error { return file.Sync() }

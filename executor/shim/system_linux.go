@@ -1,0 +1,93 @@
+package shim
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Self returns a path by which a direct child, or a run's Command, executes this
+// binary again, even after its file has been replaced or deleted.
+func Self() string { return "/proc/self/exe" }
+
+// adoptsOrphans means that a shim with no children has no descendants either.
+const adoptsOrphans = true
+
+// tagLimit carries a family's tag. Linux has not enforced this limit since 2.4, and
+// it passes to every descendant, whatever that does to its session or environment.
+const tagLimit = unix.RLIMIT_LOCKS
+
+// found makes this process the head of the family, and returns the environment for its child.
+func (f family) found(env []string) []string {
+	// Each of these covers for the other, should a sandbox refuse one.
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	_ = unix.Setrlimit(tagLimit, &unix.Rlimit{Cur: f.Tag, Max: unix.RLIM_INFINITY})
+	return env
+}
+
+func (f family) listProcesses() (all []process, err error) {
+	entries, err := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, _ := strconv.Atoi(entry.Name())
+		p, ok := readProcess(pid)
+		if !ok {
+			continue
+		}
+		var limit unix.Rlimit
+		if unix.Prlimit(pid, tagLimit, nil, &limit) == nil && limit.Cur/tagBit == 1 {
+			p.tag = limit.Cur
+		}
+		all = append(all, p)
+	}
+	return all, err
+}
+
+// readProcess reports false for a process that has ended.
+func readProcess(pid int) (process, bool) {
+	const state, parent, threads, born = 0, 1, 17, 19 // fields after the name, in proc_pid_stat(5)
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if err != nil || len(fields) <= born || fields[state] == "Z" && fields[threads] == "1" {
+		return process{}, false
+	}
+	p := process{pid: pid}
+	p.parent, _ = strconv.Atoi(fields[parent])
+	p.born, _ = strconv.ParseInt(fields[born], 10, 64)
+	return p, true
+}
+
+// awaitExit pins a process and, if it is then the one meant, waits for its end.
+func awaitExit(ctx context.Context, pid int, isMeant func() bool) error {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if errors.Is(err, unix.ESRCH) || err != nil && !isMeant() {
+		return nil
+	} else if err != nil {
+		return os.NewSyscallError("pidfd_open", err)
+	}
+	_ = unix.SetNonblock(fd, true) // so that Go's poller takes it
+	pinned := os.NewFile(uintptr(fd), "pidfd")
+	defer pinned.Close()
+	conn, err := pinned.SyscallConn()
+	if err != nil || !isMeant() {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = pinned.SetReadDeadline(time.Now()) })()
+	err = conn.Read(func(uintptr) bool {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		return ready != 0
+	})
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return ctx.Err()
+	}
+	return err
+}
+
+func syncData(file *os.File) error {
+	return os.NewSyscallError("fdatasync", unix.Fdatasync(int(file.Fd())))
+}
