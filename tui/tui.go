@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"syscall"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/term"
 
 	"rouse/model"
@@ -49,8 +51,16 @@ type Exit struct {
 // IsTerminal reports whether f is a terminal.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
 
-// Run shows the console until the person quits or ctx ends.
-func Run(context.Context, Backend, Options) (Exit, error) { return Exit{}, errors.ErrUnsupported }
-
-// KeyReference is the table of keys, in Markdown.
-func KeyReference() string { return "" }
+// Run shows the console until the person quits or ctx ends. Signals are the
+// caller's to handle.
+func Run(ctx context.Context, backend Backend, options Options) (Exit, error) {
+	calls, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c := newConsole(calls, backend, options)
+	_, err := tea.NewProgram(c, tea.WithContext(ctx), tea.WithoutSignalHandler()).Run()
+	// A closed terminal can fail a read before its hang-up has ended ctx.
+	if ctx.Err() != nil || errors.Is(err, syscall.EIO) {
+		err = nil
+	}
+	return Exit{Interrupted: c.interrupted, GraphID: c.board.GraphID}, err
+}

@@ -1,0 +1,62 @@
+package tui
+
+import (
+	"strconv"
+
+	"rouse/model"
+)
+
+// claimRows are the claims, newest first.
+type claimRows struct{}
+
+func newClaimsPane() *pane {
+	return &pane{
+		rows: claimRows{}, name: "Claims", whenEmpty: "No claims yet. Each run is claimed once, on disk, before it starts.",
+		columns: []column{
+			{title: "ITEM"}, {title: "TRY", spare: 1}, {title: "STATUS"},
+			{title: "CLAIMED", spare: 3}, {title: "TIME", number: true, spare: 2},
+		},
+	}
+}
+
+func (claimRows) count(b *board) int { return len(b.Claims) }
+
+func (claimRows) place(_ *board, index int) int { return -index }
+
+func (claimRows) words(b *board, index int) []string {
+	c := &b.Claims[index]
+	return []string{c.WorkID, claimStatus(c).word, string(c.Purpose), c.RunID, c.ClaimID}
+}
+
+func claimStatus(c *model.ClaimView) status {
+	if c.Outcome != "" {
+		return statusOf(c.Outcome)
+	}
+	return statusOf(c.Admission)
+}
+
+// claimEnd is zero while the run lasts.
+func claimEnd(c *model.ClaimView) model.Time {
+	if c.Admission == model.Cancelled {
+		return max(c.EndedAt, c.ClaimedAt)
+	}
+	return c.EndedAt
+}
+
+func (claimRows) cells(cv *canvas, b *board, index int, _ bool) []line {
+	c := &b.Claims[index]
+	return []line{
+		text(plain, c.WorkID),
+		text(muted, strconv.Itoa(c.Attempt)+" "+string(c.Purpose)),
+		claimStatus(c).line(),
+		text(muted, timeOfDay(c.ClaimedAt)),
+		text(muted, cv.elapsed(c.ClaimedAt, claimEnd(c))),
+	}
+}
+
+func (claimRows) noteTitle(*canvas, *board, int) line { return text(muted, "RUN") }
+
+func (claimRows) note(_ *canvas, b *board, index, _ int) line {
+	c := &b.Claims[index]
+	return dotted(text(plain, c.Reason), text(muted, c.RunID))
+}

@@ -1,0 +1,79 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+
+	"rouse/model"
+)
+
+// graphRows are the repository's graphs. The selected one is the one shown.
+type graphRows struct{}
+
+func newGraphsPane() *pane {
+	return &pane{
+		rows: graphRows{}, name: "Graphs",
+		columns: []column{
+			{title: "GRAPH"}, {title: "STATUS"}, {title: "DONE", number: true},
+			{title: "COST", number: true, spare: 1}, {title: "BEGUN", spare: 2},
+		},
+	}
+}
+
+func (graphRows) count(b *board) int { return len(b.graphs) }
+
+func (graphRows) place(_ *board, index int) int { return index }
+
+func (graphRows) words(b *board, index int) []string {
+	g := &b.graphs[index]
+	return []string{g.GraphID, graphStatus(g).word, g.Goal}
+}
+
+func (graphRows) cells(_ *canvas, b *board, index int, _ bool) []line {
+	g := &b.graphs[index]
+	return []line{
+		text(plain, g.GraphID),
+		graphStatus(g).line(),
+		text(muted, fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
+		text(muted, cost(g.Usage)),
+		text(muted, dayAndTime(g.CreatedAt)),
+	}
+}
+
+func (graphRows) noteTitle(*canvas, *board, int) line { return text(muted, "NOTE") }
+
+func (graphRows) note(_ *canvas, b *board, index, _ int) line {
+	g := &b.graphs[index]
+	if g.Attention != "" {
+		return text(warn, "! "+g.Attention)
+	}
+	return text(muted, cmp.Or(g.Reason, g.Goal))
+}
+
+func graphInfo(g *model.Overview) []paragraph {
+	var info facts
+	state := graphStatus(g)
+	info.add("Status", state.tone, state.String()+prefixed(": ", g.Reason))
+	info.add("Needs you", warn, g.Attention)
+	info.add("Goal", plain, g.Goal)
+	if g.Result.Commit != "" {
+		info.add("Result", plain, fmt.Sprintf("%s at %s, %s", g.Result.Branch, shortCommit(g.Result.Commit), verdict(g.Result)))
+	}
+	info.add("Landed", good, prefixed("as ", shortCommit(g.Landed)))
+	info.add("Base", plain, shortCommit(g.Base)+prefixed(" on ", g.BaseBranch))
+	if g.EditsLeftOut {
+		info.add("", warn, "The checkout's uncommitted edits are left out.")
+	}
+	info.add("Jobs", plain, fmt.Sprintf("up to %s at once", model.Count(g.Jobs, "run")))
+	info.add("Supervisor", plain, g.Root)
+	info.add("Follows", plain, g.Predecessor)
+	info.add("Goes on in", plain, g.Successor)
+	return info
+}
+
+func verdict(r model.Result) string {
+	if r.Check == model.CheckPassed || r.Check == model.CheckFailed {
+		return "check " + string(r.Check)
+	}
+	return "not checked"
+}

@@ -1,0 +1,171 @@
+package tui
+
+import (
+	"image"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// keyOf is empty for pasted text, which is never taken for a key.
+func keyOf(msg tea.Msg) string {
+	if press, ok := msg.(tea.KeyPressMsg); ok {
+		return press.String()
+	}
+	return ""
+}
+
+func (c *console) onInput(msg tea.Msg) tea.Cmd {
+	key := keyOf(msg)
+	if c.notice.tone != bad {
+		c.notice = notice{}
+	}
+	switch {
+	case key == "ctrl+c":
+		return c.interrupt()
+	case c.dialog != nil:
+		return c.dialog.input(c, msg)
+	case c.search != nil:
+		return c.onSearch(msg)
+	}
+	for _, b := range c.bindings {
+		if !slices.Contains(b.keys, key) || !b.appliesTo(c) {
+			continue
+		}
+		if why := b.refusal(c); why != "" {
+			c.notice = notice{tone: warn, text: why}
+			return nil
+		}
+		return b.act(c, key)
+	}
+	return nil
+}
+
+func (c *console) interrupt() tea.Cmd {
+	c.interrupted = true
+	return tea.Quit
+}
+
+func (c *console) onSearch(msg tea.Msg) tea.Cmd {
+	filter := c.panes.current().filter
+	switch key := keyOf(msg); key {
+	case "enter":
+		c.search = nil
+	case "esc":
+		c.search, filter = nil, ""
+	case "up", "down":
+		return c.move(key)
+	default:
+		c.search.input(msg)
+		filter = c.search.value()
+	}
+	c.panes.current().setFilter(&c.board, filter)
+	return c.moveSelection(0)
+}
+
+// distance is how far a key moves, where a page is so many rows.
+func distance(key string, page int) int {
+	switch key {
+	case "up", "k", "K":
+		return -1
+	case "down", "j", "J":
+		return 1
+	case "pgup", "ctrl+u":
+		return -page
+	case "pgdown", "ctrl+d":
+		return page
+	case "home", "g":
+		return -farthest
+	case "end", "G":
+		return farthest
+	}
+	return 0
+}
+
+func (c *console) move(key string) tea.Cmd {
+	page := 1
+	if len(c.layout) > 0 {
+		page = max(c.layout[0].Dy()-2, 1)
+	}
+	if c.zoomed {
+		return c.scrollDetail(distance(key, page))
+	}
+	return c.moveSelection(distance(key, page))
+}
+
+func (c *console) scrollDetail(by int) tea.Cmd {
+	c.detail.body.scroll(by)
+	return nil
+}
+
+func (c *console) moveSelection(by int) tea.Cmd {
+	list := c.panes.current()
+	list.move(by)
+	if index, ok := list.selected(); ok && c.panes.focused == graphsPane && c.board.graphs[index].GraphID != c.board.GraphID {
+		return c.openGraph(c.board.graphs[index])
+	}
+	return nil
+}
+
+func (c *console) focus(id paneID) {
+	c.panes.focused, c.zoomed, c.detail.chosen = (id+paneCount)%paneCount, false, ""
+}
+
+func (c *console) zoom(t tab) { c.zoomed, c.detail.chosen = true, t }
+
+// back undoes one thing: an error, the zoom, a filter, then the choice of tab.
+func (c *console) back() {
+	switch list := c.panes.current(); {
+	case c.notice.text != "":
+		c.notice = notice{}
+	case !c.zoomed && list.filter != "":
+		list.setFilter(&c.board, "")
+	default:
+		c.zoomed, c.detail.chosen = false, ""
+	}
+}
+
+func (c *console) selectNextNeedy() {
+	needy, schedule := c.board.needy(), c.panes.all[schedulePane]
+	current, _ := schedule.selected()
+	c.focus(schedulePane)
+	schedule.setFilter(&c.board, "")
+	schedule.seek(needy[(slices.Index(needy, current)+1)%len(needy)])
+}
+
+func (c *console) boxAt(x, y int) (box, bool) {
+	for _, b := range c.layout {
+		if image.Pt(x, y).In(b.Rectangle) {
+			return b, true
+		}
+	}
+	return box{}, false
+}
+
+func (c *console) onWheel(wheel tea.MouseWheelMsg) tea.Cmd {
+	const rowsOfText = 3
+	by := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[wheel.Button]
+	switch under, ok := c.boxAt(wheel.X, wheel.Y); {
+	case c.dialog != nil:
+		c.dialog.scroll(by)
+	case ok && under.pane == detailBox:
+		return c.scrollDetail(by * rowsOfText)
+	case ok && under.pane != c.panes.focused:
+		c.panes.all[under.pane].move(by)
+	case !c.zoomed:
+		return c.moveSelection(by)
+	}
+	return nil
+}
+
+func (c *console) onClick(click tea.MouseClickMsg) tea.Cmd {
+	const borderAndHeading = 2
+	under, ok := c.boxAt(click.X, click.Y)
+	row := click.Y - under.Min.Y - borderAndHeading
+	if !ok || row < 0 || under.pane == detailBox || c.dialog != nil || c.search != nil {
+		return nil
+	}
+	c.panes.focused = under.pane
+	list := c.panes.current()
+	return c.moveSelection(list.top + row - list.cursor)
+}

@@ -1,0 +1,203 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// binding is one row of the table that makes the keys, the footer, the help
+// and the manual.
+type binding struct {
+	keys []string
+	// label spells the keys for people, where the first alone would not do.
+	label string
+	group string
+	help  string
+	// hint is the word in the footer, which offers the keys that can act.
+	hint func(*console) string
+	// only limits a key that means different things in different panes.
+	only func(*console) bool
+	// unless gives the reasons why the key may be unable to act.
+	unless []refusal
+	act    action
+}
+
+type action func(c *console, key string) tea.Cmd
+
+// refusal says why a key cannot act now, or returns "".
+type refusal func(*console) string
+
+func (b binding) appliesTo(c *console) bool { return b.only == nil || b.only(c) }
+
+func (b binding) refusal(c *console) string {
+	for _, check := range b.unless {
+		if why := check(c); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func (b binding) spelling() string {
+	if b.label != "" {
+		return b.label
+	}
+	return b.keys[0]
+}
+
+// bindings are in the footer's order of priority.
+func bindings() (all []binding) {
+	for _, group := range []struct {
+		name     string
+		bindings []binding
+	}{
+		{"Item", itemBindings()}, {"Wake", wakeBindings()}, {"Graph", graphBindings()}, {"Look", lookBindings()},
+	} {
+		for _, b := range group.bindings {
+			b.group = group.name
+			all = append(all, b)
+		}
+	}
+	return all
+}
+
+func itemBindings() []binding {
+	return []binding{
+		{keys: keys("A"), hint: says("answer"), help: "Answer a permission request",
+			unless: []refusal{noHost, nobodyAsks}, act: opens((*console).answerDialog)},
+		{keys: keys("s"), hint: says("stop"), help: "Stop the item and save its work",
+			unless: []refusal{noHost, noItem, graphClosed, itemEnded}, act: opens((*console).stopItemDialog)},
+		{keys: keys("r"), hint: says("retry"), help: "Retry the item", only: outsideWakes,
+			unless: []refusal{noHost, noItem, notRetryable, graphClosed}, act: sends((*console).retryItem)},
+		{keys: keys("t"), hint: says("tell"), help: "Tell the item's agent something more",
+			unless: []refusal{noHost, noItem, noOperator}, act: opens((*console).tellForm)},
+		{keys: keys("x"), hint: whenClosed("drop"), help: "Drop the item and its dependents from the result", only: outsideWakes,
+			unless: []refusal{noHost, noItem, landed, notDroppable}, act: opens((*console).dropDialog)},
+		{keys: keys("!"), help: "Open a shell in the item's worktree",
+			unless: []refusal{noItem, noWorktree}, act: sends((*console).openShell)},
+		{keys: keys("a"), help: "Add an item",
+			unless: []refusal{noHost, noGraph}, act: opens((*console).addItemForm)},
+	}
+}
+
+func wakeBindings() []binding {
+	return []binding{
+		{keys: keys("w"), hint: whenInWakes("add wake"), help: "Add a wake for the supervisor",
+			unless: []refusal{noHost, noGraph, graphClosed, noSupervisor}, act: opens((*console).addWakeForm)},
+		{keys: keys("r"), hint: says("retry"), help: "Retry the wake, in Wakes", only: inWakes,
+			unless: []refusal{noHost, noWake, wakeNotFailed}, act: sends((*console).retryWake)},
+		{keys: keys("x"), hint: says("cancel"), help: "Cancel the wake, in Wakes", only: inWakes,
+			unless: []refusal{noHost, noWake, wakeEnded}, act: opens((*console).cancelWakeDialog)},
+	}
+}
+
+func graphBindings() []binding {
+	open := []refusal{noHost, noGraph, graphClosed}
+	return []binding{
+		{keys: keys("p"), hint: pauseHint, help: "Pause or resume the graph", unless: open, act: sends((*console).togglePause)},
+		{keys: keys("F"), hint: says("finish"), help: "Finish the graph, choosing its results", unless: open, act: opens((*console).finishPicker)},
+		{keys: keys("S"), help: "Stop the graph for good", unless: open, act: opens((*console).stopGraphDialog)},
+		{keys: keys("R"), help: "Retry all that failed or were interrupted",
+			unless: []refusal{noHost, noGraph, graphClosed, nothingFailed}, act: opens((*console).retryAllDialog)},
+		{keys: keys("D"), hint: whenClosed("review"), help: "Review the diff of the whole result",
+			unless: []refusal{noGraph}, act: does(func(c *console) { c.focus(graphsPane); c.zoom(diffTab) })},
+		{keys: keys("L"), hint: says("land"), help: "Land the result, per item or squashed",
+			unless: []refusal{noHost, noGraph, landed, graphOpen}, act: opens((*console).landDialog)},
+	}
+}
+
+func lookBindings() []binding {
+	graph := []refusal{noGraph}
+	return []binding{
+		{keys: keys("up down k j"), label: "↑ ↓ k j", help: "Move, or scroll when zoomed", act: (*console).move},
+		{keys: keys("pgup pgdown ctrl+u ctrl+d"), label: "pgup pgdn", help: "Move by a page", act: (*console).move},
+		{keys: keys("home end g G"), label: "g G", help: "Go to the first or last row", act: (*console).move},
+		{keys: keys("esc"), help: "Go back, or clear the filter or an error", act: does((*console).back)},
+		{keys: keys("tab shift+tab"), hint: says("pane"), help: "Change pane; shift+tab goes back", unless: graph, act: stepPane},
+		{keys: keys("1 2 3 4 5"), label: "1-5", help: "Go straight to a pane", unless: graph, act: jumpToPane},
+		{keys: keys("enter"), hint: enterHint, help: "Zoom the detail pane, or open the graph", unless: graph, act: does(enter)},
+		{keys: keys("left right h l"), label: "← →", hint: tabHint, help: "Change between Info, Output, Diff and Check", act: stepTab},
+		{keys: keys("K J"), label: "K J", help: "Scroll the detail pane",
+			act: func(c *console, key string) tea.Cmd { return c.scrollDetail(distance(key, 0)) }},
+		{keys: keys("o"), help: "Follow the item's output, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(outputTab) })},
+		{keys: keys("d"), hint: says("diff"), help: "Read the item's diff, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(diffTab) })},
+		{keys: keys("n"), help: "Go to the next item that needs you", unless: []refusal{nobodyNeedy}, act: does((*console).selectNextNeedy)},
+		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent or prompt", unless: graph, act: does(beginSearch)},
+		{keys: keys("m"), help: "Read the host's answers again", act: opens((*console).messagesDialog)},
+		{keys: keys("?"), help: "Show the keys", act: opens((*console).helpDialog)},
+		{keys: keys("q"), help: "Quit; asks what to do with live work", act: sends((*console).quit)},
+		{keys: keys("ctrl+c"), help: "Interrupt at once", act: sends((*console).interrupt)},
+	}
+}
+
+func keys(spaced string) []string { return strings.Fields(spaced) }
+
+func sends(f func(*console) tea.Cmd) action {
+	return func(c *console, _ string) tea.Cmd { return f(c) }
+}
+
+func does(f func(*console)) action {
+	return func(c *console, _ string) tea.Cmd { f(c); return nil }
+}
+
+func opens(f func(*console) dialog) action { return does(func(c *console) { c.dialog = f(c) }) }
+
+func inWakes(c *console) bool { return c.panes.focused == wakesPane }
+
+func outsideWakes(c *console) bool { return !inWakes(c) }
+
+func stepPane(c *console, key string) tea.Cmd {
+	if key == "tab" {
+		c.focus(c.panes.focused + 1)
+	} else {
+		c.focus(c.panes.focused - 1)
+	}
+	return nil
+}
+
+func jumpToPane(c *console, key string) tea.Cmd {
+	c.focus(paneID(key[0] - '1'))
+	return nil
+}
+
+func stepTab(c *console, key string) tea.Cmd {
+	if key == "right" || key == "l" {
+		c.detail.step(1)
+	} else {
+		c.detail.step(-1)
+	}
+	return nil
+}
+
+func enter(c *console) {
+	switch {
+	case c.zoomed:
+		c.zoomed = false
+	case c.panes.focused == graphsPane:
+		c.focus(schedulePane)
+	default:
+		c.zoom(c.detail.page.tab)
+	}
+}
+
+func beginSearch(c *console) {
+	c.zoomed, c.search = false, textField("", "name, status, agent or prompt")
+	c.search.editor.SetValue(c.panes.current().filter)
+}
+
+// KeyReference is the table of keys, in Markdown.
+func KeyReference() string {
+	var table strings.Builder
+	table.WriteString("| | Key | Does |\n|---|---|---|\n")
+	last := ""
+	for _, b := range bindings() {
+		heading := ""
+		if b.group != last {
+			heading, last = "**"+b.group+"** ", b.group
+		}
+		fmt.Fprintf(&table, "| %s| `%s` | %s |\n", heading, strings.Join(keys(b.spelling()), "` `"), b.help)
+	}
+	return table.String()
+}

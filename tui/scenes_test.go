@@ -1,0 +1,190 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"rouse/model"
+)
+
+const sampleCheck = `--- FAIL: TestRefund (0.02s)
+    refund_test.go:41: got 1200, want 1250
+FAIL	shop/billing	0.031s
+`
+
+const samplePatch = `diff --git a/client/client.go b/client/client.go
+index 3f1c2aa..9be0d41 100644
+--- a/client/client.go
++++ b/client/client.go
+@@ -41,6 +41,5 @@ type Client struct {
+-// Do sends a request.
+-func (c *Client) Do(r *Request) (*Response, error) {
+--- an underline in a comment
++// Send sends a request.
++func (c *Client) Send(r *Request) (*Response, error) {
+ 	if err := r.validate(); err != nil {
+ 		return nil, err
+ 	}
+`
+
+const sampleTranscript = `I'll find the callers first.
+→ Grep \.Do\( in search/
+There are 14 calls in 5 files. Two are http.Client.Do and must stay as they are.
+→ Edit search/index.go
+→ Edit search/query.go
+→ Bash go test ./search/...
+`
+
+func ago(d time.Duration) model.Time { return model.At(time.Now().Add(-d)) }
+
+func newGraph(id string) *model.Snapshot {
+	return &model.Snapshot{
+		Overview: model.Overview{
+			GraphID: id, Status: model.GraphActive, Base: "4be19c07d2aa", BaseBranch: "main", Jobs: 6, CreatedAt: ago(48 * time.Minute),
+			Result: model.Result{Branch: model.ResultBranch(id), Commit: "a81f03c9e577", Check: model.CheckPassed},
+		},
+		Agents: []string{"claude", "codex"},
+	}
+}
+
+// addWork adds an item and, unless it has yet to start, its claim.
+func addWork(g *model.Snapshot, id string, status model.WorkStatus, needs ...string) *model.WorkView {
+	n := len(g.Work)
+	w := model.WorkView{Index: n, WorkID: id, Status: status, Needs: needs, Agent: "claude", Title: "Update the callers in " + strings.TrimPrefix(id, "callers-") + "/."}
+	if status == model.Waiting || status == model.Blocked {
+		w.Reason = "waits for a free slot"
+		g.Work = append(g.Work, w)
+		return &g.Work[n]
+	}
+	w.Attempts, w.Worktree, w.StartedAt = 1, os.TempDir(), ago(time.Duration(2870-n%16*171)*time.Second)
+	w.Usage = model.Usage{USD: 0.21 + float64(n*37%90)/100}
+	claim := model.ClaimView{
+		Index: len(g.Claims), WorkID: id, RunID: model.NewID("graph_run_", id), Admission: model.Executing,
+		Attempt: 1, Purpose: model.FirstRun, ClaimedAt: w.StartedAt,
+	}
+	if status == model.Running {
+		w.Activity, w.ActivityAt, g.Live = "Edit "+strings.TrimPrefix(id, "callers-")+"/handler.go", ago(0), true
+	} else {
+		w.EndedAt = w.StartedAt.Add(time.Duration(160+n*97%400) * time.Second)
+		claim.EndedAt, claim.Outcome = w.EndedAt, model.Outcome(status)
+	}
+	if status == model.Succeeded {
+		w.Summary, w.Commit, w.Merged = fmt.Sprintf("Renamed %d calls; the tests pass.", 3+n*7%20), "c0ffee1234567", true
+		w.Branch = model.WorkBranch(g.GraphID, id)
+	}
+	g.Usage = g.Usage.Plus(w.Usage)
+	g.Work, g.Claims = append(g.Work, w), append(g.Claims, claim)
+	return &g.Work[n]
+}
+
+var packages = strings.Fields("api auth billing cart catalog cli email export feeds gateway images search jobs ledger mobile orders reports shipping users web")
+
+// night is 20 agents partway through a refactor, with a failure and a question.
+func night() *memoryHost {
+	g := newGraph("rename-api")
+	g.Root, g.Supervisor, g.Goal = "supervisor-1", model.SessionIdle, "Rename Client.Do to Client.Send everywhere."
+	addWork(g, "core", model.Succeeded).Title = "Rename Client.Do to Client.Send."
+	var callers []string
+	for i, name := range packages {
+		status := model.Waiting
+		switch {
+		case name == "billing":
+			status = model.Failed
+		case i < 9:
+			status = model.Succeeded
+		case i < 15:
+			status = model.Running
+		}
+		callers = append(callers, "callers-"+name)
+		addWork(g, "callers-"+name, status, "core").Agent = []string{"claude", "claude", "codex"}[i%3]
+	}
+	format := addWork(g, "format", model.Blocked, callers...)
+	format.Agent, format.Title, format.Reason = "", "gofmt -w .", "needs callers-billing, which failed"
+	addWork(g, "changelog", model.Blocked, "format").Reason = "needs format, which is blocked"
+	g.Wakes = nightWakes()
+
+	earlier := morning().graphs[0]
+	earlier.GraphID, earlier.Landed = "split-config", "77aa01bc9d"
+	h := newMemoryHost(g, earlier)
+	item := func(id string) *model.WorkView { return h.find(model.WorkRef{WorkID: "callers-" + id}) }
+	item("billing").Reason = "the check failed after 2 repairs: TestRefund"
+	item("gateway").Reason, item("gateway").Activity = "checking", ""
+	item("images").Ask = &model.Ask{ID: "ask-1", Title: "Run go get golang.org/x/image", Until: ago(-4 * time.Minute)}
+	item("jobs").ActivityAt, item("jobs").Activity = ago(3*time.Minute), "Bash go test ./jobs/..."
+	item("auth").Usage = model.Usage{}
+	h.outputs["callers-search"] = sampleTranscript
+	return h
+}
+
+func nightWakes() []model.WakeView {
+	attempt := func(seq int, status model.WakeStatus, why string) model.Attempt {
+		return model.Attempt{Seq: seq, Status: status, FailureReason: why, StartedAt: ago(time.Duration(4-seq) * time.Minute)}
+	}
+	return []model.WakeView{
+		{Index: 0, WakeID: model.NewID("graph_wake_", "1"), Status: model.WakeDelivered, AttemptCount: 1, Note: "core succeeded",
+			Attempts: []model.Attempt{attempt(1, model.WakeDelivered, "")}},
+		{Index: 1, WakeID: "hourly", Status: model.WakePending, DueAt: ago(-12 * time.Minute), RecurMs: 3_600_000, Note: "look for stalls"},
+		{Index: 2, WakeID: model.NewID("graph_wake_", "2"), Status: model.WakeRetryableFailed, AttemptCount: 2, DueAt: ago(-42 * time.Second),
+			Note: "callers-billing failed",
+			Attempts: []model.Attempt{
+				attempt(1, model.WakeRetryableFailed, "the session's queue refused the message"),
+				attempt(2, model.WakeRetryableFailed, "the provider is overloaded"),
+			}},
+	}
+}
+
+// morning is a finished graph that waits for review.
+func morning() *memoryHost {
+	g := newGraph("rename-api")
+	addWork(g, "core", model.Succeeded)
+	for _, name := range packages[:4] {
+		addWork(g, "callers-"+name, model.Succeeded, "core")
+	}
+	addWork(g, "format", model.Succeeded, "callers-api", "callers-auth", "callers-billing", "callers-cart").Agent = ""
+	g.Status, g.ClosedAt = model.GraphFinished, ago(time.Minute)
+	return newMemoryHost(g)
+}
+
+var wideNames = []string{"重构用户认证模块并更新所有调用方的测试", "🚀-launch-🎉", "cafe\u0301-re\u0301sume\u0301", "데이터베이스-마이그레이션", "👨‍👩‍👧‍👦-family-🇯🇵-❤️"}
+
+func wide() *memoryHost {
+	g := newGraph("国际化-🌍")
+	for i, name := range wideNames {
+		w := addWork(g, name, model.Running, wideNames[:min(i, 1)]...)
+		w.Activity = strings.Repeat(name+" ", 9)
+	}
+	h := newMemoryHost(g)
+	h.outputs[wideNames[0]] = strings.Repeat(strings.Join(wideNames, ""), 4)
+	return h
+}
+
+// fan is one item, count that need it, and one that joins them. Twenty are running.
+func fan(count int) *memoryHost {
+	g := newGraph("fan")
+	addWork(g, "core", model.Succeeded)
+	var parts []string
+	for i := range count {
+		status := model.Succeeded
+		if i < 20 {
+			status = model.Running
+		}
+		parts = append(parts, addWork(g, fmt.Sprintf("part-%05d", i), status, "core").WorkID)
+	}
+	addWork(g, "join", model.Waiting, parts...)
+	return newMemoryHost(g)
+}
+
+// scenes can be shown on a terminal: see TestMain.
+var scenes = map[string]func() *memoryHost{
+	"night": night, "morning": morning, "wide": wide,
+	"empty": func() *memoryHost { return newMemoryHost() },
+	"fan":   func() *memoryHost { return fan(1000) },
+	"lost": func() *memoryHost {
+		h := night()
+		time.AfterFunc(300*time.Millisecond, func() { h.edit(func() { h.lost = errors.New("the host's socket closed") }) })
+		return h
+	},
+}

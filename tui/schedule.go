@@ -1,0 +1,84 @@
+package tui
+
+import (
+	"cmp"
+	"time"
+	"unicode/utf8"
+
+	"rouse/model"
+)
+
+// scheduleRows are the items, drawn as their dependency graph.
+type scheduleRows struct{}
+
+func newSchedulePane() *pane {
+	return &pane{
+		rows: scheduleRows{}, name: "Schedule", whenEmpty: "Nothing is scheduled yet. Press a to add an item.",
+		columns: []column{
+			{title: "ITEM"}, {title: "STATUS"}, {title: "AGENT", spare: 2},
+			{title: "TIME", number: true}, {title: "COST", number: true, spare: 1},
+		},
+	}
+}
+
+func (scheduleRows) count(b *board) int { return len(b.Work) }
+
+func (scheduleRows) place(b *board, index int) int { return b.lanes[index].place }
+
+func (scheduleRows) words(b *board, index int) []string {
+	w := &b.Work[index]
+	return []string{w.WorkID, string(w.Status), workStatus(w).word, w.Agent, w.Title}
+}
+
+func (scheduleRows) cells(cv *canvas, b *board, index int, filtered bool) []line {
+	w := &b.Work[index]
+	state := workStatus(w)
+	node := text(state.tone, state.glyph)
+	if lanes := b.lanes[index]; !filtered {
+		pad := b.lanesWidth - lanes.width()
+		node = join(text(border, lanes.before), node, text(border, lanes.after), blank(pad))
+	}
+	name := plain
+	if w.Dropped || w.Status == model.Superseded {
+		name = muted
+	}
+	return []line{
+		join(node, blank(1), text(name, w.WorkID)),
+		text(state.tone, state.word),
+		text(muted, w.Agent),
+		text(muted, workTime(cv, w)),
+		text(muted, cost(w.Usage)),
+	}
+}
+
+func (r laneRow) width() int { return utf8.RuneCountInString(r.before+r.after) + 1 }
+
+func workTime(cv *canvas, w *model.WorkView) string {
+	switch {
+	case w.Status == model.Running:
+		return cv.elapsed(w.StartedAt, 0)
+	case w.EndedAt == 0:
+		return ""
+	}
+	return cv.elapsed(w.StartedAt, w.EndedAt)
+}
+
+func (scheduleRows) noteTitle(*canvas, *board, int) line { return text(muted, "LATEST") }
+
+func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
+	const worthSaying = time.Minute
+	switch w := &b.Work[index]; {
+	case w.Ask != nil:
+		return text(warn, w.Ask.Title)
+	case w.Status == model.Running:
+		var silence line
+		if w.ActivityAt != 0 && cv.now.Sub(w.ActivityAt) >= worthSaying {
+			silence = text(warn, "quiet "+cv.elapsed(w.ActivityAt, 0))
+		}
+		return dotted(text(active, w.Reason), silence, text(plain, w.Activity))
+	case w.Status == model.Failed:
+		return text(bad, cmp.Or(w.Reason, w.Summary))
+	default:
+		return text(muted, cmp.Or(w.Reason, w.Summary, w.Title))
+	}
+}
