@@ -36,7 +36,7 @@ func AnswerAsk(dir, askID string, allow bool) error {
 	if report.Ask == nil || report.Ask.ID != askID {
 		return model.Errorf(model.Refused, "that request no longer waits for an answer")
 	}
-	return replaceJSON(filepath.Join(dir, verdictFile), askVerdict{askID, allow})
+	return ReplaceJSON(filepath.Join(dir, verdictFile), askVerdict{askID, allow})
 }
 
 // Ask puts a permission request in the report, and says whether the person

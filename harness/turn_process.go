@@ -90,6 +90,10 @@ func (p *TurnProcess) Wait() error {
 // Stop ends the program, if it still runs, and waits for that.
 func (p *TurnProcess) Stop() {
 	p.stop()
+	p.drain()
+}
+
+func (p *TurnProcess) drain() {
 	_, _ = io.Copy(io.Discard, p.Stdout)
 	<-p.Running.Done()
 }
@@ -149,12 +153,20 @@ func ProbeVersion(ctx context.Context, spec TurnSpec, tested string) (string, er
 	if err := process.Wait(); err != nil {
 		return "", fmt.Errorf("`%s` failed: %w", strings.Join(spec.Argv, " "), cmp.Or(ctx.Err(), err))
 	}
-	switch version := versionNumber.FindString(output.String()); version {
-	case "":
+	version := versionNumber.FindString(output.String())
+	if version == "" {
 		return "", fmt.Errorf("`%s` printed no version: check the agent's command", strings.Join(spec.Argv, " "))
-	case tested:
-		return version, nil
-	default:
-		return fmt.Sprintf("%s (not tested; rouse was tested with %s)", version, tested), nil
 	}
+	return NoteUntested(version, tested), nil
+}
+
+// NoteUntested adds a note to a version other than the tested one, if any was.
+func NoteUntested(version, tested string) string {
+	switch tested {
+	case version:
+		return version
+	case "":
+		return version + " (not tested with rouse)"
+	}
+	return fmt.Sprintf("%s (not tested; rouse was tested with %s)", version, tested)
 }

@@ -67,7 +67,7 @@ func (r *TurnRecord) save(change func(*model.TurnReport)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(&r.report)
-	return replaceJSON(filepath.Join(r.Dir, ReportFile), r.report)
+	return ReplaceJSON(filepath.Join(r.Dir, ReportFile), r.report)
 }
 
 // Began records the conversation, from when it can be resumed.
@@ -158,8 +158,8 @@ func LocalPath(path string) string {
 	return path
 }
 
-// replaceJSON replaces a private file, atomically and durably.
-func replaceJSON(path string, value any) error {
+// ReplaceJSON replaces a private file, atomically and durably.
+func ReplaceJSON(path string, value any) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".new")
 	if err != nil {
 		return err

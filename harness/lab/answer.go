@@ -27,17 +27,18 @@ func sendEvents(w http.ResponseWriter, events ...object) {
 
 // sendFailure words an error as OpenAI does, which Anthropic's shape also fits.
 func sendFailure(w http.ResponseWriter, reply Reply, overflow string) {
-	failure := object{"type": "api_error", "message": http.StatusText(reply.status)}
+	failure := object{"type": "api_error", "message": "The server had an error"}
 	switch {
 	case reply.overflow:
 		failure = object{"type": "invalid_request_error", "code": "context_length_exceeded", "message": overflow}
 	case !reply.resetAt.IsZero():
 		failure["type"], failure["resets_at"] = "usage_limit_reached", reply.resetAt.Unix()
+		failure["message"] = "The usage limit has been reached"
 		w.Header().Set("Retry-After", strconv.Itoa(int(time.Until(reply.resetAt).Seconds())))
 	case reply.status == http.StatusTooManyRequests:
-		failure["type"] = "rate_limit_error"
+		failure["type"], failure["message"] = "rate_limit_error", "Rate limit reached for requests"
 	case reply.status == http.StatusUnauthorized:
-		failure["type"] = "authentication_error"
+		failure["type"], failure["message"] = "authentication_error", "Incorrect API key provided"
 	}
 	sendJSON(w, reply.status, object{"type": "error", "error": failure})
 }
@@ -79,6 +80,12 @@ func answerResponses(w http.ResponseWriter, _ Request, reply Reply) {
 		failure := object{"code": "context_length_exceeded", "message": "Your input exceeds the context window of this model."}
 		sendEvents(w, created, object{"type": "response.failed", "response": object{"id": id, "error": failure}})
 		return
+	}
+	if !reply.resetAt.IsZero() {
+		const limit = "x-codex-primary-"
+		w.Header().Set(limit+"used-percent", "100")
+		w.Header().Set(limit+"window-minutes", "300")
+		w.Header().Set(limit+"reset-at", strconv.FormatInt(reply.resetAt.Unix(), 10))
 	}
 	if reply.status != 0 {
 		sendFailure(w, reply, "")

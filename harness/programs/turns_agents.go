@@ -9,13 +9,21 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/acp"
+	"rouse/harness/claude"
+	"rouse/harness/codex"
 	"rouse/harness/command"
+	"rouse/harness/dsh"
 	"rouse/model"
 )
 
 const probeTimeout = 30 * time.Second
 
 var turnDrivers = map[string]harness.TurnDriver{
+	"claude":  claude.Turns{},
+	"codex":   codex.Turns{},
+	"dsh":     dsh.Turns{},
+	"acp":     acp.Turns{},
 	"command": command.Turns{},
 }
 

@@ -1,0 +1,151 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"rouse/harness"
+	"rouse/model"
+)
+
+// stream folds what the agent sends during one prompt.
+type stream struct {
+	// running ends with the agent.
+	running context.Context
+	turn    model.Turn
+	record  *harness.TurnRecord
+
+	saved      memory
+	remembered bool
+	costBefore float64
+	// calls holds the tool calls that have not ended.
+	calls map[string]*toolCall
+	// message is the latest, and speaking says that more of it may come.
+	message  harness.TextTail
+	speaking bool
+	// lastDenied is a refused call that the agent has done nothing since.
+	lastDenied string
+}
+
+type update struct {
+	SessionUpdate, ToolCallID, Status string
+	Content                           struct{ Text string }
+	Cost                              struct {
+		Amount   float64
+		Currency string
+	}
+}
+
+func (s *stream) handle(method string, params json.RawMessage) any {
+	var message struct {
+		SessionID        sdk.SessionId
+		Update, ToolCall json.RawMessage
+		Options          []sdk.PermissionOption
+	}
+	_ = json.Unmarshal(params, &message) // what is missing is never allowed
+	switch {
+	case method == sdk.ClientMethodSessionRequestPermission:
+		return s.decide(s.call(message.ToolCall), message.Options)
+	case method == sdk.ClientMethodSessionUpdate && message.SessionID == s.saved.Session:
+		s.read(message.Update)
+	}
+	return nil
+}
+
+func (s *stream) read(raw json.RawMessage) {
+	var u update
+	_ = json.Unmarshal(raw, &u) // content is a list in a tool call
+	switch u.SessionUpdate {
+	case "agent_message_chunk":
+		s.say(u.Content.Text)
+	case "tool_call", "tool_call_update":
+		if u.SessionUpdate == "tool_call" {
+			s.lastDenied = ""
+		}
+		// A pending call may not have its arguments yet.
+		if call := s.call(raw); u.Status != "pending" {
+			s.show(call)
+		}
+		if u.Status == "completed" || u.Status == "failed" {
+			delete(s.calls, u.ToolCallID)
+		}
+	case "usage_update":
+		if u.Cost.Currency == "USD" && u.Cost.Amount > s.saved.USD {
+			s.saved.USD, s.remembered = u.Cost.Amount, false
+			s.record.Spent(model.Usage{USD: s.saved.USD - s.costBefore})
+		}
+	default:
+		return
+	}
+	s.remember()
+}
+
+func (s *stream) remember() {
+	if s.remembered {
+		return
+	}
+	s.remembered = true
+	if err := harness.ReplaceJSON(memoryPath(s.turn), s.saved); err != nil {
+		s.record.Note("the next turn will start a new conversation: " + err.Error())
+	}
+}
+
+func (s *stream) say(text string) {
+	if !s.speaking && strings.TrimSpace(text) == "" {
+		return
+	}
+	if !s.speaking {
+		s.message, s.speaking, s.lastDenied = harness.TextTail{}, true, ""
+	}
+	_, _ = io.WriteString(&s.message, text)
+	fmt.Fprint(s.record.Transcript, model.Printable(text))
+}
+
+func (s *stream) endMessage() {
+	if s.speaking && !strings.HasSuffix(s.message.String(), "\n") {
+		fmt.Fprintln(s.record.Transcript)
+	}
+	s.speaking = false
+}
+
+// call applies an update to the call that it names.
+func (s *stream) call(raw json.RawMessage) *toolCall {
+	s.endMessage()
+	var id struct{ ToolCallID string }
+	_ = json.Unmarshal(raw, &id)
+	call := s.calls[id.ToolCallID]
+	if call == nil {
+		call = new(toolCall)
+		s.calls[id.ToolCallID] = call
+	}
+	_ = json.Unmarshal(raw, call) // fields that are left out stay as they were
+	return call
+}
+
+func (s *stream) show(call *toolCall) {
+	if !call.shown && call.title() != "" {
+		call.shown = true
+		s.record.Called(call.title())
+	}
+}
+
+func (s *stream) finish(response sdk.PromptResponse) (string, error) {
+	s.remember()
+	if response.Usage != nil {
+		s.record.Spent(model.Usage{Tokens: response.Usage.TotalTokens, USD: s.saved.USD - s.costBefore})
+	}
+	switch {
+	case response.StopReason == "":
+		return "", harness.ErrNoOutcome
+	case response.StopReason != sdk.StopReasonEndTurn:
+		return s.message.String(), fmt.Errorf("the agent ended the turn early: %s", response.StopReason)
+	case s.lastDenied != "": // some agents give up there, and still say end_turn
+		return s.message.String(), fmt.Errorf("the agent stopped when it was denied: %s", s.lastDenied)
+	}
+	return s.message.String(), nil
+}

@@ -1,0 +1,91 @@
+// Package acp runs any agent that speaks the Agent Client Protocol.
+//
+// It takes the SDK's messages but not its connection, which closes on a burst of
+// updates or a long line: see [harness.TurnPeer].
+package acp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"rouse/harness"
+	"rouse/model"
+)
+
+// Turns is the [harness.TurnDriver] for ACP agents.
+type Turns struct{}
+
+// Probe shakes hands with the agent.
+func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
+	if env == nil {
+		env = os.Environ()
+	}
+	peer, err := harness.TurnSpec{Argv: slices.Concat(agent.Command, agent.Args), Dir: dir, Env: environment(env, false)}.StartPeer(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer peer.Close()
+	greeting, err := greet(peer)
+	if err != nil {
+		return "", fmt.Errorf("`%s` does not answer as an ACP agent: %w", strings.Join(agent.Command, " "), cmp.Or(ctx.Err(), err))
+	}
+	info := greeting.AgentInfo
+	return harness.NoteUntested(cmp.Or(info.Version, "unknown version"), known[info.Name].tested), nil
+}
+
+// RunTurn implements [harness.TurnDriver].
+func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+	saved, err := recall(turn)
+	if err != nil {
+		return "", err
+	}
+	peer, err := harness.TurnSpec{
+		Argv: slices.Concat(turn.Agent.Command, turn.Agent.Args), Env: environment(os.Environ(), len(turn.Tools) > 0), Record: record,
+	}.StartPeer(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer peer.Close()
+	greeting, err := greet(peer)
+	if err != nil {
+		return "", err
+	}
+	text, err := promptText(turn, greeting)
+	if err != nil {
+		return "", err
+	}
+	if saved.Session, err = open(peer, greeting, turn, saved.Dir); err != nil {
+		return "", classify(err)
+	}
+	record.Began(string(saved.Session))
+
+	// Updates before this point were a replay of the conversation.
+	updates := stream{running: peer.Running, turn: turn, record: record, saved: saved, costBefore: saved.USD, calls: map[string]*toolCall{}}
+	peer.Handle = updates.handle
+	var response sdk.PromptResponse
+	err = peer.Call(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: saved.Session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}, &response)
+	updates.endMessage()
+	if err != nil {
+		return "", classify(err)
+	}
+	return updates.finish(response)
+}
+
+func promptText(turn model.Turn, greeting greeting) (string, error) {
+	text := harness.TurnPrompt(turn)
+	switch compact := known[greeting.AgentInfo.Name].compact; {
+	case turn.Compact && compact == "":
+		return "", harness.ErrCannotCompact
+	case turn.Compact:
+		return compact, nil
+	case strings.IndexAny(strings.TrimSpace(text), "/$") == 0: // agents take these for commands
+		return "Task:\n" + text, nil
+	}
+	return text, nil
+}

@@ -1,0 +1,2 @@
+// Package claude is the harness for Claude Code.
+package claude

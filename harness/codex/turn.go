@@ -1,0 +1,124 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"rouse/harness"
+	"rouse/model"
+)
+
+const turnsTestedWith = "0.177.4"
+
+// Turns is the [harness.TurnDriver] for Codex.
+type Turns struct{}
+
+// Probe implements [harness.TurnDriver].
+func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
+	return harness.ProbeVersion(ctx, harness.TurnSpec{Argv: harness.TurnCommand(agent, "codex", "--version"), Dir: dir, Env: env}, turnsTestedWith)
+}
+
+// RunTurn implements [harness.TurnDriver].
+func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+	// Under "never", a refused edit leaves no trace. This way it is asked, and declined.
+	argv := harness.TurnCommand(turn.Agent, "codex", "app-server", "-c", `sandbox_mode="workspace-write"`, "-c", `approval_policy="on-request"`)
+	peer, err := harness.TurnSpec{Argv: append(argv, turn.Agent.Args...), Record: record}.StartPeer(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer peer.Close()
+	stream := turnStream{record: record, totals: map[string]int64{}}
+	peer.Handle = stream.handle
+	if stream.thread, err = openTurnThread(peer, turn); err != nil {
+		return "", err
+	}
+	record.Began(stream.thread)
+	if err := startTurn(peer, stream.thread, turn); err != nil {
+		return "", err
+	}
+	if err := peer.Until(func() bool { return stream.ended != nil }); err != nil {
+		return "", err
+	}
+	return stream.answer, stream.failure()
+}
+
+type turnThread struct {
+	ThreadID     string                `json:"threadId,omitempty"`
+	ExcludeTurns bool                  `json:"excludeTurns,omitempty"`
+	Dir          string                `json:"cwd,omitempty"`
+	Model        string                `json:"model,omitempty"`
+	Sandbox      string                `json:"sandbox,omitempty"`
+	Approval     string                `json:"approvalPolicy,omitempty"`
+	Config       map[string]turnServer `json:"config,omitempty"`
+}
+
+type turnServer struct {
+	Command  string   `json:"command"`
+	Args     []string `json:"args"`
+	EnvVars  []string `json:"env_vars"`
+	Approval string   `json:"default_tools_approval_mode"`
+	Required bool     `json:"required"`
+}
+
+func openTurnThread(peer *harness.TurnPeer, turn model.Turn) (id string, err error) {
+	if err := peer.Call("initialize", map[string]map[string]string{"clientInfo": {"name": "rouse", "version": "1"}}, nil); err != nil {
+		return "", err
+	}
+	peer.Notify("initialized")
+	method, thread := "thread/start", turnThread{Model: turn.Agent.Model}
+	if len(turn.Tools) > 0 {
+		thread.Sandbox, thread.Approval = "read-only", "never"
+		thread.Config = map[string]turnServer{
+			"mcp_servers." + harness.ToolServer: {turn.Tools[0], turn.Tools[1:], turnServerVars(), "approve", true},
+		}
+	}
+	// A resumed thread goes back to its old directory unless it is given one. A
+	// new thread must not be: Codex would save it as trusted in the user's settings.
+	if turn.Conversation != "" {
+		method, thread.ThreadID, thread.ExcludeTurns = "thread/resume", turn.Conversation, true
+		if thread.Dir, err = os.Getwd(); err != nil {
+			return "", err
+		}
+	}
+	var opened struct{ Thread struct{ ID string } }
+	err = peer.Call(method, thread, &opened)
+	if refusal, ok := errors.AsType[*harness.PeerError](err); ok && refusal.Code == turnInvalidRequest && turn.Conversation != "" {
+		return "", fmt.Errorf("%w: %w", harness.ErrCannotResume, err)
+	}
+	if err == nil && opened.Thread.ID == "" {
+		return "", harness.ErrNoOutcome
+	}
+	return opened.Thread.ID, err
+}
+
+const turnInvalidRequest = -32600
+
+// turnServerVars names what rouse's tools need beyond the few variables that
+// Codex passes on.
+func turnServerVars() []string {
+	names := []string{"TMPDIR"}
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "XDG_") || strings.HasPrefix(name, "ROUSE_") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func startTurn(peer *harness.TurnPeer, thread string, turn model.Turn) error {
+	type input struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	}
+	type start struct {
+		ThreadID string  `json:"threadId"`
+		Input    []input `json:"input,omitempty"`
+	}
+	if turn.Compact {
+		return peer.Call("thread/compact/start", start{ThreadID: thread}, nil)
+	}
+	return peer.Call("turn/start", start{thread, []input{{"text", harness.TurnPrompt(turn)}}}, nil)
+}

@@ -1,0 +1,99 @@
+package dsh
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"rouse/harness"
+	"rouse/model"
+)
+
+const turnsTestedWith = "0.1.0-rc.8"
+
+//go:embed turn.mjs
+var turnPlugin []byte
+
+// Turns is the [harness.TurnDriver] for dsh.
+type Turns struct{}
+
+// Probe implements [harness.TurnDriver].
+func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
+	return harness.ProbeVersion(ctx, harness.TurnSpec{Argv: harness.TurnCommand(agent, "dsh", "--version"), Dir: dir, Env: env}, turnsTestedWith)
+}
+
+// RunTurn implements [harness.TurnDriver].
+func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+	patch, err := writeTurnPatch(record.Dir, turn.Tools)
+	if err != nil {
+		return "", err
+	}
+	input, _ := json.Marshal(struct {
+		Prompt       string `json:"prompt"`
+		Conversation string `json:"conversation"`
+		Model        string `json:"model"`
+		ReadOnly     bool   `json:"readOnly"`
+		Compact      bool   `json:"compact"`
+	}{harness.TurnPrompt(turn), turn.Conversation, turn.Agent.Model, len(turn.Tools) > 0, turn.Compact})
+	argv := append(harness.TurnCommand(turn.Agent, "dsh", "--profile", "headless", "--patch", patch), turn.Agent.Args...)
+	process, err := harness.TurnSpec{Argv: argv, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
+	if err != nil {
+		return "", err
+	}
+	stream := turnStream{record: record, calls: map[string]string{}}
+	for event := range harness.TurnEvents[turnEvent](process.Stdout) {
+		stream.read(event)
+	}
+	switch {
+	case stream.gone:
+		return "", harness.ErrCannotResume
+	case turn.Compact && stream.compactionError != "":
+		return "", errors.New(stream.compactionError)
+	case !stream.done:
+		return "", process.NoOutcome()
+	case turn.Compact:
+		return "", nil
+	}
+	return stream.answer, stream.failure()
+}
+
+// turnRow is an entry of a patch file, which is YAML and so may be JSON.
+type turnRow struct {
+	ID       string      `json:"id,omitempty"`
+	Name     string      `json:"name,omitempty"`
+	Disabled bool        `json:"disabled,omitempty"`
+	Config   *turnServer `json:"config,omitempty"`
+	Insert   []turnRow   `json:"insert,omitempty"`
+}
+
+type turnServer struct {
+	Name      string   `json:"serverName"`
+	Transport string   `json:"transport"`
+	Command   string   `json:"command"`
+	Args      []string `json:"args"`
+	Required  bool     `json:"failOnStartupError"`
+}
+
+func writeTurnPatch(dir string, tools []string) (path string, err error) {
+	plugin := url.URL{Scheme: "file", Path: filepath.Join(dir, "dsh-turn.mjs")}
+	if err := os.WriteFile(plugin.Path, turnPlugin, 0o600); err != nil {
+		return "", err
+	}
+	added := []turnRow{{ID: "rouse-turn", Name: plugin.String()}}
+	if len(tools) > 0 {
+		server := &turnServer{harness.ToolServer, "stdio", tools[0], tools[1:], true}
+		added = append(added, turnRow{ID: "rouse-turn-tools", Name: "@deepseek-ai/dsh-mcp-client", Config: server})
+	}
+	path = filepath.Join(dir, "dsh-patch.yml")
+	return path, harness.ReplaceJSON(path, []turnRow{
+		{ID: "headless-startup", Disabled: true},
+		{ID: "headless-runner", Disabled: true},
+		{ID: "session-title-llm", Disabled: true}, // a model call that no report would count
+		{Insert: added},
+	})
+}
