@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -23,13 +24,15 @@ type family struct {
 	Tag     uint64
 	Shim    int // also the id of the run's session
 	Founded model.Time
+
+	isMine bool // this process is the shim
 }
 
 // tagBit is the highest bit of every tag.
 const tagBit = 1 << 62
 
 func newFamily() family {
-	return family{Tag: tagBit | rand.Uint64N(tagBit), Shim: os.Getpid(), Founded: model.At(time.Now())}
+	return family{Tag: tagBit | rand.Uint64N(tagBit), Shim: os.Getpid(), Founded: model.At(time.Now()), isMine: true}
 }
 
 // process is one live process. Its id and birth together are never reused.
@@ -39,18 +42,17 @@ type process struct {
 	tag         uint64 // 0 for none
 }
 
-// members lists the tagged processes and their untagged descendants, parents
-// first. A descendant with another tag belongs to another run, and is spared.
+// members lists the tagged processes and their untagged descendants.
+// A descendant with another tag belongs to another run, and is spared.
 func (f family) members() ([]process, error) {
 	all, err := f.listProcesses()
 	var found []process
 	untagged := map[int][]process{}
 	for _, p := range all {
-		switch p.tag {
-		case 0:
-			untagged[p.parent] = append(untagged[p.parent], p)
-		case f.Tag:
+		if p.tag == f.Tag && p.tag != 0 || f.isMine && p.pid == f.Shim {
 			found = append(found, p)
+		} else if p.tag == 0 {
+			untagged[p.parent] = append(untagged[p.parent], p)
 		}
 	}
 	var members []process
@@ -82,7 +84,7 @@ func (f family) end(ctx context.Context) (survivors []int, err error) {
 		case elapsed > termGrace:
 			_ = f.kill()
 		default:
-			warned = warn(members, warned)
+			warn(members, warned)
 		}
 		select {
 		case <-ctx.Done():
@@ -93,17 +95,25 @@ func (f family) end(ctx context.Context) (survivors []int, err error) {
 }
 
 // warn sends one SIGTERM to each member, but leaves alone what a warned process
-// starts in order to clean up. It returns those that now count as warned.
-func warn(members []process, before map[int]bool) map[int]bool {
-	warned := map[int]bool{}
+// has started since, in order to clean up, for as long as that process lives.
+func warn(members []process, warned map[int]bool) {
+	parents := map[int]int{}
 	for _, p := range members {
-		if !before[p.pid] && !before[p.parent] {
-			p.signal(syscall.SIGTERM)
-			p.signal(syscall.SIGCONT)
-		}
-		warned[p.pid] = before[p.pid] || !before[p.parent]
+		parents[p.pid] = p.parent
 	}
-	return warned
+	members = slices.DeleteFunc(members, func(p process) bool {
+		for pid := p.pid; pid != 0; pid = parents[pid] {
+			if warned[pid] {
+				return true
+			}
+		}
+		return false
+	})
+	for _, p := range members {
+		warned[p.pid] = true
+		p.signal(syscall.SIGTERM)
+		p.signal(syscall.SIGCONT)
+	}
 }
 
 func (f family) kill() error {

@@ -58,28 +58,26 @@ func (o *output) capture(part excerpt) (*os.File, error) {
 	o.readers.Go(func() {
 		defer r.Close()
 		to := stream{o, part}
-		if _, err := io.Copy(to, r); errors.Is(err, os.ErrDeadlineExceeded) {
-			release(r, to)
+		if _, err := io.Copy(to, r); errors.Is(err, os.ErrDeadlineExceeded) && drain(r, to) {
+			// Someone must go on reading, or a lingering writer would block or die.
+			_ = selfCommand(discardArg, r).Start()
 		}
 	})
 	return w, nil
 }
 
-// release reads what is already in a pipe. If someone can still write to it, it goes
-// to a process that discards the rest, so that the writer neither blocks nor dies.
-func release(pipe *os.File, to io.Writer) {
-	buffer := make([]byte, 32<<10)
-	for read := 0; read <= maxPipeBytes; {
-		n, err := syscall.Read(int(pipe.Fd()), buffer)
-		if err != nil {
-			break
-		} else if n == 0 {
-			return
+// drain copies what is already in a pipe, and reports whether anyone can still write to it.
+func drain(pipe *os.File, to io.Writer) (hasWriter bool) {
+	buffer := make([]byte, maxPipeBytes)
+	conn, _ := pipe.SyscallConn()
+	_ = conn.Control(func(fd uintptr) {
+		for range 2 { // The first read empties the pipe, so only the second can see its end.
+			n, _ := syscall.Read(int(fd), buffer)
+			_, _ = to.Write(buffer[:max(n, 0)])
+			hasWriter = n != 0
 		}
-		_, _ = to.Write(buffer[:n])
-		read += n
-	}
-	_ = selfCommand(discardArg, pipe).Start()
+	})
+	return hasWriter
 }
 
 type stream struct {

@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ type Runs struct{ Dir string }
 
 // Path returns the run's private folder. The caller may make it, and put files
 // of its own there, before Start.
-func (r Runs) Path(id string) string { return filepath.Join(r.Dir, model.Slug(id)) }
+func (r Runs) Path(id string) string { return filepath.Join(r.Dir, cmp.Or(model.Slug(id), "-")) }
 
 // OutputPath returns the file to which the run's standard output and error are
 // appended as they arrive.

@@ -36,7 +36,7 @@ func (f family) listProcesses() (all []process, err error) {
 	const startLag = 5 * time.Second
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	var session []int
-	isOurs := false
+	isOurs := f.isMine
 	for _, info := range infos {
 		p, ok := liveProcess(&info)
 		if !ok {
@@ -45,7 +45,7 @@ func (f family) listProcesses() (all []process, err error) {
 		p.tag = readTag(p.pid)
 		if id, _ := unix.Getsid(p.pid); id == f.Shim {
 			session = append(session, len(all))
-			isOurs = isOurs || p.pid == os.Getpid() || model.Time(p.born).Sub(f.Founded).Abs() < startLag
+			isOurs = isOurs || model.Time(p.born).Sub(f.Founded).Abs() < startLag
 		}
 		all = append(all, p)
 	}
