@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"rouse/model"
 )
@@ -18,10 +19,10 @@ type Observer interface {
 type Supervisor interface {
 	Observer
 	// Send puts a message in the session's own queue, behind any running turn.
-	Send(ctx context.Context, s model.Session, d model.Delivery) error
+	Send(ctx context.Context, s model.Session, d model.Delivery, env []string) error
 	// Withdraw takes a message that has not begun out of the queue, and reports
 	// whether it did.
-	Withdraw(ctx context.Context, s model.Session, token string) (bool, error)
+	Withdraw(ctx context.Context, s model.Session, token string, env []string) (bool, error)
 	// Supervise runs the program on this terminal and returns its exit code.
 	Supervise(ctx context.Context, l Launch) (int, error)
 	// Identify returns the session that made a tool call, if it is this program's.
@@ -43,6 +44,10 @@ type SessionStatus struct {
 	// Why explains a state that is not plain to see.
 	Why string
 }
+
+// WakeMark starts the id that a wake is queued under, which tells it from the
+// messages of the person.
+const WakeMark = "rouse:"
 
 // Sought names a wake to look out for. The zero value names none.
 type Sought struct {
@@ -66,13 +71,31 @@ const (
 type Sight struct {
 	SessionStatus
 	Wake Progress
-	// Ending is how the wake's turn ended, once it is answered.
-	Ending model.TurnReport
+	// Ending is how the wake's turn ended, or until then the latest turn. It is
+	// nil for a turn that met no error, even if it was interrupted.
+	Ending *TurnError
+	// Lag is how long the program may take to notice a message in its queue.
+	Lag time.Duration
 }
+
+// Set changes the state, and says why if that is not plain to see.
+func (s *SessionStatus) Set(state model.SessionState, why string) { s.State, s.Why = state, why }
 
 // Unknown is the sight of a session whose state cannot be told.
 func Unknown(why string) Sight {
 	return Sight{SessionStatus: SessionStatus{State: model.SessionUnknown, Why: why}}
+}
+
+// Linked is a session whose Link holds link as JSON.
+func Linked[Link any](format, log string, link Link) model.Session {
+	text, _ := json.Marshal(link) // links are plain data
+	return model.Session{Format: format, Log: log, Link: string(text)}
+}
+
+// LinkOf undoes [Linked]. A session that was added by hand has the zero link.
+func LinkOf[Link any](s model.Session) (link Link) {
+	_ = json.Unmarshal([]byte(s.Link), &link)
+	return link
 }
 
 // Launch asks for a person's interactive agent to be started as a supervisor.
@@ -100,6 +123,9 @@ type Call struct {
 	Tool            string
 	Arguments, Meta json.RawMessage
 }
+
+// Getenv returns a variable of the server's environment.
+func (c Call) Getenv(name string) string { return getenv(c.Env, name) }
 
 // Caller is the conversation that a tool call came from.
 type Caller struct {

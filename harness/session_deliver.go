@@ -13,7 +13,7 @@ const (
 	// before a wake that it has not answered is looked into.
 	settleTime = 2 * time.Second
 	// arrivalTime is how long an idle session is given to take up a wake that
-	// cannot be withdrawn. Some look at their queue only every ten seconds.
+	// cannot be withdrawn.
 	arrivalTime = 30 * time.Second
 	// limitWait is the pause after a provider's limit that names no end.
 	limitWait = 5 * time.Minute
@@ -22,14 +22,14 @@ const (
 )
 
 // Deliver sends d once the session is idle, and waits for the turn that it starts.
-func Deliver(ctx context.Context, program Supervisor, s model.Session, d model.Delivery) (model.DeliveryResult, error) {
-	c := courier{program: program, session: s, wake: Sought{Token: d.AttemptID}, delivery: &d}
+func Deliver(ctx context.Context, program Supervisor, s model.Session, d model.Delivery, env []string) (model.DeliveryResult, error) {
+	c := courier{program: program, session: s, env: env, wake: Sought{Token: d.AttemptID}, delivery: &d}
 	return c.run(ctx)
 }
 
 // Settle waits for the end of an attempt that was begun earlier, and sends nothing.
-func Settle(ctx context.Context, program Supervisor, s model.Session, attemptID string) (model.DeliveryResult, error) {
-	c := courier{program: program, session: s, wake: Sought{Token: attemptID, Sent: true}, out: true}
+func Settle(ctx context.Context, program Supervisor, s model.Session, attemptID string, env []string) (model.DeliveryResult, error) {
+	c := courier{program: program, session: s, env: env, wake: Sought{Token: attemptID, Sent: true}, out: true}
 	return c.run(ctx)
 }
 
@@ -37,6 +37,7 @@ func Settle(ctx context.Context, program Supervisor, s model.Session, attemptID 
 type courier struct {
 	program  Supervisor
 	session  model.Session
+	env      []string
 	wake     Sought
 	delivery *model.Delivery // nil if nothing may be sent
 
@@ -99,7 +100,7 @@ func (c *courier) judge(ctx context.Context) *model.DeliveryResult {
 		return failedAttempt("the session ended before it had answered the wake")
 	case state == model.SessionGone:
 		return lostAttempt("the session ended before the wake reached it")
-	case state == model.SessionWaiting && c.out && c.sight.Wake != WakeUnseen:
+	case state == model.SessionWaiting && c.out:
 		return &model.DeliveryResult{Kind: model.WakeWaitingPermission, FailureReason: c.sight.Why}
 	case state == model.SessionIdle && !c.out:
 		return c.send(ctx)
@@ -111,9 +112,9 @@ func (c *courier) send(ctx context.Context) *model.DeliveryResult {
 	if c.sends++; c.sends > maxSends {
 		return failedAttempt("the session's queue does not start the wake")
 	}
-	if err := c.program.Send(ctx, c.session, *c.delivery); err != nil {
+	if err := c.program.Send(ctx, c.session, *c.delivery, c.env); err != nil {
 		// The message may have gone in all the same, and must not run beside a retry.
-		_, _ = c.program.Withdraw(ctx, c.session, c.wake.Token)
+		_, _ = c.program.Withdraw(ctx, c.session, c.wake.Token, c.env)
 		return failedAttempt("cannot reach the session: " + err.Error())
 	}
 	c.out = true
@@ -130,9 +131,12 @@ func (c *courier) unstall(ctx context.Context) *model.DeliveryResult {
 	}
 	if c.sight.Wake == WakeBegun {
 		// An interruption can end a turn without a record.
-		return resultOfEnding(Completed)
+		return resultOfEnding(nil)
 	}
-	withdrawn, _ := c.program.Withdraw(ctx, c.session, c.wake.Token)
+	if c.stalled <= c.sight.Lag {
+		return nil
+	}
+	withdrawn, _ := c.program.Withdraw(ctx, c.session, c.wake.Token, c.env)
 	switch {
 	case withdrawn && c.delivery != nil:
 		c.stalled = 0
@@ -147,11 +151,12 @@ func (c *courier) unstall(ctx context.Context) *model.DeliveryResult {
 	return nil
 }
 
-func resultOfEnding(ending model.TurnReport) *model.DeliveryResult {
-	result := failedAttempt(ending.Error)
+func resultOfEnding(ending *TurnError) *model.DeliveryResult {
+	if ending == nil {
+		return &model.DeliveryResult{Kind: model.WakeDelivered}
+	}
+	result := failedAttempt(ending.Message)
 	switch ending.End {
-	case model.TurnCompleted:
-		result.Kind = model.WakeDelivered
 	case model.TurnOverflowed:
 		result.Overflow = true
 	case model.TurnLimited, model.TurnLoggedOut:

@@ -15,10 +15,10 @@ import (
 type Transcript struct {
 	Sight
 	Token string
+	// Foreign names a version that the reader does not know. No state that it
+	// finds in such a log is trusted.
+	Foreign string
 }
-
-// Set changes the state of a session, without ending a turn.
-func (t *Transcript) Set(state model.SessionState) { t.State, t.Why = state, "" }
 
 // Note records that text has come so far, if it is the wake.
 func (t *Transcript) Note(text string, progress Progress) {
@@ -28,18 +28,18 @@ func (t *Transcript) Note(text string, progress Progress) {
 }
 
 // EndTurn records the end of a turn, which answers the wake if that has begun.
-func (t *Transcript) EndTurn(ending model.TurnReport) {
+func (t *Transcript) EndTurn(ending *TurnError) {
 	if t.State != model.SessionIdle {
 		t.Turns++
 	}
-	t.Set(model.SessionIdle)
+	t.Set(model.SessionIdle, "")
+	if t.Wake != WakeAnswered {
+		t.Ending = ending
+	}
 	if t.Wake == WakeBegun {
-		t.Wake, t.Ending = WakeAnswered, ending
+		t.Wake = WakeAnswered
 	}
 }
-
-// Completed is the ending of a turn that met no error, even if it was interrupted.
-var Completed = model.TurnReport{End: model.TurnCompleted}
 
 // LogFormat reads one program's records into a transcript, from any point in
 // its log. It leaves the state unknown until a record settles it.
@@ -47,9 +47,14 @@ type LogFormat interface {
 	Read(t *Transcript, record []byte)
 }
 
+// HeadedFormat is a [LogFormat] that needs a log's first record, wherever
+// reading starts. That record is nil if the log has none yet.
+type HeadedFormat interface {
+	ReadHeader(t *Transcript, first []byte)
+}
+
 // SessionLog follows the log of one session.
 type SessionLog struct {
-	log  tail.Log
 	fold logFold
 	// turns counts ends across every restart of the fold.
 	turns  int
@@ -60,26 +65,28 @@ type SessionLog struct {
 // that it has to start again.
 func NewSessionLog(path string, wake Sought, begin func() LogFormat) *SessionLog {
 	l := &SessionLog{fold: logFold{wake: wake, begin: begin}}
-	l.log = tail.Log{Path: path, Reader: &l.fold}
+	l.fold.log = tail.Log{Path: path, Reader: &l.fold}
 	return l
 }
 
 // Move goes on in another file.
-func (l *SessionLog) Move(path string) { l.log.Path = path }
+func (l *SessionLog) Move(path string) { l.fold.log.Path = path }
 
 // Look catches up with all that is on disk, and only then says what it shows.
 func (l *SessionLog) Look() Sight {
 	l.fold.Turns, l.fold.restarted = 0, false
-	unfinished, err := l.log.CatchUp()
+	unfinished, err := l.fold.log.CatchUp()
 	sight := l.fold.Sight
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		sight = Unknown(l.log.Path + " does not exist yet")
+		sight = Unknown(l.fold.log.Path + " does not exist yet")
 	case err != nil:
 		sight = Unknown("cannot read the log: " + err.Error())
+	case l.fold.Foreign != "":
+		sight.Set(model.SessionUnknown, "rouse cannot read the log of "+l.fold.Foreign)
 	case unfinished && sight.State == model.SessionIdle:
 		// It may be the record that starts the next turn.
-		sight.State, sight.Why = model.SessionBusy, "the log ends in a half-written record"
+		sight.Set(model.SessionBusy, "the log ends in a half-written record")
 	}
 	if l.fold.restarted {
 		sight.Turns = min(sight.Turns, 1) // how many are new cannot be told
@@ -94,6 +101,7 @@ func (l *SessionLog) Look() Sight {
 // logFold is the [tail.Reader] behind a [SessionLog].
 type logFold struct {
 	Transcript
+	log       tail.Log
 	wake      Sought
 	begin     func() LogFormat
 	format    LogFormat
@@ -103,18 +111,21 @@ type logFold struct {
 func (f *logFold) Restart() {
 	f.Transcript = Transcript{Sight: Unknown("the log shows no turn yet"), Token: f.wake.Token}
 	f.format, f.restarted = f.begin(), true
+	if headed, ok := f.format.(HeadedFormat); ok {
+		headed.ReadHeader(&f.Transcript, tail.First(f.log.Path))
+	}
 }
 
 func (f *logFold) Read(record []byte) {
 	if record == nil {
-		f.State, f.Why = model.SessionUnknown, "the log has a record that is too large to read"
+		f.Set(model.SessionUnknown, "the log has a record that is too large to read")
 		return
 	}
 	f.format.Read(&f.Transcript, record)
 }
 
 func (f *logFold) Enough() bool {
-	return f.State != model.SessionUnknown && (!f.wake.Sent || f.Wake != WakeUnseen)
+	return f.Foreign != "" || f.State != model.SessionUnknown && (!f.wake.Sent || f.Wake != WakeUnseen)
 }
 
 // Follow calls look at once and after each signal from any of changes, until

@@ -35,8 +35,8 @@ func (format) Read(t *harness.Transcript, line []byte) {
 	}
 	switch record.Status {
 	case model.SessionBusy, model.SessionWaiting:
-		t.Set(record.Status)
+		t.Set(record.Status, "")
 	case model.SessionIdle:
-		t.EndTurn(harness.Completed)
+		t.EndTurn(nil)
 	}
 }

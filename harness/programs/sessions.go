@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"rouse/harness"
+	"rouse/harness/claude"
+	"rouse/harness/codex"
+	"rouse/harness/dsh"
 	"rouse/harness/events"
 	"rouse/model"
 )
@@ -23,7 +26,11 @@ type (
 
 const eventsFormat = "events"
 
-var supervisors = map[string]harness.Supervisor{}
+var supervisors = map[string]harness.Supervisor{
+	claude.Format: claude.Sessions{},
+	codex.Format:  codex.Sessions{},
+	dsh.Format:    dsh.Sessions{},
+}
 
 // Supervisors names the programs that [Supervise] can start.
 func Supervisors() []string { return slices.Sorted(maps.Keys(supervisors)) }
@@ -55,22 +62,22 @@ func WatchSession(ctx context.Context, s model.Session, report func(SessionStatu
 // Deliver sends d.Message, which holds d.AttemptID, through the program's own
 // queue, and returns when the turn that it started has ended or is held at a
 // dialog. The only error is that of ctx, which leaves the attempt for [Settle].
-func Deliver(ctx context.Context, s model.Session, d model.Delivery, _ []string) (model.DeliveryResult, error) {
+func Deliver(ctx context.Context, s model.Session, d model.Delivery, env []string) (model.DeliveryResult, error) {
 	program, ok := supervisors[s.Format]
 	if !ok {
 		return noQueue(s), nil
 	}
-	return harness.Deliver(ctx, program, s, d)
+	return harness.Deliver(ctx, program, s, d, env)
 }
 
 // Settle judges an attempt that an earlier host began, or that was held at a
 // dialog. It waits like [Deliver], and sends nothing.
-func Settle(ctx context.Context, s model.Session, attemptID string, _ []string) (model.DeliveryResult, error) {
+func Settle(ctx context.Context, s model.Session, attemptID string, env []string) (model.DeliveryResult, error) {
 	program, ok := supervisors[s.Format]
 	if !ok {
 		return noQueue(s), nil
 	}
-	return harness.Settle(ctx, program, s, attemptID)
+	return harness.Settle(ctx, program, s, attemptID, env)
 }
 
 func noQueue(s model.Session) model.DeliveryResult {

@@ -119,34 +119,3 @@ func open(path string) (*os.File, os.FileInfo, error) {
 }
 
 func compressed(path string) bool { return strings.HasPrefix(filepath.Ext(path), ".zst") }
-
-// First returns the first record of a log, or nil if it has none yet.
-func First(path string) []byte {
-	file, _, err := open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	var first firstRecord
-	first.lines.emit = first.keep
-	_ = decode(&first, file, path) // ends with an error once the record is found
-	return first.record
-}
-
-type firstRecord struct {
-	lines  lines
-	record []byte
-}
-
-func (f *firstRecord) keep(record []byte) {
-	if f.record == nil {
-		f.record = bytes.Clone(record)
-	}
-}
-
-func (f *firstRecord) Write(p []byte) (int, error) {
-	if f.record != nil {
-		return 0, io.EOF
-	}
-	return f.lines.Write(p)
-}

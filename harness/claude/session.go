@@ -1,0 +1,77 @@
+package claude
+
+import (
+	"context"
+
+	"rouse/harness"
+	"rouse/harness/tail"
+	"rouse/model"
+)
+
+// Format names Claude Code's sessions.
+const Format = "claude"
+
+// Sessions watches and wakes interactive Claude Code sessions.
+type Sessions struct{}
+
+// Observe implements [harness.Observer].
+func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
+	o := sessionObserver{session: s, link: sessionLinkOf(s), log: harness.NewSessionLog(s.Log, wake, newLogFormat)}
+	o.at = sessionPlace{log: s.Log, process: o.link.Process}
+	for ctx.Err() == nil {
+		watched := o.at
+		watching, moved := context.WithCancel(ctx)
+		changes := []<-chan struct{}{tail.Changes(watching, o.link.statusDir()), watched.process.Exit(watching)}
+		if watched.log != "" {
+			changes = append(changes, tail.Changes(watching, watched.log))
+		}
+		harness.Follow(watching, func() {
+			if see(o.look()); o.at != watched {
+				moved()
+			}
+		}, changes...)
+		moved()
+	}
+}
+
+// sessionPlace is what has to be watched for a session at present.
+type sessionPlace struct {
+	log     string
+	process harness.Process
+}
+
+type sessionObserver struct {
+	session model.Session
+	link    sessionLink
+	log     *harness.SessionLog
+	at      sessionPlace
+	status  statusFile
+}
+
+func (o *sessionObserver) look() harness.Sight {
+	status, found := o.link.status()
+	if !found && o.status.process.Alive() {
+		status, found = o.status, true // the file is being rewritten
+	}
+	if o.status = status; found {
+		o.at.process = status.process
+		if status.SessionID != o.link.id {
+			o.link.id, o.at.log = status.SessionID, ""
+		}
+		if !exists(o.at.log) {
+			o.at.log = status.logPath(o.link.Home)
+		}
+		o.link.Process = status.process
+		o.log.Move(o.at.log)
+	}
+	sight := o.log.Look()
+	switch {
+	case found:
+		status.correct(&sight)
+	case o.link.Process.Alive():
+		sight.Set(model.SessionUnknown, "Claude Code has not finished starting, or is older than 2.1.224")
+	case o.session.Deliver == "" || o.at.process.PID != 0:
+		sight.Set(model.SessionGone, "no running Claude Code has this session")
+	}
+	return sight
+}

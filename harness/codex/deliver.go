@@ -1,0 +1,103 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"rouse/harness"
+	"rouse/model"
+)
+
+// Send implements [harness.Supervisor].
+func (Sessions) Send(ctx context.Context, s model.Session, d model.Delivery, env []string) error {
+	return withQueue(ctx, s, env, func(q threadQueue) error {
+		// The queue outlives Codex, so an attempt that was given up may still be in it.
+		if _, err := q.remove(ctx, harness.WakeMark); err != nil {
+			return err
+		}
+		added, err := q.call(ctx, "thread/queue/add", socketParams{
+			ThreadID: q.thread, ClientID: harness.WakeMark + d.AttemptID, Input: []socketInput{{Type: "text", Text: d.Message}},
+		})
+		if err == nil && q.holdsThread {
+			// Esc pauses the queue. This is refused if the message, or any turn, has begun.
+			_, _ = q.call(ctx, "thread/queue/start", socketParams{ThreadID: q.thread, QueuedID: added.QueuedSubmission.ID})
+		}
+		return err
+	})
+}
+
+// Withdraw implements [harness.Supervisor].
+func (Sessions) Withdraw(ctx context.Context, s model.Session, token string, env []string) (withdrawn bool, err error) {
+	err = withQueue(ctx, s, env, func(q threadQueue) error {
+		withdrawn, err = q.remove(ctx, harness.WakeMark+token)
+		return err
+	})
+	return withdrawn, err
+}
+
+type threadQueue struct {
+	*socketClient
+	thread      string
+	holdsThread bool
+}
+
+// withQueue reaches a thread's queue through the server that holds the thread.
+// If there is none, any server will do, since queues are kept on disk.
+func withQueue(ctx context.Context, s model.Session, env []string, use func(threadQueue) error) error {
+	link := sessionLinkOf(s)
+	if client := link.dial(ctx); client != nil {
+		defer client.close()
+		return use(threadQueue{socketClient: client, thread: link.Thread, holdsThread: true})
+	}
+	if link.home == "" {
+		return errors.New("the log is not in Codex's sessions folder")
+	}
+	if env == nil {
+		env = os.Environ()
+	}
+	server, err := startPrivateServer(ctx, harness.TurnSpec{
+		Argv: []string{Format, "app-server"}, Dir: link.home, Env: append(slices.Clone(env), "CODEX_HOME="+link.home),
+	})
+	if err != nil {
+		return err
+	}
+	defer server.stop()
+	client, err := dialSocket(ctx, server.socket, nil)
+	if err != nil {
+		return err
+	}
+	defer client.close()
+	return use(threadQueue{socketClient: client, thread: link.Thread})
+}
+
+// remove deletes the queued messages whose client id starts with prefix.
+func (q threadQueue) remove(ctx context.Context, prefix string) (removed bool, err error) {
+	queue, err := q.call(ctx, "thread/queue/list", socketParams{ThreadID: q.thread})
+	for _, queued := range queue.Data {
+		if strings.HasPrefix(queued.ClientUserMessageID, prefix) {
+			result, failed := q.call(ctx, "thread/queue/delete", socketParams{ThreadID: q.thread, QueuedID: queued.ID})
+			removed, err = removed || result.Deleted, errors.Join(err, failed)
+		}
+	}
+	return removed, err
+}
+
+// CanCompact implements [harness.Compactor].
+func (Sessions) CanCompact(s model.Session) bool { return sessionLinkOf(s).Socket != "" }
+
+// Compact implements [harness.Compactor].
+func (p Sessions) Compact(ctx context.Context, s model.Session) error {
+	link := sessionLinkOf(s)
+	return harness.CompactWhenIdle(ctx, p, s, func() error {
+		client := link.dial(ctx)
+		if client == nil {
+			return errors.New("no running Codex has this thread")
+		}
+		defer client.close()
+		_, err := client.call(ctx, "thread/compact/start", socketParams{ThreadID: link.Thread})
+		return err
+	})
+}

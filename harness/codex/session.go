@@ -1,0 +1,153 @@
+package codex
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"rouse/harness"
+	"rouse/harness/tail"
+	"rouse/model"
+)
+
+// Format names Codex's sessions.
+const Format = "codex"
+
+// standaloneLag is well above the ten seconds that a Codex with no server takes
+// to look at its queue.
+const standaloneLag = 20 * time.Second
+
+// Sessions watches and wakes interactive Codex sessions.
+type Sessions struct{}
+
+// sessionLink finds a thread again. It has a socket if an app server holds the
+// thread, a process if a standalone Codex does, and neither if that is not known.
+type sessionLink struct {
+	Thread  string          `json:"thread,omitempty"`
+	Socket  string          `json:"socket,omitempty"`
+	Process harness.Process `json:"process,omitzero"`
+	// home is Codex's own folder.
+	home string
+}
+
+func sessionLinkOf(s model.Session) sessionLink {
+	link := harness.LinkOf[sessionLink](s)
+	if link.Thread == "" {
+		link.Thread = parseLogRecord(tail.First(s.Log)).Payload.ID
+	}
+	if at := strings.LastIndex(s.Log, "/sessions/"); at > 0 {
+		link.home = s.Log[:at]
+	}
+	return link
+}
+
+func daemonSocket(home string) string {
+	return filepath.Join(home, "app-server-control", "app-server-control.sock")
+}
+
+// socket is where the thread's server would be, if it can have one.
+func (l sessionLink) socket() string {
+	if l.Socket != "" || l.home == "" || l.Process.Alive() {
+		return l.Socket
+	}
+	return daemonSocket(l.home)
+}
+
+// dial connects to the server that holds the thread, or returns nil.
+func (l sessionLink) dial(ctx context.Context) *socketClient {
+	client, err := dialSocket(ctx, l.socket(), nil)
+	if err != nil {
+		return nil
+	}
+	if !client.statusOf(ctx, l.Thread).loaded() {
+		client.close()
+		return nil
+	}
+	return client
+}
+
+func (c *socketClient) statusOf(ctx context.Context, thread string) threadStatus {
+	result, _ := c.call(ctx, "thread/read", socketParams{ThreadID: thread})
+	return result.Thread.Status
+}
+
+func (s threadStatus) loaded() bool { return s.Type != "" && s.Type != "notLoaded" }
+
+// correct puts what the server says in place of what the log suggests.
+func (s threadStatus) correct(sight *harness.Sight) {
+	switch {
+	case sight.State == model.SessionUnknown: // a wake could not be confirmed
+	case s.Type == "idle" || s.Type == "systemError": // the latter is idle after a failed turn
+		sight.Set(model.SessionIdle, "")
+	case s.Type != "active":
+		sight.Set(model.SessionUnknown, "Codex gives the status "+s.Type)
+	case len(s.ActiveFlags) > 0:
+		sight.Set(model.SessionWaiting, "Codex is asking a question")
+	default:
+		sight.Set(model.SessionBusy, "")
+	}
+}
+
+// Observe implements [harness.Observer].
+func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
+	// Only the server that holds a thread can restart its queue after Esc.
+	newFormat := func() harness.LogFormat { return &logFormat{pauses: s.Deliver == ""} }
+	o := sessionObserver{session: s, log: harness.NewSessionLog(s.Log, wake, newFormat), changed: make(chan struct{}, 1)}
+	defer o.hangUp()
+	link := sessionLinkOf(s)
+	changes := []<-chan struct{}{o.changed, link.Process.Exit(ctx)}
+	for _, path := range []string{s.Log, link.socket()} {
+		if path != "" {
+			changes = append(changes, tail.Changes(ctx, path))
+		}
+	}
+	harness.Follow(ctx, func() { see(o.look(ctx)) }, changes...)
+}
+
+type sessionObserver struct {
+	session model.Session
+	link    sessionLink
+	log     *harness.SessionLog
+	server  *socketClient
+	changed chan struct{}
+}
+
+func (o *sessionObserver) look(ctx context.Context) harness.Sight {
+	if o.link.Thread == "" {
+		o.link = sessionLinkOf(o.session)
+	}
+	status, sight := o.status(ctx), o.log.Look()
+	switch standalone := o.link.Process.Alive(); {
+	case status.loaded():
+		status.correct(&sight)
+	case o.link.Socket != "" || o.link.Process.PID != 0 && !standalone:
+		sight.Set(model.SessionGone, "no running Codex has this thread")
+	case o.session.Log == "":
+		sight.Set(model.SessionUnknown, "Codex has not called rouse's tools yet")
+	default:
+		sight.Lag = standaloneLag
+	}
+	return sight
+}
+
+// status asks the thread's server, if there is one. It stays connected, to hear
+// of changes that the log does not show.
+func (o *sessionObserver) status(ctx context.Context) (status threadStatus) {
+	if o.server != nil {
+		if status = o.server.statusOf(ctx, o.link.Thread); !o.server.closed.Load() {
+			return status
+		}
+		o.hangUp()
+	}
+	if o.server, _ = dialSocket(ctx, o.link.socket(), o.changed); o.server != nil {
+		status = o.server.statusOf(ctx, o.link.Thread)
+	}
+	return status
+}
+
+func (o *sessionObserver) hangUp() {
+	if o.server != nil {
+		o.server.close()
+	}
+}

@@ -1,0 +1,132 @@
+package dsh
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"rouse/harness"
+	"rouse/harness/tail"
+	"rouse/model"
+)
+
+// Format names dsh's sessions.
+const Format = "dsh"
+
+const (
+	defaultWebPort = 3080
+	// callAge is how lately the log of a session that calls a tool has been written.
+	callAge = time.Minute
+	// callDepth is how many records from the end of a log its latest calls can be.
+	callDepth = 64
+)
+
+// Sessions watches and wakes the sessions of dsh's web profile.
+type Sessions struct{}
+
+// sessionLink finds the server that holds a session. It has no host, so that
+// nothing but loopback can be reached.
+type sessionLink struct {
+	Process harness.Process `json:"process"`
+	// Port is zero if the server does not listen, or does not say where.
+	Port int `json:"port,omitempty"`
+}
+
+// Observe implements [harness.Observer].
+func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
+	process, log := harness.LinkOf[sessionLink](s).Process, harness.NewSessionLog(s.Log, wake, newLogFormat)
+	changes := []<-chan struct{}{process.Exit(ctx)}
+	if s.Log != "" {
+		changes = append(changes, tail.Changes(ctx, s.Log))
+	}
+	harness.Follow(ctx, func() {
+		ended := process.PID != 0 && !process.Alive()
+		sight := log.Look()
+		switch {
+		case ended:
+			sight.Set(model.SessionGone, "dsh has ended")
+		case s.Log == "":
+			sight.Set(model.SessionUnknown, "dsh has not called rouse's tools yet")
+		}
+		see(sight)
+	}, changes...)
+}
+
+// Identify implements [harness.Supervisor]. dsh tells a server nothing of its
+// caller, but logs each call before it makes it.
+func (Sessions) Identify(_ context.Context, c harness.Call) (harness.Caller, bool) {
+	if c.Client != "dsh-mcp-client" {
+		return harness.Caller{}, false
+	}
+	log := callerLog(cmp.Or(c.Getenv("DSH_HOME"), filepath.Join(c.Getenv("HOME"), ".dsh")), c)
+	if log == "" {
+		return harness.Caller{}, false
+	}
+	header := parseLogRecord(tail.First(log))
+	caller := harness.Caller{Session: harness.Linked(Format, log, callerLink())}
+	caller.Session.ID = Format + "-" + header.ID
+	if header.Origin == "subagent" {
+		caller.Session.ID, caller.Subagent = Format+"-"+header.ParentSession, header.ID
+	}
+	return caller, true
+}
+
+// callerLog finds the log with the newest open call that matches c.
+func callerLog(home string, c harness.Call) (newest string) {
+	var newestAt int64
+	logs, _ := fs.Glob(os.DirFS(home), "sessions/*/*/session*.jsonl*")
+	for _, name := range logs {
+		log := filepath.Join(home, name)
+		if info, err := os.Stat(log); err != nil || time.Since(info.ModTime()) > callAge {
+			continue
+		}
+		if at := openCallTime(log, c); at > newestAt {
+			newest, newestAt = log, at
+		}
+	}
+	return newest
+}
+
+// openCallTime returns when a log's unanswered call like c was made, or zero.
+func openCallTime(log string, c harness.Call) int64 {
+	var call logRecord
+	tail.Recent(log, callDepth, func(line []byte) {
+		switch r := parseLogRecord(line); {
+		case r.Type == "tool/call" && strings.HasSuffix(r.Data.Name, "__"+c.Tool) && sameArguments(r.Data.Arguments, string(c.Arguments)):
+			call = r
+		case r.Type == "turn/end", r.Type == "tool/result" && r.Data.Message.Source.CallID == call.Data.CallID:
+			call = logRecord{}
+		}
+	})
+	return call.Time
+}
+
+func sameArguments(a, b string) bool {
+	var first, second map[string]any
+	_, _ = json.Unmarshal([]byte(a), &first), json.Unmarshal([]byte(b), &second)
+	return len(first) == 0 && len(second) == 0 || reflect.DeepEqual(first, second)
+}
+
+// callerLink reads the port from the command line of the dsh above this process.
+func callerLink() sessionLink {
+	for process := range harness.Ancestors() {
+		argv := process.Argv()
+		profile := harness.FlagValue(argv, "--profile")
+		switch {
+		case profile == "web" || profile == "" && slices.Contains(argv, "web"):
+			port, _ := strconv.Atoi(cmp.Or(harness.FlagValue(argv, "--port"), strconv.Itoa(defaultWebPort)))
+			return sessionLink{Process: process, Port: port}
+		case profile != "":
+			return sessionLink{Process: process}
+		}
+	}
+	return sessionLink{}
+}
