@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -101,7 +102,7 @@ func (f fixture) start(spec Spec) {
 // host prepares another process that starts the run.
 func (f fixture) host(script string, env ...string) *exec.Cmd {
 	cmd := exec.Command(testBinary, "host", f.runs.Dir, f.dir, "sh", "-c", script)
-	cmd.Env = append(env, testEnv...)
+	cmd.Env = slices.Concat(env, testEnv)
 	return cmd
 }
 

@@ -39,11 +39,9 @@ func startProgram(spec Spec, f family, out *output) (*program, error) {
 		argv[0] = processName
 	}
 	stdin, inErr := feed(spec.Stdin)
-	defer stdin.Close()
 	stdout, outErr := out.capture(&out.stdout)
-	defer stdout.Close()
 	stderr, errErr := out.capture(&out.stderr)
-	defer stderr.Close()
+	defer func() { _ = errors.Join(stdin.Close(), stdout.Close(), stderr.Close()) }()
 	if err := cmp.Or(inErr, outErr, errErr); err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func inspect(dir string) (sighting, error) {
 		seen.state = Ended
 	case seen.Exit == nil && shim != 0:
 		seen.state = Alive
-	case seen.Exit == nil && !marked:
+	case seen.Exit == nil && !marked, len(content) == 0: // A mark that failed is taken back.
 		seen.state = NeverStarted
 	default:
 		seen.state = Died
