@@ -49,32 +49,29 @@ func (c *Client) Shutdown(ctx context.Context) error {
 }
 
 // Attach tells the host that this process needs one, and returns once the host
-// is sure to know. The channel is closed when that host goes or ctx ends.
-func (c *Client) Attach(ctx context.Context) (gone <-chan struct{}, err error) {
-	var pending *call
-	err = persist(ctx, true, func() (err error) {
-		pending, err = c.send(ctx, request{Method: methodAttach})
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_, _ = receive[bool](pending) // However it ends, the host is gone.
-	}()
-	return done, nil
+// is sure to know. The channel yields when that host goes or ctx ends: true if
+// the host was shut down.
+func (c *Client) Attach(ctx context.Context) (shutDown <-chan bool, err error) {
+	return c.park(ctx, methodAttach)
 }
 
-// StandBy waits for the present host to go, without keeping it, and reports
-// whether it was shut down.
-func (c *Client) StandBy(ctx context.Context) (shutDown bool, err error) {
-	shutDown, err = write[bool](ctx, c, methodStandBy, none{})
-	if errors.Is(err, errLost) {
-		return false, nil
-	}
-	return shutDown, err
+// StandBy is like Attach, but does not keep the host from going.
+func (c *Client) StandBy(ctx context.Context) (shutDown <-chan bool, err error) {
+	return c.park(ctx, methodStandBy)
+}
+
+func (c *Client) park(ctx context.Context, method string) (<-chan bool, error) {
+	gone := make(chan bool, 1)
+	return gone, persist(ctx, true, func() error {
+		pending, err := c.send(ctx, request{Method: method})
+		if err == nil {
+			go func() {
+				shutDown, _ := receive[bool](pending) // An error is a crash, or the end of ctx.
+				gone <- shutDown
+			}()
+		}
+		return err
+	})
 }
 
 // read makes a call that is safe to repeat.

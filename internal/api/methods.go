@@ -25,6 +25,9 @@ func methods(h Host) map[string]method {
 		"Collect":       handle(h.Collect),
 		"AddSession":    noResult(h.AddSession),
 		"RemoveSession": noResult(h.RemoveSession),
+		"View":          handle(h.View),
+		"Schedule":      handle(h.Schedule),
+		"Yield":         handle(h.Yield),
 	}
 }
 
@@ -91,6 +94,18 @@ func (c *Client) AddSession(ctx context.Context, req SessionRequest) error {
 
 func (c *Client) RemoveSession(ctx context.Context, id string) error {
 	return errorOf(write[none](ctx, c, "RemoveSession", id))
+}
+
+func (c *Client) View(ctx context.Context, req ViewRequest) (model.Page, error) {
+	return read[model.Page](ctx, c, "View", req)
+}
+
+func (c *Client) Schedule(ctx context.Context, req ScheduleRequest) (Scheduled, error) {
+	return write[Scheduled](ctx, c, "Schedule", req)
+}
+
+func (c *Client) Yield(ctx context.Context, req YieldRequest) (model.Yielded, error) {
+	return write[model.Yielded](ctx, c, "Yield", req)
 }
 
 func errorOf(_ none, err error) error { return err }

@@ -50,6 +50,7 @@ func (s *Seat) spawn(l *lease, memory json.RawMessage) error {
 	defer report.Close()
 
 	cmd := exec.Command(s.Background[0], s.Background[1:]...)
+	cmd.Args[0] = os.Args[0] // Its name in a list of processes.
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(memory), log
 	cmd.ExtraFiles = []*os.File{l.lock, l.socket, reportEnd}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net"
+	"sync"
 	"time"
 
 	"rouse/internal/api"
@@ -85,24 +86,25 @@ func (t *tenure) end(shutDown bool) error {
 // Serve is the host until ctx ends or there is a shutdown. While another
 // process is the host it stands by. It reports each change of role.
 func (s *Seat) Serve(ctx context.Context, report func(hosting bool)) error {
-	for standing := false; ; standing = true {
+	standBy := sync.OnceFunc(func() { report(false) })
+	for ctx.Err() == nil {
 		t, err := s.embed(ctx)
+		if err != nil {
+			return err
+		}
 		if t != nil {
 			report(true)
 			return t.hold(ctx)
 		}
-		shutDown := false
-		if err == nil {
-			if !standing {
-				report(false)
-			}
-			shutDown, err = s.Present().StandBy(ctx)
-		}
-		if shutDown || ctx.Err() != nil {
-			return nil
-		}
-		if err != nil && !errors.Is(err, api.ErrNoHost) {
+		shutDown, err := s.Present().StandBy(ctx)
+		if errors.Is(err, api.ErrNoHost) {
+			continue
+		} else if err != nil {
 			return err
 		}
+		if standBy(); <-shutDown {
+			break
+		}
 	}
+	return nil
 }
