@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"rouse/internal/seat"
+	"rouse/model"
+	"rouse/tui"
+)
+
+func (a *app) interactive() bool { return a.out.terminal && tui.IsTerminal(os.Stdin) }
+
+// openConsole is rouse with no command. With no terminal it lists the graphs.
+func (a *app) openConsole(ctx context.Context, _ []string) error {
+	if !a.interactive() {
+		return a.showStatus(ctx, model.WorkRef{}, false)
+	}
+	err := a.asMember(ctx, a.seat.Embed, func(ctx context.Context, m *seat.Member) error { return a.console(ctx, m, tui.Options{}) })
+	if errors.Is(err, exitInterrupted) {
+		return nil // Here Ctrl-C is just a way to quit.
+	}
+	return err
+}
+
+// console returns exitInterrupted for Ctrl-C.
+func (a *app) console(ctx context.Context, m *seat.Member, options tui.Options) error {
+	options.Repo = filepath.Base(a.repo.Root)
+	exit, err := tui.Run(ctx, backend{m}, options)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return err
+	case exit.Interrupted:
+		return exitInterrupted
+	}
+	// The console's screen is gone, so leave a line about where things stand.
+	if g, err := a.overview(ctx, exit.GraphID); exit.GraphID != "" && err == nil {
+		a.out.line(headline(g)...)
+		a.out.say(plain(when(g.Live, "It goes on in the background; `rouse` opens the console again.")))
+	}
+	return nil
+}
+
+// backend is the console's way to the host.
+type backend struct{ *seat.Member }
+
+func (b backend) Do(ctx context.Context, command model.Command) (model.Receipt, error) {
+	command.Env = os.Environ()
+	return b.Member.Do(ctx, command)
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"rouse/model"
+)
+
+// do sends one of the person's commands, to a background host if need be.
+func (a *app) do(ctx context.Context, c model.Command) error {
+	// A mistyped name should start no host.
+	if _, err := a.overview(ctx, c.GraphID); err != nil {
+		return err
+	}
+	c.Env = os.Environ()
+	receipt, err := a.seat.OnDemand().Do(ctx, c)
+	a.out.say(plain(receipt.Message))
+	return err
+}
+
+// verb completes a command whose arguments are a graph and its items. Its
+// flags, if any, fill c.
+func (a *app) verb(c *model.Command, command *cobra.Command) *cobra.Command {
+	command.Args, command.ValidArgsFunction = arity, a.completeArgs
+	command.RunE = a.inRepo(func(ctx context.Context, args []string) error {
+		c.GraphID, c.WorkIDs = args[0], args[1:]
+		return a.do(ctx, *c)
+	})
+	return command
+}
+
+func (a *app) steerCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.verb(&model.Command{Verb: model.DoPause}, &cobra.Command{
+			Use:     "pause GRAPH",
+			Short:   "Start nothing new, and let live runs end",
+			Example: "  rouse pause rename-api",
+		}),
+		a.verb(&model.Command{Verb: model.DoResume}, &cobra.Command{
+			Use:     "resume GRAPH",
+			Short:   "Carry on with a paused graph",
+			Example: "  rouse resume rename-api",
+		}),
+		a.verb(&model.Command{Verb: model.DoRetry}, &cobra.Command{
+			Use:     "retry GRAPH [WORK...]",
+			Short:   "Run items again: by default all that failed or were interrupted",
+			Example: "  rouse retry rename-api\n  rouse retry rename-api callers-web",
+		}),
+		a.addCommand(),
+		a.tellCommand(),
+		a.verb(&model.Command{Verb: model.DoAllow}, &cobra.Command{
+			Use:     "allow GRAPH WORK",
+			Short:   "Grant the permission that an item's agent asks for",
+			Example: "  rouse allow rename-api core",
+		}),
+		a.verb(&model.Command{Verb: model.DoDeny}, &cobra.Command{
+			Use:     "deny GRAPH WORK",
+			Short:   "Refuse the permission that an item's agent asks for",
+			Example: "  rouse deny rename-api core",
+		}),
+		a.verb(&model.Command{Verb: model.DoStop}, &cobra.Command{
+			Use:     "stop GRAPH [WORK...]",
+			Short:   "End items and save their work; with none, stop the graph for good",
+			Example: "  rouse stop rename-api callers-web\n  rouse stop rename-api",
+		}),
+		a.verb(&model.Command{Verb: model.DoFinish}, &cobra.Command{
+			Use:   "finish GRAPH [WORK...]",
+			Short: "Choose the results, stop what is left and close the graph",
+			Long: `Choose the results, stop what is left and close the graph. The result branch
+keeps the items named and what they need: by default all that succeeded, less
+those with merge: false. If that branch conflicts or fails its check, the finish
+is refused.`,
+			Example: "  rouse finish rename-api\n  rouse finish parser attempt-2",
+		}),
+	}
+}
+
+func (a *app) addCommand() *cobra.Command {
+	var work model.Work
+	command := a.verb(&model.Command{Verb: model.DoAdd, Work: &work}, &cobra.Command{
+		Use:   "add GRAPH",
+		Short: "Add an item to a graph",
+		Example: `  rouse add rename-api --id docs --needs core --prompt "Update the docs."
+  rouse add rename-api --id format --needs docs --run "gofmt -w ."`,
+	})
+	flags := command.Flags()
+	flags.StringVar(&work.ID, "id", "", "the item's `ID`; by default rouse picks one")
+	flags.StringVar(&work.Prompt, "prompt", "", "the `TEXT` for an agent")
+	flags.StringVar(&work.Run, "run", "", "a shell `COMMAND`, in place of a prompt")
+	flags.StringSliceVar(&work.Needs, "needs", nil, "the `ITEMS` that it starts from, between commas")
+	flags.StringVar(&work.Agent, "agent", "", "the `AGENT` that takes the prompt")
+	command.MarkFlagsOneRequired("prompt", "run")
+	command.MarkFlagsMutuallyExclusive("prompt", "run")
+	command.MarkFlagsMutuallyExclusive("agent", "run")
+	completeFlag(command, "needs", a.completing(a.workNames))
+	completeFlag(command, "agent", a.completing(a.agentNames))
+	return command
+}
+
+func (a *app) tellCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "tell GRAPH WORK TEXT",
+		Short: "Give an item's agent more to do, in the same conversation",
+		Long: `Give an item's agent more to do, in the same conversation and on the same branch.
+If the graph has finished, the work goes on in its successor.`,
+		Example:           `  rouse tell rename-api core "Keep Do as a deprecated wrapper."`,
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			return a.do(ctx, model.Command{Verb: model.DoTell, GraphID: args[0], WorkIDs: args[1:2], Text: args[2]})
+		}),
+	}
+}
+
+func (a *app) dropCommand() *cobra.Command {
+	return a.verb(&model.Command{Verb: model.DoDrop}, &cobra.Command{
+		Use:     "drop GRAPH WORK...",
+		Short:   "Take items and their dependents off the result branch, and check it again",
+		Example: "  rouse drop rename-api callers-web",
+	})
+}
+
+func (a *app) landCommand() *cobra.Command {
+	land := model.Command{Verb: model.DoLand}
+	command := a.verb(&land, &cobra.Command{
+		Use:   "land GRAPH",
+		Short: "Merge the result into the branch that the graph began on",
+		Long: `Merge the result into the branch that the graph began on, as one commit for each
+item. If that branch has moved, the merge is checked again first. It is refused
+rather than touch uncommitted edits.`,
+		Example: "  rouse land rename-api\n  rouse land rename-api --squash -m \"Rename Client.Do to Client.Send\"",
+	})
+	command.Flags().BoolVar(&land.Squash, "squash", false, "make one commit")
+	command.Flags().StringVarP(&land.Text, "message", "m", "", "the squashed commit's `MESSAGE`; implies --squash")
+	command.PreRun = func(*cobra.Command, []string) { land.Squash = land.Squash || land.Text != "" }
+	return command
+}

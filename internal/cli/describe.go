@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"rouse/model"
+)
+
+// state colours the name of a status or of an event by what it means.
+func state[S ~string](s S) span {
+	switch name := string(s); name {
+	case "succeeded", "finished", "delivered", "landed", "idle":
+		return green(name)
+	case "failed", "exhausted", "attention", "gone":
+		return red(name)
+	case "interrupted", "blocked", "stopped", "paused", "retrying", "flagged", "retryable_failed", "waiting_permission":
+		return yellow(name)
+	case "active", "running", "started", "checking", "busy":
+		return cyan(name)
+	default:
+		return plain(name)
+	}
+}
+
+// phrases joins the parts that are not empty.
+func phrases(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+func now() model.Time { return model.At(time.Now()) }
+
+// elapsed is the time from start to end, or to now if there is no end.
+func elapsed(start, end model.Time) string {
+	return when(start != 0, duration(cmp.Or(end, now()).Sub(start)))
+}
+
+func duration(d time.Duration) string {
+	switch seconds := int(d.Seconds()); {
+	case seconds < 10:
+		return fmt.Sprintf("%.1fs", max(0, d.Seconds()))
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+	}
+}
+
+// clock gives a time of day, with the date if it is not today's.
+func clock(t model.Time) string {
+	if t.Std().Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return t.Std().Format(time.TimeOnly)
+	}
+	return t.Std().Format("Jan 02 " + time.TimeOnly)
+}
+
+// cost is empty when it is unknown.
+func cost(u model.Usage) string {
+	switch {
+	case u.USD >= 0.005:
+		return fmt.Sprintf("$%.2f", u.USD)
+	case u.USD > 0:
+		return "<$0.01"
+	case u.Tokens >= 1e6:
+		return fmt.Sprintf("%.1fM tokens", float64(u.Tokens)/1e6)
+	case u.Tokens >= 1e3:
+		return fmt.Sprintf("%.1fk tokens", float64(u.Tokens)/1e3)
+	}
+	return when(u.Tokens > 0, model.Count(int(u.Tokens), "token"))
+}
+
+func shortCommit(commit string) string { return commit[:min(len(commit), 10)] }
+
+func progress(t model.Tally) string {
+	count := func(n int, status model.WorkStatus) string { return when(n > 0, fmt.Sprintf("%d %s", n, status)) }
+	return phrases(fmt.Sprintf("%d/%d succeeded", t.Succeeded, t.Total),
+		count(t.Running, model.Running), count(t.Waiting, model.Waiting), count(t.Failed, model.Failed),
+		count(t.Interrupted, model.Interrupted), count(t.Blocked, model.Blocked), count(t.Stopped, model.Stopped))
+}
+
+func figures(g model.Overview) string {
+	return phrases(progress(g.Tally), elapsed(g.CreatedAt, g.ClosedAt), cost(g.Usage))
+}
+
+func headline(g model.Overview) []span {
+	return []span{bold(g.GraphID), plain(" is "), state(g.Status), plain(": " + figures(g))}
+}
+
+// fact is a labelled value about a graph or an item.
+type fact struct{ label, value string }
+
+func (p *printer) facts(facts []fact) {
+	for _, f := range facts {
+		if f.value != "" {
+			p.line(faint(fmt.Sprintf("  %-11s", f.label)), plain(model.OneLine(f.value, model.MaxReasonChars)))
+		}
+	}
+}
+
+func graphFacts(g model.Overview) []fact {
+	return []fact{
+		{"Why", g.Reason},
+		{"Goal", g.Goal},
+		{"Base", phrases(shortCommit(g.Base)+when(g.BaseBranch != "", " on "+g.BaseBranch), when(g.EditsLeftOut, "without your uncommitted edits"))},
+		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+shortCommit(g.Result.Commit), checkWords[g.Result.Check]))},
+		{"Landed", shortCommit(g.Landed)},
+	}
+}
+
+var checkWords = map[model.CheckStatus]string{
+	model.CheckNone:   "not checked",
+	model.CheckPassed: "check passed",
+	model.CheckFailed: "check FAILED",
+}
+
+func hasResult(g model.Overview) bool { return g.Result.Commit != "" && g.Result.Commit != g.Base }
+
+// note says what an item is doing, why it is not moving, or what it did.
+func note(w model.WorkView) string {
+	switch {
+	case w.Ask != nil:
+		return "asks permission: " + w.Ask.Title
+	case w.Dropped:
+		return "dropped"
+	case w.Status == model.Running:
+		return cmp.Or(w.Reason, w.Activity, w.Title)
+	}
+	return cmp.Or(w.Reason, model.OneLine(w.Summary, 120), model.OneLine(w.Title, 120))
+}
+
+// typed is a command as the person would type it.
+func typed(verb string, names ...string) string {
+	words := []string{"rouse", verb}
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
+		words = append(words, "--")
+	}
+	for _, name := range names {
+		words = append(words, model.Quote(name))
+	}
+	return "`" + strings.Join(words, " ") + "`"
+}
+
+// nextSteps says what the person can do about a graph.
+func nextSteps(g model.Overview, hosted bool) []string {
+	id := g.GraphID
+	var steps []string
+	step := func(applies bool, text string) {
+		if applies {
+			steps = append(steps, text)
+		}
+	}
+	step(g.Attention != "", g.Attention)
+	step(g.Live && !hosted, "No host is running: "+typed("wait", id)+" or "+typed("serve")+" carries on.")
+	switch {
+	case g.Successor != "":
+		step(true, "The work goes on in a successor: see "+typed("status", g.Successor)+".")
+	case g.Status == model.GraphFinished && g.Landed == "" && hasResult(g):
+		step(true, "Review with "+typed("diff", id)+", then merge with "+typed("land", id)+".")
+	case g.Status.Closed():
+		step(g.Landed != "" && !g.TornDown, typed("gc", id)+" removes its worktrees and keeps its branches.")
+		step(g.Status == model.GraphStopped, "What its runs left is saved on the branches under rouse/"+model.Slug(id)+"/.")
+	case g.Attention == "":
+		step(g.Status == model.GraphPaused, typed("resume", id)+" carries on.")
+		step(g.Tally.Failed > 0, typed("retry", id)+" runs what failed again; "+typed("finish", id)+" keeps what succeeded.")
+	}
+	return steps
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/clipperhouse/displaywidth"
+	"github.com/spf13/cobra"
+
+	"rouse/internal/api"
+	"rouse/internal/seat"
+	"rouse/model"
+)
+
+func (a *app) eventsCommand() *cobra.Command {
+	var asJSON, follow bool
+	command := &cobra.Command{
+		Use:   "events [GRAPH]",
+		Short: "Print the timeline of a graph, or of all of them",
+		Example: `  rouse events rename-api
+  rouse events --follow --json`,
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			t := timeline{app: a, graphID: workRef(args).GraphID, asJSON: asJSON, seen: map[string]int{}}
+			if follow {
+				return a.watch(ctx, t.graphID, func(graphs []model.Overview, _ model.Snapshot) error { return t.catchUp(ctx, graphs) })
+			}
+			graphs, err := a.graphsNamed(ctx, args)
+			if err != nil {
+				return err
+			}
+			return t.catchUp(ctx, graphs)
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new events, until interrupted")
+	return command
+}
+
+// graphsNamed reads the graphs with the given ids, or with none all of them.
+func (a *app) graphsNamed(ctx context.Context, ids []string) (graphs []model.Overview, err error) {
+	if len(ids) == 0 {
+		return list(ctx, a, api.Reader.Graphs)
+	}
+	graphs = make([]model.Overview, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		graphs[i], err = a.overview(ctx, ids[i])
+	}
+	return graphs, err
+}
+
+// timeline prints the events of one graph, or of all, once each.
+type timeline struct {
+	app     *app
+	graphID string
+	asJSON  bool
+	seen    map[string]int
+	columns eventColumns
+}
+
+func (t *timeline) catchUp(ctx context.Context, graphs []model.Overview) error {
+	var events []model.Event
+	for _, g := range graphs {
+		if g.LastEvent <= t.seen[g.GraphID] || t.graphID != "" && g.GraphID != t.graphID {
+			continue
+		}
+		page, err := t.app.readEvents(ctx, api.EventsRequest{GraphID: g.GraphID, After: t.seen[g.GraphID]})
+		if err != nil {
+			return err
+		}
+		events, t.seen[g.GraphID] = append(events, page.Events...), page.Graph.LastEvent
+	}
+	subject := func(e model.Event) string { return e.WorkID }
+	if t.graphID == "" {
+		slices.SortStableFunc(events, func(a, b model.Event) int { return int(a.At - b.At) })
+		subject = func(e model.Event) string { return e.GraphID + " " + e.WorkID }
+	}
+	for _, e := range events {
+		t.columns.fit(subject(e))
+	}
+	out := t.app.out
+	for _, e := range events {
+		if t.asJSON {
+			out.jsonLine(e)
+		} else {
+			t.columns.print(out, e, "", subject(e))
+		}
+	}
+	return out.err
+}
+
+func (a *app) readEvents(ctx context.Context, req api.EventsRequest) (api.Events, error) {
+	return seat.Read(ctx, a.seat, func(r api.Reader) (api.Events, error) { return allEvents(ctx, r, req) })
+}
+
+// allEvents reads pages until the events and the graph's overview agree.
+func allEvents(ctx context.Context, r api.Reader, req api.EventsRequest) (all api.Events, err error) {
+	for {
+		page, err := r.Events(ctx, req)
+		all = api.Events{Events: append(all.Events, page.Events...), Graph: page.Graph}
+		if err != nil || len(page.Events) == 0 {
+			return all, err
+		}
+		if req.After = page.Events[len(page.Events)-1].Seq; req.After >= page.Graph.LastEvent {
+			return all, nil
+		}
+	}
+}
+
+// eventColumns aligns lines that are printed as they come.
+type eventColumns struct{ subjectWidth int }
+
+func (c *eventColumns) fit(subject string) {
+	c.subjectWidth = min(max(c.subjectWidth, displaywidth.String(subject)), maxColumnWidth)
+}
+
+func (c *eventColumns) print(p *printer, e model.Event, counter, subject string) {
+	c.fit(subject)
+	name, kind := bold(subject), state(e.Kind)
+	p.line(faint(clock(e.At)+"  "+counter), name, gap(name, c.subjectWidth),
+		kind, gap(kind, len(model.EventInterrupted)), plain(model.OneLine(e.Text, maxCellBytes)))
+}

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rouse/internal/api"
+	"rouse/internal/seat"
+	"rouse/model"
+)
+
+// supervisorGrace is how long a stuck graph's supervisor has to move it.
+const supervisorGrace = 3 * time.Second
+
+func (a *app) waitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "wait GRAPH",
+		Short: "Follow a graph until it ends or needs you",
+		Long: `Follow a graph until it ends or needs you, starting a background host if there
+is none. The exit codes and Ctrl-C are those of run.`,
+		Example:           "  rouse wait rename-api && rouse land rename-api",
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			g, err := a.overview(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if ended(g) {
+				return a.verdict(g, true)
+			}
+			return a.asMember(ctx, a.seat.Attach, func(ctx context.Context, m *seat.Member) error {
+				return a.interruptible(ctx, m, g.GraphID, func() error {
+					a.out.line(headline(g)...)
+					return a.follow(ctx, m, g.GraphID, g.LastEvent)
+				})
+			})
+		}),
+	}
+}
+
+// asMember joins a host for as long as stay takes. A signal ends stay's
+// context, not the process, so that a member that is the host can hand over.
+func (a *app) asMember(ctx context.Context, join func(context.Context) (*seat.Member, error), stay func(context.Context, *seat.Member) error) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	m, err := join(ctx)
+	if err != nil {
+		return err
+	}
+	err = stay(ctx, m)
+	if leaveErr := m.Leave(); leaveErr != nil {
+		return fmt.Errorf("the host did not end cleanly: %w\nRuns carry on, and `rouse serve` adopts them", leaveErr)
+	}
+	return err
+}
+
+// interruptible pauses the graph and saves its runs if show ends by Ctrl-C.
+func (a *app) interruptible(ctx context.Context, m *seat.Member, graphID string, show func() error) error {
+	// Ctrl-C also ends the reader of a pipe, which show may be first to notice.
+	if err := show(); !errors.Is(err, exitInterrupted) && !errors.Is(context.Cause(ctx), exitInterrupted) {
+		return err
+	}
+	ctx, stop := untilSignal(context.WithoutCancel(ctx))
+	defer stop()
+	receipt, err := m.Do(ctx, model.Command{Verb: model.DoInterrupt, GraphID: graphID, Env: os.Environ()})
+	if err == nil {
+		a.errOut.say(plain(receipt.Message))
+	} else if ctx.Err() == nil && model.CodeOf(err) != model.GraphClosed {
+		a.errOut.linef("rouse: the graph was not paused: %v", err)
+	}
+	return exitInterrupted
+}
+
+func ended(g model.Overview) bool { return g.Status.Closed() && !g.Live }
+
+// follow prints a graph's events until it is at rest or the host is shut down.
+func (a *app) follow(ctx context.Context, m *seat.Member, graphID string, after int) error {
+	var columns eventColumns
+	for {
+		req := api.EventsRequest{GraphID: graphID, After: after, Wait: true}
+		page, err := allEvents(ctx, m, req)
+		hosted := !errors.Is(err, api.ErrNoHost)
+		if !hosted {
+			req.Wait = false
+			page, err = a.readEvents(ctx, req)
+		}
+		if err != nil {
+			return err
+		}
+		printProgress(a.out, &columns, page)
+		g := page.Graph
+		switch after = g.LastEvent; {
+		case a.out.err != nil:
+			return a.out.err
+		case ended(g), g.Stuck && (g.Root == "" || !moves(ctx, m, g)):
+			return a.verdict(g, hosted)
+		case !hosted:
+			return model.Errorf(model.Unavailable, "the host was shut down, and its runs carry on; continue with %s", typed("wait", graphID))
+		}
+	}
+}
+
+// moves reports whether a stuck graph changes within the grace.
+func moves(ctx context.Context, h api.Host, stuck model.Overview) bool {
+	limited, cancel := context.WithTimeout(ctx, supervisorGrace)
+	defer cancel()
+	moved := errors.New("moved")
+	err := watchHost(limited, h, stuck.GraphID, func(_ []model.Overview, s model.Snapshot) error {
+		if !s.Stuck || s.LastEvent != stuck.LastEvent {
+			return moved
+		}
+		return nil
+	})
+	return errors.Is(err, moved) || ctx.Err() != nil
+}
+
+// printProgress shows on each line how many items had succeeded by then.
+func printProgress(out *printer, columns *eventColumns, page api.Events) {
+	succeeded, total := page.Graph.Tally.Succeeded, fmt.Sprint(page.Graph.Tally.Total)
+	for _, e := range page.Events {
+		columns.fit(e.WorkID)
+		if e.Kind == model.EventSucceeded {
+			succeeded--
+		}
+	}
+	out.write(out.capture(func(p *printer) {
+		for _, e := range page.Events {
+			if e.Kind == model.EventSucceeded {
+				succeeded++
+			}
+			columns.print(p, e, fmt.Sprintf("[%*d/%s]  ", len(total), succeeded, total), e.WorkID)
+		}
+	}))
+}
+
+// verdict prints how a graph at rest stands, and returns the exit code.
+func (a *app) verdict(g model.Overview, hosted bool) error {
+	a.out.line()
+	a.out.line(headline(g)...)
+	a.out.facts(graphFacts(g))
+	a.out.section("Next", nextSteps(g, hosted)...)
+	if g.Status == model.GraphFinished && g.Result.Check != model.CheckFailed {
+		return nil
+	}
+	return exitFailed
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rouse/internal/api"
+	"rouse/internal/seat"
+	"rouse/model"
+)
+
+func (a *app) logsCommand() *cobra.Command {
+	var follow bool
+	command := &cobra.Command{
+		Use:               "logs GRAPH WORK",
+		Short:             "Print the output of an item's latest run",
+		Example:           "  rouse logs rename-api core -f",
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			req := model.OutputRequest{WorkRef: workRef(args), Wait: follow}
+			return a.seat.Await(ctx, func() error { return a.printOutput(ctx, &req) })
+		}),
+	}
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the item has ended")
+	return command
+}
+
+// printOutput prints what there is and advances req. It returns
+// [api.ErrNoHost] if req is to wait for more and there is no host to wait with.
+func (a *app) printOutput(ctx context.Context, req *model.OutputRequest) error {
+	for a.out.err == nil {
+		var hosted bool
+		chunk, err := seat.Read(ctx, a.seat, func(r api.Reader) (model.Output, error) {
+			_, hosted = r.(api.Host)
+			return r.Output(ctx, *req)
+		})
+		if err != nil {
+			return err
+		}
+		if req.RunID != "" && chunk.RunID != req.RunID {
+			a.errOut.line(faint("rouse: a new run has begun"))
+		}
+		req.RunID, req.Offset = chunk.RunID, chunk.Offset
+		a.out.verbatim(chunk.Text)
+		switch {
+		case chunk.Done, chunk.Text == "" && !req.Wait:
+			return nil
+		case chunk.Text == "" && !hosted:
+			return api.ErrNoHost
+		}
+	}
+	return a.out.err
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "diff GRAPH [WORK]",
+		Short: "Print the changes of the result branch, or of one item, as a patch",
+		Example: `  rouse diff rename-api
+  rouse diff rename-api core | git apply --stat`,
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			patch, err := ask(ctx, a, api.Reader.Diff, workRef(args))
+			if err == nil {
+				a.out.patch(patch)
+			}
+			return err
+		}),
+	}
+}
+
+func (p *printer) patch(patch string) {
+	if !p.colour {
+		p.verbatim(patch)
+		return
+	}
+	inHunk := false
+	for line := range strings.Lines(patch) {
+		inHunk = line[0] == '@' || inHunk && !strings.HasPrefix(line, "diff ")
+		style := plain
+		switch {
+		case !inHunk:
+			style = bold
+		case line[0] == '@':
+			style = cyan
+		case line[0] == '+':
+			style = green
+		case line[0] == '-':
+			style = red
+		}
+		p.line(style(strings.TrimSuffix(line, "\n")))
+	}
+}

@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rouse/internal/api"
+	"rouse/internal/seat"
+	"rouse/model"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	format := newChoice("text", "markdown", "json")
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "report GRAPH",
+		Short: "Sum up a graph: what merged, what did not, and what to do next",
+		Example: `  rouse report rename-api
+  rouse report rename-api --format markdown > pull-request.md`,
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			r, err := seat.Read(ctx, a.seat, func(from api.Reader) (report, error) { return readReport(ctx, from, args[0]) })
+			switch {
+			case err != nil:
+			case format.value == "markdown":
+				r.printMarkdown(a.out)
+			default:
+				a.out.show(r, asJSON || format.value == "json")
+			}
+			return err
+		}),
+	}
+	format.addTo(command, "format", "the report's `FORMAT`")
+	command.Flags().BoolVar(&asJSON, "json", false, "the same as --format json")
+	command.MarkFlagsMutuallyExclusive("format", "json")
+	return command
+}
+
+type report struct {
+	model.Overview
+	ElapsedMs int64          `json:"elapsedMs"`
+	Repairs   int            `json:"repairs"`
+	Work      []model.Detail `json:"work"`
+	Next      []string       `json:"next"`
+}
+
+func readReport(ctx context.Context, from api.Reader, graphID string) (report, error) {
+	s, err := from.Status(ctx, model.WorkRef{GraphID: graphID})
+	if err != nil {
+		return report{}, err
+	}
+	r := report{
+		Overview:  s.Overview,
+		ElapsedMs: int64(cmp.Or(s.ClosedAt, now()) - s.CreatedAt),
+		Work:      []model.Detail{},
+		Next:      orEmpty(nextSteps(s.Overview, s.HostPID != 0)),
+	}
+	for _, w := range s.Work {
+		if w.Status == model.Superseded {
+			continue
+		}
+		detail, err := from.Detail(ctx, model.WorkRef{GraphID: graphID, WorkID: w.WorkID})
+		if err != nil {
+			return r, err
+		}
+		r.Work, r.Repairs = append(r.Work, detail), r.Repairs+w.Repairs
+	}
+	return r, nil
+}
+
+// The report's parts, in order: what needs the person comes first.
+const (
+	partFailed   = "Failed"
+	partBlocked  = "Blocked"
+	partStopped  = "Stopped or interrupted"
+	partOpen     = "Still to end"
+	partFlags    = "Worth a look"
+	partMerged   = "Merged"
+	partUnmerged = "Succeeded, not on the result branch"
+)
+
+var partOrder = []string{partFailed, partBlocked, partStopped, partOpen, partFlags, partMerged, partUnmerged}
+
+func partOf(w model.WorkView) string {
+	switch w.Status {
+	case model.Failed:
+		return partFailed
+	case model.Blocked:
+		return partBlocked
+	case model.Stopped, model.Interrupted:
+		return partStopped
+	case model.Waiting, model.Running:
+		return partOpen
+	}
+	if w.Merged && !w.Dropped {
+		return partMerged
+	}
+	return partUnmerged
+}
+
+// parts yields each part that has rows, with its title.
+func (r report) parts(yield func(string, *table) bool) {
+	tables := map[string]*table{}
+	add := func(part string, cells ...span) {
+		if tables[part] == nil {
+			tables[part] = newTable("ITEM", "NOTE")
+			if part != partFlags {
+				tables[part] = newTable("ITEM", "AGENT", "TIME", "COST", "CHANGED", "RUNS", "NOTE")
+			}
+		}
+		tables[part].add(cells...)
+	}
+	for _, d := range r.Work {
+		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.StartedAt, d.EndedAt)), plain(cost(d.Usage)),
+			plain(when(len(d.Files) > 0, model.Count(len(d.Files), "file"))),
+			plain(when(d.Attempts > 1, phrases(model.Count(d.Attempts, "run"), repairs(d.Repairs)))), plain(note(d.WorkView)))
+		for _, flag := range slices.Concat(d.Flags, []string{when(len(d.Denied) > 0, "refused tools: "+model.List(d.Denied))}) {
+			if flag != "" {
+				add(partFlags, plain(d.WorkID), yellow(flag))
+			}
+		}
+	}
+	for _, title := range partOrder {
+		if t := tables[title]; t != nil && !yield(title, t) {
+			return
+		}
+	}
+}
+
+func repairs(n int) string { return when(n > 0, model.Count(n, "repair")) }
+
+func (r report) facts() []fact {
+	return append(graphFacts(r.Overview), fact{"Repairs", repairs(r.Repairs)})
+}
+
+func (r report) print(p *printer) {
+	p.line(headline(r.Overview)...)
+	p.facts(r.facts())
+	for title, t := range r.parts {
+		p.block(bold(title), t)
+	}
+	p.section("Next", r.Next...)
+}
+
+func (r report) printMarkdown(p *printer) {
+	p.linef("# %s\n", markdown(r.GraphID))
+	p.linef("%s: %s\n", r.Status, figures(r.Overview))
+	for _, f := range r.facts() {
+		if f.value != "" {
+			p.linef("- **%s:** %s", f.label, markdown(f.value))
+		}
+	}
+	for title, t := range r.parts {
+		p.linef("\n## %s\n", title)
+		for i, row := range t.grid() {
+			var line strings.Builder
+			for _, cell := range row {
+				line.WriteString("| " + markdown(cell.text) + " ")
+			}
+			p.linef("%s|%s", &line, when(i == 0, "\n"+strings.Repeat("|---", len(row))+"|"))
+		}
+	}
+	if len(r.Next) > 0 {
+		p.linef("\n## Next\n")
+	}
+	for _, step := range r.Next {
+		p.linef("- %s", markdownWithCode(step))
+	}
+}
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&]")
+
+// markdown keeps an agent's words from becoming links, images or table cells.
+func markdown(text string) string {
+	return markup.ReplaceAllString(model.OneLine(text, model.MaxReasonChars), `\$0`)
+}
+
+// markdownWithCode is markdown for text that has commands between backticks.
+func markdownWithCode(text string) string {
+	parts := strings.Split(model.OneLine(text, model.MaxReasonChars), "`")
+	for i := range parts {
+		if i%2 == 0 || i == len(parts)-1 {
+			parts[i] = markup.ReplaceAllString(parts[i], `\$0`)
+		}
+	}
+	return strings.Join(parts, "`")
+}

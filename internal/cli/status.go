@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"rouse/internal/api"
+	"rouse/model"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var asJSON, follow bool
+	command := &cobra.Command{
+		Use:   "status [GRAPH] [WORK]",
+		Short: "Show the graphs, one graph's items, or one item",
+		Long: `Show the graphs, one graph's items, or one item. Each row that is not moving
+says why. With --json --follow the whole value is printed again, one a line,
+whenever anything in it changes.`,
+		Example: `  rouse status
+  rouse status rename-api core
+  rouse status rename-api --json | jq '.work[] | select(.status == "failed")'`,
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			if follow {
+				return a.followStatus(ctx, workRef(args), asJSON)
+			}
+			return a.showStatus(ctx, workRef(args), asJSON)
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "print again at each change, until interrupted")
+	return command
+}
+
+// workRef reads the arguments [GRAPH] [WORK].
+func workRef(args []string) model.WorkRef {
+	args = append(args[:len(args):len(args)], "", "")
+	return model.WorkRef{GraphID: args[0], WorkID: args[1]}
+}
+
+// view is a value with a JSON form and one for people.
+type view interface{ print(*printer) }
+
+func (p *printer) show(v view, asJSON bool) {
+	if asJSON {
+		p.json(v)
+	} else {
+		v.print(p)
+	}
+}
+
+func (a *app) showStatus(ctx context.Context, ref model.WorkRef, asJSON bool) error {
+	v, err := a.readStatus(ctx, ref)
+	if err == nil {
+		a.out.show(v, asJSON)
+	}
+	return err
+}
+
+func (a *app) readStatus(ctx context.Context, ref model.WorkRef) (view, error) {
+	if ref.GraphID == "" {
+		graphs, err := list(ctx, a, api.Reader.Graphs)
+		return graphsView(orEmpty(graphs)), err
+	}
+	snapshot, err := ask(ctx, a, api.Reader.Status, ref)
+	if err != nil || ref.WorkID == "" {
+		return newGraphView(snapshot), err
+	}
+	detail, err := ask(ctx, a, api.Reader.Detail, ref)
+	return itemView{newGraphView(snapshot), detail}, err
+}
+
+func (a *app) followStatus(ctx context.Context, ref model.WorkRef, asJSON bool) error {
+	var last string
+	return a.watch(ctx, ref.GraphID, func(graphs []model.Overview, snapshot model.Snapshot) (err error) {
+		var v view = newGraphView(snapshot)
+		if ref.GraphID == "" {
+			v = graphsView(orEmpty(graphs))
+		} else if ref.WorkID != "" {
+			if v, err = a.readStatus(ctx, ref); err != nil {
+				return err
+			}
+		}
+		line := a.out.capture(func(p *printer) { p.jsonLine(v) })
+		switch {
+		case line == last:
+		case asJSON:
+			a.out.write(line)
+		case a.out.colour:
+			const clearScreen = "\x1b[H\x1b[J"
+			a.out.write(clearScreen + a.out.capture(v.print))
+		default:
+			a.out.write(when(last != "", "\n") + a.out.capture(v.print))
+		}
+		last = line
+		return a.out.err
+	})
+}
+
+type graphsView []model.Overview
+
+func (graphs graphsView) print(p *printer) {
+	if len(graphs) == 0 {
+		p.linef("No graphs yet. Start one with `rouse run PLAN`, or see one with `rouse demo`.")
+		return
+	}
+	t := newTable("GRAPH", "STATUS", "ITEMS", "STARTED", "TIME", "COST", "NOTE")
+	for _, g := range graphs {
+		t.add(plain(g.GraphID), state(g.Status), plain(progress(g.Tally)), plain(clock(g.CreatedAt)),
+			plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(cost(g.Usage)), plain(cmp.Or(g.Attention, when(g.Landed != "", "landed"), g.Reason)))
+	}
+	p.table(t)
+}
+
+type graphView struct{ model.Snapshot }
+
+func newGraphView(s model.Snapshot) graphView {
+	s.Agents, s.Work, s.Claims, s.Wakes = orEmpty(s.Agents), orEmpty(s.Work), orEmpty(s.Claims), orEmpty(s.Wakes)
+	return graphView{s}
+}
+
+func (g graphView) print(p *printer) {
+	p.line(headline(g.Overview)...)
+	p.facts(append(graphFacts(g.Overview), fact{"Supervisor", phrases(g.Root, string(g.Supervisor))}))
+	items := newTable("ITEM", "STATUS", "AGENT", "TIME", "COST", "NOTE")
+	for _, w := range g.Work {
+		if w.Status != model.Superseded {
+			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.StartedAt, w.EndedAt)), plain(cost(w.Usage)), plain(note(w)))
+		}
+	}
+	var wakes wakesView
+	for _, w := range g.Wakes {
+		if !w.Status.Final() || w.Status == model.WakeExhausted {
+			wakes = append(wakes, graphWake{WakeView: w})
+		}
+	}
+	p.block(span{}, items)
+	p.block(span{}, wakes.table())
+	p.section("Next", nextSteps(g.Overview, g.HostPID != 0)...)
+}
+
+// itemView is a graph with only one item's rows, and that item in full.
+type itemView struct {
+	graphView
+	Detail model.Detail `json:"detail"`
+}
+
+func (v itemView) print(p *printer) {
+	d := v.Detail
+	p.line(bold(d.WorkID), plain(" in "+v.GraphID+": "), state(d.Status), plain(when(d.Merged, ", on the result branch")))
+	p.facts([]fact{
+		{"Why", when(d.Reason != "" || d.Ask != nil || d.Dropped, note(d.WorkView))},
+		{"Activity", d.Activity},
+		{"Agent", d.Agent},
+		{"Needs", model.List(d.Needs)},
+		{"Spent", phrases(elapsed(d.StartedAt, d.EndedAt), cost(d.Usage))},
+		{"Commit", when(d.Commit != "", phrases(shortCommit(d.Commit), d.Branch))},
+		{"Worktree", d.Worktree},
+	})
+	p.section("Instruction", d.Instruction)
+	p.section("Summary", d.Summary)
+	p.section("Files", d.Files...)
+	p.section("Flags", d.Flags...)
+	p.section("Refused tools", d.Denied...)
+	p.section("Check output", d.CheckOutput)
+	runs := newTable("RUN", "PURPOSE", "STARTED", "TIME", "OUTCOME", "NOTE")
+	for _, c := range v.Claims {
+		runs.add(plain(fmt.Sprint(c.Attempt)), plain(string(c.Purpose)), plain(clock(c.ClaimedAt)), plain(elapsed(c.ClaimedAt, c.EndedAt)),
+			state(cmp.Or(string(c.Outcome), string(c.Admission))), plain(c.Reason))
+	}
+	p.block(span{}, runs)
+}

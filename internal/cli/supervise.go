@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rouse/harness/programs"
+	"rouse/internal/api"
+	"rouse/internal/plan"
+	"rouse/internal/seat"
+	"rouse/model"
+)
+
+func (a *app) superviseCommand() *cobra.Command {
+	var graphID string
+	names := programs.Supervisors()
+	command := &cobra.Command{
+		Use:   "supervise " + strings.Join(names, "|") + " [-- ARGS...]",
+		Short: "Start your own interactive agent, with the tools and wakes wired in",
+		Long: `Start your own interactive agent, with rouse's tools registered for this launch
+only. It plans, yields, and is woken when it is idle and there are results.
+Arguments after -- go to the agent, and its exit code is rouse's.`,
+		Example:   "  rouse supervise " + names[0] + "\n  rouse supervise " + names[0] + " --graph rename-api -- --model MODEL",
+		ValidArgs: names,
+		Args:      arity,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			if !slices.Contains(names, args[0]) {
+				return usageError("rouse cannot start " + args[0] + " as a supervisor; any other program can be one through `rouse session add`")
+			}
+			return a.supervise(ctx, programs.Launch{Program: args[0], Args: args[1:], Env: os.Environ()}, graphID)
+		}),
+	}
+	command.Flags().StringVar(&graphID, "graph", "", "supervise the graph `ID`, which may exist already")
+	completeFlag(command, "graph", a.completing(a.graphNames))
+	return command
+}
+
+func (a *app) supervise(ctx context.Context, launch programs.Launch, graphID string) error {
+	id := launch.Program + "-" + strings.ToLower(rand.Text()[:8])
+	if err := a.prepare(ctx, &launch, id); err != nil {
+		return err
+	}
+	// Staying attached keeps a host, and with it the environment, for the whole session.
+	m, err := a.seat.Attach(ctx)
+	if err != nil {
+		return err
+	}
+	defer m.Leave() //nolint:errcheck // Only a member that is the host can fail to leave.
+	launch.Bind = func(s model.Session) error {
+		s.ID, s.GraphID, s.Dir = id, graphID, a.repo.Root
+		return a.seat.OnDemand().AddSession(ctx, api.SessionRequest{Session: s, Env: launch.Env})
+	}
+	if err := launch.Bind(model.Session{}); err != nil {
+		return err
+	}
+	defer forgetIfUnused(ctx, m, id)
+
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	keeping, cancel := context.WithCancel(ctx)
+	defer cancel()
+	keeper.Go(func() { keepHosted(keeping, m, id) })
+
+	code, err := programs.Supervise(ctx, launch)
+	if err == nil && code != 0 {
+		return exitCode(code)
+	}
+	return err
+}
+
+// prepare fills in what a launch takes from the repository.
+func (a *app) prepare(ctx context.Context, launch *programs.Launch, sessionID string) error {
+	settings, err := plan.Settings(a.repo.Root)
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if launch.Dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	launch.Agent = settings.Agents[launch.Program]
+	launch.Tools = []string{self, "-C", a.repo.Root, "mcp", "--session", sessionID}
+	_, err = a.repo.Base(ctx, a.repo.Root, "")
+	return err
+}
+
+// keepHosted replaces a host that crashes, since a supervisor that has yielded
+// makes no call that would, and gives each new host the environment. The agent
+// has the terminal, so failures are left for its next tool call to report.
+func keepHosted(ctx context.Context, m *seat.Member, sessionID string) {
+	for {
+		if gone, err := m.StandBy(ctx); err == nil {
+			<-gone
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second): // Paces a host that dies at every start.
+		}
+		if m.Reconnect(ctx) != nil {
+			continue
+		}
+		sessions, _ := m.Sessions(ctx)
+		if i := slices.IndexFunc(sessions, func(s model.SessionView) bool { return s.ID == sessionID }); i >= 0 {
+			_ = m.AddSession(ctx, api.SessionRequest{Session: sessions[i].Session, Env: os.Environ()})
+		}
+	}
+}
+
+// forgetIfUnused removes a session that ended without supervising anything.
+func forgetIfUnused(ctx context.Context, h api.Host, sessionID string) {
+	graphs, err := h.Graphs(ctx)
+	if err == nil && !slices.ContainsFunc(graphs, func(g model.Overview) bool { return g.Root == sessionID }) {
+		_ = h.RemoveSession(ctx, sessionID) // If it stays, it is only a row in a list.
+	}
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"rouse/harness/programs"
+	"rouse/internal/api"
+	"rouse/internal/host"
+	"rouse/internal/plan"
+	"rouse/internal/seat"
+	"rouse/model"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "init",
+		Short:   "Find the installed agents and write a short " + plan.SettingsFile,
+		Example: "  rouse init",
+		Args:    arity,
+		RunE: a.inRepo(func(context.Context, []string) error {
+			installed := programs.Installed(os.Environ())
+			path := filepath.Join(a.repo.Root, plan.SettingsFile)
+			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+			if errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("%s exists already; edit it, or remove it and run `rouse init` again", path)
+			} else if err != nil {
+				return err
+			}
+			_, err = file.Write(plan.Starter(a.repo.Root, installed))
+			if err := errors.Join(err, file.Close()); err != nil {
+				return err
+			}
+			a.out.linef("Wrote %s. Agents found: %s.", path, cmp.Or(model.List(slices.Sorted(maps.Keys(installed))), "none"))
+			a.out.linef("Look it over, then try it with `rouse doctor`.")
+			return nil
+		}),
+	}
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check that a long run would work: git, agents, setup, check and disk",
+		Long: `Check that a long run would work: git, the agents, the disk, and the setup and
+check of ` + plan.SettingsFile + `, which it runs in a fresh worktree.`,
+		Example: "  rouse doctor && rouse run plan.yaml",
+		Args:    arity,
+		RunE: a.inRepo(func(ctx context.Context, _ []string) error {
+			ctx, stop := untilSignal(ctx)
+			defer stop()
+			well := host.Doctor(ctx, a.repo, a.repo.Root, os.Environ(), func(f host.Finding) {
+				mark, subject := green("ok    "), bold(f.Subject)
+				if !f.OK {
+					mark = red("FAIL  ")
+				}
+				a.out.line(mark, subject, gap(subject, 10), plain(f.Text))
+			})
+			if !well {
+				return cmp.Or[error](context.Cause(ctx), exitFailed)
+			}
+			return nil
+		}),
+	}
+}
+
+func (a *app) gcCommand() *cobra.Command {
+	var dryRun bool
+	command := &cobra.Command{
+		Use:   "gc [GRAPH...]",
+		Short: "Remove the worktrees and run files of closed graphs",
+		Long: `Remove the worktrees and run files of closed graphs: by default all of them.
+Their saved work stays on its branches.`,
+		Example:           "  rouse gc --dry-run\n  rouse gc rename-api",
+		Args:              arity,
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			var c api.Collected
+			graphs, err := a.graphsNamed(ctx, args)
+			if err == nil && len(graphs) > 0 {
+				c, err = a.seat.OnDemand().Collect(ctx, api.CollectRequest{GraphIDs: args, DryRun: dryRun})
+			}
+			switch {
+			case err != nil:
+				return err
+			case len(c.GraphIDs) == 0:
+				a.out.linef("Nothing to remove.")
+			default:
+				a.out.linef("%s %s and the run files of %s.", cmp.Or(when(dryRun, "Would remove"), "Removed"), model.Count(c.Trees, "worktree"), model.List(c.GraphIDs))
+			}
+			a.out.section("Kept", c.Kept...)
+			return nil
+		}),
+	}
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would go")
+	return command
+}
+
+func (a *app) storeCommand() *cobra.Command {
+	check := &cobra.Command{
+		Use:     "check",
+		Short:   "Verify every page and row of the store",
+		Example: "  rouse store check",
+		Args:    arity,
+		RunE: a.inRepo(func(ctx context.Context, _ []string) error {
+			verdict, err := list(ctx, a, api.Reader.CheckStore)
+			a.out.say(plain(verdict))
+			return err
+		}),
+	}
+	backup := &cobra.Command{
+		Use:               "backup FILE",
+		Short:             "Copy the store to a new file",
+		Example:           "  rouse store backup ~/control.db",
+		Args:              arity,
+		ValidArgsFunction: completeFiles,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			path, err := filepath.Abs(args[0])
+			if err == nil {
+				_, err = seat.Read(ctx, a.seat, func(r api.Reader) (string, error) { return path, r.BackUpStore(ctx, path) })
+			}
+			if err == nil {
+				a.out.linef("Copied the store to %s.", path)
+			}
+			return err
+		}),
+	}
+	return parent(&cobra.Command{
+		Use:     "store",
+		Short:   "Check or back up the store, even while a host runs",
+		Example: "  rouse store check && rouse store backup ~/control.db",
+	}, check, backup)
+}
+
+// version is set for a release with -ldflags "-X rouse/internal/cli.version=v1.2.3".
+var version string
+
+func describeVersion() string {
+	name := version
+	if build, ok := debug.ReadBuildInfo(); ok && name == "" {
+		name = build.Main.Version
+	}
+	return fmt.Sprintf("%s (%s, %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  rouse version",
+		Args:    arity,
+		RunE: a.anywhere(func(context.Context, []string) error {
+			a.out.linef("rouse version %s", describeVersion())
+			return nil
+		}),
+	}
+}
