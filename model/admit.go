@@ -41,8 +41,9 @@ func (g *Graph) readyCount() (n int) {
 	return n
 }
 
-// Admit claims every item that may start now, and returns how many.
-func (g *Graph) Admit() (claimed int) {
+// Admit claims every item that may start now.
+func (g *Graph) Admit() {
+	g.enforceBudget()
 	for g.status() == GraphActive && len(g.live) < g.header.Settings.Jobs {
 		var next *item
 		for provider, queue := range g.ready {
@@ -54,9 +55,7 @@ func (g *Graph) Admit() (claimed int) {
 			break
 		}
 		g.claim(next)
-		claimed++
 	}
-	return claimed
 }
 
 // claim runs inside the transaction that read the schedule, so the revision it

@@ -89,6 +89,9 @@ func (g *Graph) Header() Header { return g.header }
 // Revision is the number of updates in the schedule.
 func (g *Graph) Revision() int { return len(g.updates) }
 
+// Closed reports whether the graph is finished or stopped.
+func (g *Graph) Closed() bool { return g.closing != nil }
+
 // Step makes one change at the time now, then draws what follows from it: a
 // pause at the budget, a wake, a word to the person. It returns the rows to
 // write. Methods check before they change anything, so after an error there are

@@ -63,12 +63,20 @@ func (g *Graph) MeetLimit(agent string, report TurnReport) Hold {
 		hold.Until = g.now.Add(min(firstBackoff<<min(hold.Strikes, 10), maxBackoff))
 		hold.Strikes++
 	}
-	g.Hold(hold)
+	g.putHold(hold)
 	return hold
 }
 
-// Hold puts a hold in force, unless one that lasts as long already is.
-func (g *Graph) Hold(hold Hold) {
+// ShareHold takes on another graph's hold, if this one uses the same provider.
+func (g *Graph) ShareHold(hold Hold) {
+	supervisor := g.header.Supervisor.Agent
+	if g.ready[hold.Provider] != nil || supervisor != "" && g.provider(supervisor) == hold.Provider {
+		g.putHold(hold)
+	}
+}
+
+// putHold puts a hold in force, unless one that lasts as long already is.
+func (g *Graph) putHold(hold Hold) {
 	earlier := g.hold(hold.Provider)
 	if g.closing != nil || earlier != nil && (earlier.Login || !hold.Login && earlier.Until >= hold.Until) {
 		return

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -64,9 +66,14 @@ func Slug(name string) string {
 // ResultBranch names the branch that holds a graph's tested result.
 func ResultBranch(graphID string) string { return "rouse/" + Slug(graphID) + "/result" }
 
-// KeptRef names a ref that keeps work reachable without being a branch.
-func KeptRef(graphID, kind, name string) string {
-	return "refs/rouse/" + Slug(graphID) + "/" + kind + "/" + Slug(name)
+// RunRef names the ref that keeps what one run left, whatever later runs do.
+func RunRef(graphID, workID string, attempt int) string {
+	return fmt.Sprintf("refs/rouse/%s/runs/%s-%d", Slug(graphID), Slug(workID), attempt)
+}
+
+// RescueRef names a ref for what is found in a tree after its last run.
+func RescueRef(graphID, tree string, now Time) string {
+	return fmt.Sprintf("refs/rouse/%s/rescued/%s-%d", Slug(graphID), path.Base(tree), now)
 }
 
 // WorkBranch names the branch on which an item's tree is saved.

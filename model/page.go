@@ -121,9 +121,20 @@ type PageDetail struct {
 	WorkID       string   `json:"workId"`
 	Summary      string   `json:"summary"`
 	ChangedFiles []string `json:"changedFiles"`
+	OmittedFiles int      `json:"omittedFiles,omitempty"`
 	CheckOutput  string   `json:"checkOutput"`
 	Denied       []string `json:"deniedTools,omitempty"`
 	Flags        []string `json:"flags,omitempty"`
+}
+
+// ForSupervisor bounds a detail for a page.
+func (d Detail) ForSupervisor() PageDetail {
+	const maxFiles = 200
+	files := append([]string{}, d.Files[:min(len(d.Files), maxFiles)]...)
+	return PageDetail{
+		WorkID: d.WorkID, Summary: d.Summary, ChangedFiles: files, OmittedFiles: len(d.Files) - len(files),
+		CheckOutput: d.CheckOutput, Denied: d.Denied, Flags: d.Flags,
+	}
 }
 
 // Page lists items in the order they were scheduled, from after the cursor,

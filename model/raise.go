@@ -286,3 +286,9 @@ func (g *Graph) sessionReason() string {
 	}
 	return "waits until the supervisor is known to be idle" + strings.TrimSuffix(": "+g.sessionWhy, ": ")
 }
+
+// ForgetConversation makes a managed supervisor's next turn start anew.
+func (g *Graph) ForgetConversation() {
+	g.header.Supervisor.Conversation = ""
+	g.saveHeader()
+}

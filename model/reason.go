@@ -62,6 +62,8 @@ func (g *Graph) queueReason(it *item) string {
 
 func (g *Graph) runReason(r *run) string {
 	switch {
+	case r.progress.Holdup != "":
+		return r.progress.Holdup
 	case r.Admission == Cancelled:
 		return "ending its run and saving the work"
 	case r.progress.Ask != nil:

@@ -17,7 +17,7 @@ type Piece struct {
 
 func (g *Graph) piece(r *run) Piece {
 	work := g.version(r)
-	message := work.ID + ": " + OneLine(strings.SplitN(work.Prompt+work.Run, "\n", 2)[0], 68-min(len(work.ID), 30))
+	message := work.Subject()
 	if summary := strings.TrimSpace(Printable(r.record.Summary)); summary != "" && work.Prompt != "" {
 		message += "\n\n" + Head(summary, 2<<10)
 	}
@@ -229,9 +229,9 @@ func (g *Graph) selection(ids []string, keeps func(*item) bool) Selection {
 }
 
 // Finish commits a request that closes the graph, with the result branch at tip.
-func (g *Graph) Finish(request Request, fingerprint string, tip Tip) (*Update, error) {
-	if err := g.checkRequest(request); err != nil {
-		return nil, err
+func (g *Graph) Finish(request Request, fingerprint string, tip Tip) (Update, error) {
+	if err := g.CheckRequest(request); err != nil {
+		return Update{}, err
 	}
 	g.setResult(tip)
 	update, _, err := g.Commit(request, fingerprint)
@@ -251,7 +251,8 @@ func (g *Graph) FailToFinish(why string) {
 	g.saveHeader()
 }
 
-func (g *Graph) finishText() string {
+// DescribeResult says what the result branch holds.
+func (g *Graph) DescribeResult() string {
 	merged := 0
 	for _, it := range g.items {
 		if it.merged {

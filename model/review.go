@@ -23,9 +23,6 @@ func (g *Graph) SelectDrop(ids []string) (Selection, error) {
 	if err := g.checkReviewable(); err != nil {
 		return Selection{}, err
 	}
-	if next := g.header.Successor; next != "" {
-		return Selection{}, Errorf(Refused, "graph %s is built on the result of %s, which can no longer change; revert the item there", next, g.header.ID)
-	}
 	for _, id := range ids {
 		it, err := g.item(id)
 		if err != nil {
@@ -58,7 +55,7 @@ func (g *Graph) Drop(ids []string, tip Tip) {
 	g.header.Dropped = slices.Concat(g.header.Dropped, ids)
 	g.setResult(tip)
 	g.markAllMerged()
-	g.emit(EventDropped, "", fmt.Sprintf("%s; now %s", List(ids), g.finishText()))
+	g.emit(EventDropped, "", fmt.Sprintf("%s; now %s", List(ids), g.DescribeResult()))
 }
 
 // ToLand returns the results on the result branch, in order.

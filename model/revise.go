@@ -44,7 +44,7 @@ func sameWork(a, b Work) bool {
 // on this graph become results handed on.
 func (g *Graph) Outgrow(plan []Work) ([]Work, error) {
 	rest := g.Revise(plan)
-	goesOn := setOf(workIDs(rest))
+	goesOn := setOf(WorkIDs(rest))
 	for i := range rest {
 		work := &rest[i]
 		if err := g.checkReplaceable(work.Replaces); err != nil {

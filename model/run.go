@@ -12,8 +12,9 @@ type Job struct {
 	Claim
 	Work Work
 	// Read is the revision at which the job was read.
-	Read  int
-	Agent Agent
+	Read      int
+	AgentName string
+	Agent     Agent
 	// Branch is where the tree is saved, and Scratch the folder of a run with no tree.
 	Branch, Scratch string
 	// From are the commits that a new tree starts at. If InPlace, the operator's
@@ -41,7 +42,8 @@ func (g *Graph) Job(claimID string) (Job, error) {
 	}
 	it, op := r.item, r.operator
 	job := Job{
-		Claim: *r.Claim, Work: *g.version(r), Read: g.Revision(), Agent: g.header.Settings.Agents[op.first.Agent],
+		Claim: *r.Claim, Work: *g.version(r), Read: g.Revision(),
+		AgentName: op.first.Agent, Agent: g.header.Settings.Agents[op.first.Agent],
 		Branch: WorkBranch(g.header.ID, op.first.ID), Conversation: g.conversation(op), Inputs: g.handoffs(it),
 		first: it.last == nil, note: it.note,
 	}
@@ -189,6 +191,8 @@ type Progress struct {
 	At       Time
 	Usage    Usage
 	Ask      *Ask
+	// Holdup is a fault outside the run that keeps it from going on.
+	Holdup string
 }
 
 // Observe notes a live run's progress, and tells the person of a new request
@@ -243,9 +247,6 @@ func (g *Graph) newRecord(r *run, record Record) *Record {
 	// A run that ended by itself before an interruption reached it stands.
 	if r.CancelledAs == RunStopped || r.CancelledAs == RunInterrupted && record.Outcome == RunInterrupted {
 		record.Outcome, record.Reason, record.Review = r.CancelledAs, r.CancelReason, Accepted
-	}
-	if record.Summary == "" && record.Outcome == RunFailed {
-		record.Summary = "[operator failed] " + record.Reason
 	}
 	record.Summary, record.Reason = Head(record.Summary, MaxSummaryBytes), OneLine(record.Reason, 500)
 	record.Evidence = Tail(record.Evidence, MaxEvidenceBytes)

@@ -75,9 +75,11 @@ func (g *Graph) Replay(source, key, fingerprint string) (*Update, error) {
 // Commit appends a request to the schedule, or refuses it whole. Runs that it
 // stops or replaces are cancelled in the same step. A replay returns the stored
 // update, and created is false.
-func (g *Graph) Commit(request Request, fingerprint string) (update *Update, created bool, err error) {
-	if stored, err := g.Replay(request.Source, request.Key, fingerprint); stored != nil || err != nil {
-		return stored, false, err
+func (g *Graph) Commit(request Request, fingerprint string) (_ Update, created bool, err error) {
+	if stored, err := g.Replay(request.Source, request.Key, fingerprint); err != nil {
+		return Update{}, false, err
+	} else if stored != nil {
+		return *stored, false, nil
 	}
 	id := g.updateID(request.Source, request.Key)
 	request.Add = slices.Clone(request.Add)
@@ -86,13 +88,13 @@ func (g *Graph) Commit(request Request, fingerprint string) (update *Update, cre
 			request.Add[i].ID = NewID("graph_work_", id, strconv.Itoa(i))
 		}
 	}
-	if err := g.checkRequest(request); err != nil {
-		return nil, false, err
+	if err := g.CheckRequest(request); err != nil {
+		return Update{}, false, err
 	}
-	update = &Update{Revision: g.Revision() + 1, ID: id, Fingerprint: fingerprint, At: g.now, Request: request}
+	update := &Update{Revision: g.Revision() + 1, ID: id, Fingerprint: fingerprint, At: g.now, Request: request}
 	save(&g.unsaved.Updates, update)
 	if len(update.Add) > 0 {
-		g.emit(EventScheduled, "", List(workIDs(update.Add)))
+		g.emit(EventScheduled, "", List(WorkIDs(update.Add)))
 	}
 	touched := g.fold(update)
 	g.cancelUnwanted()
@@ -100,10 +102,11 @@ func (g *Graph) Commit(request Request, fingerprint string) (update *Update, cre
 		g.refresh(it)
 	}
 	g.afterUpdate(update)
-	return update, true, nil
+	return *update, true, nil
 }
 
-func workIDs(work []Work) []string {
+// WorkIDs lists the ids of work.
+func WorkIDs(work []Work) []string {
 	ids := make([]string, len(work))
 	for i, w := range work {
 		ids[i] = w.ID
@@ -122,7 +125,7 @@ func (g *Graph) afterUpdate(update *Update) {
 	case update.Finish != nil:
 		g.markAllMerged()
 		g.closeWakes(update)
-		g.notify(EventFinished, "", g.finishText())
+		g.notify(EventFinished, "", g.DescribeResult())
 	case g.closing != nil:
 		g.closeWakes(update)
 		g.emit(EventStopped, "", g.closeReason())

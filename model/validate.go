@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// checkRequest refuses a request that is malformed, could not be folded, or
+// CheckRequest refuses a request that is malformed, could not be folded, or
 // goes against how its items stand.
-func (g *Graph) checkRequest(request Request) error {
+func (g *Graph) CheckRequest(request Request) error {
 	if err := g.checkFoldable(request); err != nil {
 		return err
 	}

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Work is one item as it was scheduled. It has a Prompt or a Run, never both.
 type Work struct {
@@ -34,6 +37,12 @@ type Work struct {
 	Merge Merge  `json:"merge,omitempty"`
 	// Scratch runs the item in an empty folder, with no commit.
 	Scratch bool `json:"scratch,omitempty"`
+}
+
+// Subject is the first line of a commit that holds the item's change.
+func (w Work) Subject() string {
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(w.Prompt+w.Run), "\n")
+	return w.ID + ": " + OneLine(firstLine, 70-min(len(w.ID), 30))
 }
 
 // When says how an item's needs must end for it to start.

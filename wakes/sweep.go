@@ -65,7 +65,7 @@ func (r *Root) agenda() (next agenda, err error) {
 			open := g.OpenAttempts()
 			wake, due := g.NextWake()
 			switch {
-			case !r.supervises(g) || g.Overview().Status.Closed() && len(open) == 0:
+			case !r.supervises(g) || g.Closed() && len(open) == 0:
 				r.mu.Lock()
 				defer r.mu.Unlock()
 				delete(r.graphs, id)

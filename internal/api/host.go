@@ -41,6 +41,11 @@ type Host interface {
 	// AddSession adds a session or replaces the one with its id.
 	AddSession(context.Context, SessionRequest) error
 	RemoveSession(ctx context.Context, id string) error
+
+	// View, Schedule and Yield are a supervisor's three tools.
+	View(context.Context, ViewRequest) (model.Page, error)
+	Schedule(context.Context, ScheduleRequest) (Scheduled, error)
+	Yield(context.Context, YieldRequest) (model.Yielded, error)
 }
 
 // EventsRequest asks for a page of a graph's timeline.
@@ -95,4 +100,7 @@ type SessionRequest struct {
 	Session model.Session `json:"session"`
 	// Env is for the session's commands and the runs of its graphs.
 	Env []string `json:"env,omitempty"`
+	// Sighting marks what a tool call showed of a session, as against what the
+	// person says of it. It only tells rouse how to watch and reach the session.
+	Sighting bool `json:"sighting,omitempty"`
 }

@@ -1,0 +1,96 @@
+// Package courier stands behind the wake runtime's seams. A session is woken
+// in one of three ways: through its program's own queue, by the user's deliver
+// command, or, for a managed supervisor, by running its next turn.
+package courier
+
+import (
+	"context"
+
+	"rouse/executor/crashpoint"
+	"rouse/harness/programs"
+	"rouse/internal/site"
+	"rouse/model"
+	"rouse/wakes"
+)
+
+// NewRoot joins a session to the wake runtime. guidance explains the tools to
+// a managed supervisor.
+func NewRoot(s *site.Site, session model.Session, guidance string) *wakes.Root {
+	config := wakes.Config{SessionID: session.ID, Store: s.Store, Clock: s.Clock, Idleness: log{session}}
+	own, commands := queue{s, session}, command{s, session}
+	config.Courier = own
+	if session.Deliver != "" {
+		config.Courier = commands
+	}
+	switch {
+	case session.Agent != "":
+		turns := managed{s, session, guidance}
+		config.Idleness, config.Courier, config.Compactor = steady{State: model.SessionIdle}, turns, turns
+	case session.Compact != "":
+		config.Compactor = commands
+	case programs.CanCompact(session):
+		config.Compactor = own
+	}
+	if session.Agent == "" && session.Format == "" {
+		config.Idleness = steady{State: model.SessionUnknown, Why: "rouse has no log of it; see `rouse session add --help`"}
+	}
+	config.Courier = withCrashPoints{config.Courier}
+	return wakes.NewRoot(config)
+}
+
+// log knows a session by what its program writes.
+type log struct{ session model.Session }
+
+func (l log) Watch(ctx context.Context, report func(wakes.Status)) {
+	programs.WatchSession(ctx, l.session, func(status programs.SessionStatus) {
+		report(wakes.Status{State: status.State, Why: status.Why})
+	})
+}
+
+func (l log) Look(ctx context.Context) (status wakes.Status) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	l.Watch(ctx, func(first wakes.Status) { status = first; done() })
+	return status
+}
+
+// steady is a session whose status never changes.
+type steady wakes.Status
+
+func (s steady) Watch(_ context.Context, report func(wakes.Status)) { report(wakes.Status(s)) }
+func (s steady) Look(context.Context) wakes.Status                  { return wakes.Status(s) }
+
+// queue wakes a real agent program through its own queue.
+type queue struct {
+	*site.Site
+	session model.Session
+}
+
+func (q queue) env(graphID string) []string {
+	header, _ := q.Header(graphID) // with no header, the host's own environment serves
+	return q.SessionEnv(header)
+}
+
+func (q queue) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
+	return programs.Deliver(ctx, q.session, delivery, q.env(delivery.GraphID))
+}
+
+func (q queue) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {
+	return programs.Settle(ctx, q.session, attempt.ID, q.env(graphID))
+}
+
+func (q queue) Compact(ctx context.Context, graphID string) error {
+	return programs.Compact(ctx, q.session, q.env(graphID))
+}
+
+type withCrashPoints struct{ wakes.Courier }
+
+func (c withCrashPoints) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
+	crashpoint.At("wake-begun")
+	defer crashpoint.At("wake-delivered")
+	return c.Courier.Deliver(ctx, delivery)
+}
+
+func lost(why string) model.DeliveryResult {
+	return model.DeliveryResult{Kind: model.WakeRetryableFailed, FailureReason: why, Lost: true}
+}

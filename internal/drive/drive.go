@@ -1,0 +1,200 @@
+// Package drive is the loop that keeps one graph moving. Each pass claims what
+// may start, then makes the goroutines match the rows: one for each live claim,
+// one for the result branch, one for notices. It never waits for any of them.
+package drive
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"rouse/executor"
+	"rouse/internal/operate"
+	"rouse/internal/result"
+	"rouse/internal/site"
+	"rouse/model"
+)
+
+// retryAfter spaces out the tries at something that failed outside the graph,
+// such as a full disk.
+const retryAfter = 5 * time.Second
+
+// Driver drives one graph.
+type Driver struct {
+	*site.Site
+	// Keeper has the graph's result branch.
+	Keeper *result.Keeper
+
+	graphID string
+	crew    *operate.Crew
+	poked   chan struct{}
+	meter   meter
+	// saidSleepy is set once the person knows that the machine may sleep.
+	saidSleepy bool
+
+	workers sync.WaitGroup
+	mu      sync.Mutex
+	// halts has a way to halt each worker, by claim id or by the name of its duty.
+	halts map[string]context.CancelFunc
+}
+
+// New makes a driver that does nothing until it is run.
+func New(s *site.Site, graphID string) *Driver {
+	return &Driver{
+		Site: s, Keeper: result.NewKeeper(s, graphID), graphID: graphID, crew: &operate.Crew{Site: s, GraphID: graphID},
+		poked: make(chan struct{}, 1), halts: map[string]context.CancelFunc{},
+	}
+}
+
+// Poke asks for a pass. Pokes during a pass cause one more.
+func (d *Driver) Poke() {
+	select {
+	case d.poked <- struct{}{}:
+	default:
+	}
+}
+
+// Run makes a pass at each poke until ctx ends, which leaves the runs going.
+func (d *Driver) Run(ctx context.Context) {
+	defer d.workers.Wait()
+	cancelAlarm := func() {}
+	for site.Await(ctx, d.poked) == nil {
+		cancelAlarm()
+		next, err := d.pass(ctx)
+		if err != nil && ctx.Err() == nil {
+			slog.Error("driving a graph", "graph", d.graphID, "error", err)
+			next = d.Clock.Now().Add(retryAfter)
+		}
+		if next != 0 {
+			cancelAlarm = d.Clock.Alarm(next, d.Poke)
+		}
+	}
+	cancelAlarm()
+}
+
+// pass returns when the next one is due if nothing else changes.
+func (d *Driver) pass(ctx context.Context) (next model.Time, err error) {
+	var (
+		claims        []model.Claim
+		toMerge, live bool
+		notices       bool
+	)
+	// A worker that ends between the read and the dispatch must not be started again.
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	err = d.Change(d.graphID, func(g *model.Graph) {
+		timeLeft := d.meter.charge(g, d.Clock.Awake())
+		next = d.watchDisk(g)
+		g.Admit()
+		next = model.Sooner(next, g.NextLaunch())
+		claims, toMerge, notices = g.LiveClaims(), g.HasMerges() || g.FinishesByItself(), len(g.Header().Notices) > 0
+		live = len(claims) > 0 || toMerge || g.HasReady() && g.NextLaunch() != 0 || len(g.OpenAttempts()) > 0
+		if d.meter.running = len(claims) > 0; d.meter.running && timeLeft > 0 {
+			next = model.Sooner(next, d.Clock.Now().Add(timeLeft))
+		}
+		d.Keeper.Reconsider(g)
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, claim := range claims {
+		d.ensure(ctx, claim.ID, claim.Admission == model.Cancelled, func(halt context.Context) error { return d.carry(ctx, halt, claim) })
+	}
+	if toMerge {
+		d.ensure(ctx, "merge", false, func(context.Context) error { return d.Keeper.Advance(ctx) })
+	}
+	if notices {
+		d.ensure(ctx, "notify", false, func(context.Context) error { return d.notify(ctx) })
+	}
+	if live || d.halts["awake"] != nil {
+		d.ensure(ctx, "awake", !live, func(halt context.Context) error { return d.keepAwake(ctx, halt) })
+	}
+	return next, nil
+}
+
+// ensure starts the worker with that name unless it is at work, and halts it if asked.
+func (d *Driver) ensure(ctx context.Context, name string, halted bool, work func(halt context.Context) error) {
+	if stop := d.halts[name]; stop != nil {
+		if halted {
+			stop()
+		}
+		return
+	}
+	halt, stop := context.WithCancel(context.Background())
+	if d.halts[name] = stop; halted {
+		stop()
+	}
+	d.workers.Go(func() {
+		defer stop()
+		if err := work(halt); err != nil && ctx.Err() == nil {
+			slog.Error("driving a graph", "graph", d.graphID, "worker", name, "error", err)
+			d.sleep(ctx, retryAfter)
+		}
+		d.mu.Lock()
+		delete(d.halts, name)
+		d.mu.Unlock()
+		d.Poke()
+	})
+}
+
+func (d *Driver) carry(ctx, halt context.Context, claim model.Claim) error {
+	err := d.crew.Carry(ctx, halt, claim.ID)
+	if err != nil && ctx.Err() == nil {
+		progress := model.Progress{Holdup: "held up, and will be tried again: " + model.OneLine(err.Error(), 300)}
+		_ = d.Change(d.graphID, func(g *model.Graph) { g.Observe(claim.ID, progress) }) // the store may be what failed
+	}
+	return err
+}
+
+// sleep reports whether the time passed before ctx ended.
+func (d *Driver) sleep(ctx context.Context, duration time.Duration) bool {
+	rang := make(chan struct{})
+	defer d.Clock.Alarm(d.Clock.Now().Add(duration), func() { close(rang) })()
+	return site.Await(ctx, rang) == nil
+}
+
+// watchDisk pauses the graph while the disk is nearly full, and returns when
+// to look again.
+func (d *Driver) watchDisk(g *model.Graph) model.Time {
+	header := g.Header()
+	paused := header.Pause.Cause == model.ForDisk
+	if g.Closed() || !paused && !g.HasReady() {
+		return 0
+	}
+	free, err := executor.FreeBytes(filepath.Dir(header.Dir))
+	if err != nil || free >= header.Settings.Worktrees.MinFreeBytes {
+		if paused {
+			_ = g.Resume() // only a closed or overspent graph refuses
+		}
+		return 0
+	}
+	_ = g.Pause(model.Pause{Cause: model.ForDisk, Reason: fmt.Sprintf("only %d MiB of disk is free for worktrees", free>>20)})
+	return d.Clock.Now().Add(retryAfter)
+}
+
+// meter counts the time that a graph has a live run against its budget.
+type meter struct {
+	running bool
+	// readAt is the clock's Awake at the last charge.
+	readAt time.Duration
+}
+
+// charge returns how long until the next charge is due, if the graph has time
+// left to spend. A crash loses at most that much.
+func (m *meter) charge(g *model.Graph, awake time.Duration) time.Duration {
+	budget, elapsed := g.Header().Settings.Budget.Time, awake-m.readAt
+	if m.readAt = awake; budget == 0 {
+		return 0
+	}
+	if !m.running {
+		elapsed = 0
+	}
+	left := g.SpendTime(elapsed)
+	if left <= 0 {
+		return 0
+	}
+	return min(left+time.Millisecond, max(time.Second, budget/1000))
+}

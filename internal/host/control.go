@@ -1,0 +1,237 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rouse/harness/programs"
+	"rouse/internal/engine"
+	"rouse/internal/plan"
+	"rouse/internal/site"
+	"rouse/model"
+)
+
+// Do implements [api.Host].
+func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, error) {
+	graph, err := h.store.Overview(command.GraphID)
+	if err != nil {
+		return model.Receipt{}, err
+	}
+	h.site.OfferEnv(graph, command.Env)
+	receipt := model.Receipt{GraphID: graph.GraphID, LastEvent: graph.LastEvent}
+	switch command.Verb {
+	case model.DoTell:
+		return h.tell(ctx, command)
+	case model.DoAdd:
+		return h.add(ctx, command)
+	case model.DoStop:
+		receipt.Message, err = h.stop(ctx, command)
+	case model.DoPause, model.DoInterrupt:
+		receipt.Message, err = h.pause(ctx, command)
+	case model.DoResume:
+		receipt.Message, err = h.resume(command)
+	case model.DoRetry:
+		receipt.Message, err = h.retry(command)
+	case model.DoFinish:
+		receipt.Message, err = h.finish(ctx, command)
+	case model.DoDrop:
+		receipt.Message, err = h.drop(ctx, command)
+	case model.DoLand:
+		receipt.Message, err = h.land(ctx, command)
+	case model.DoAllow, model.DoDeny:
+		receipt.Message, err = h.answer(command)
+	default:
+		receipt.Message, err = h.changeWake(command)
+	}
+	return receipt, err
+}
+
+// endingTurn makes a change, then stops a managed supervisor's turn if one was under way.
+func (h *Host) endingTurn(graphID string, change func(*model.Graph) error) error {
+	var turns []engine.Run
+	err := h.store.Update(graphID, func(g *model.Graph) error {
+		for _, attempt := range g.OpenAttempts() {
+			if header := g.Header(); header.Supervisor.Agent != "" {
+				turns = append(turns, engine.Run{Dir: header.Dir, ID: attempt.ID})
+			}
+		}
+		return change(g)
+	})
+	for _, turn := range turns {
+		if err == nil {
+			err = h.site.Engine.Stop(turn)
+		}
+	}
+	return err
+}
+
+// saved waits until every cancelled run has ended and its work is saved.
+func (h *Host) saved(ctx context.Context, graphID string) error {
+	return h.until(ctx, graphID, func(g *model.Graph) bool {
+		return !slices.ContainsFunc(g.LiveClaims(), func(c model.Claim) bool { return c.Admission == model.Cancelled })
+	})
+}
+
+func (h *Host) stop(ctx context.Context, command model.Command) (string, error) {
+	reason := cmp.Or(command.Text, "stopped by the person")
+	if len(command.WorkIDs) == 0 {
+		if err := h.endingTurn(command.GraphID, commit(model.Request{Stop: []model.Stop{{Reason: reason}}})); err != nil {
+			return "", err
+		}
+		return "stopped graph " + command.GraphID + "; its work is saved", h.saved(ctx, command.GraphID)
+	}
+	err := h.store.Update(command.GraphID, func(g *model.Graph) error {
+		var request model.Request
+		for _, id := range command.WorkIDs {
+			if item, err := g.Detail(id); err == nil && (item.Status == model.Succeeded || item.Status == model.Superseded) {
+				return model.Errorf(model.Refused, "%s is already %s, so there is nothing to stop", id, item.Status)
+			}
+			request.Stop = append(request.Stop, model.Stop{WorkID: id, Reason: reason})
+		}
+		return commit(request)(g)
+	})
+	if err != nil {
+		return "", err
+	}
+	return "stopped " + model.List(command.WorkIDs), h.saved(ctx, command.GraphID)
+}
+
+func (h *Host) pause(ctx context.Context, command model.Command) (string, error) {
+	pause := func(g *model.Graph) error {
+		return g.Pause(model.Pause{Cause: model.ByPerson, Reason: "paused by the person"})
+	}
+	if command.Verb == model.DoPause {
+		return "paused graph " + command.GraphID + "; live runs carry on, and nothing new starts", h.store.Update(command.GraphID, pause)
+	}
+	err := h.endingTurn(command.GraphID, func(g *model.Graph) error {
+		g.Interrupt("interrupted by the person")
+		return pause(g)
+	})
+	if err != nil {
+		return "", err
+	}
+	return "paused graph " + command.GraphID + "; its runs were interrupted and saved", h.saved(ctx, command.GraphID)
+}
+
+func (h *Host) resume(command model.Command) (string, error) {
+	header, err := h.site.Header(command.GraphID)
+	if err != nil {
+		return "", err
+	}
+	var settings model.Settings
+	if header.Pause.Cause == model.ForBudget {
+		if settings, err = plan.Settings(header.Checkout); err != nil {
+			return "", err
+		}
+	}
+	h.site.SetGraphEnv(header.ID, command.Env)
+	return "resumed graph " + header.ID, h.store.Update(header.ID, func(g *model.Graph) error {
+		g.RaiseBudget(settings.Budget)
+		// Ending a pause says nothing of a limit, which the next resume may cut short.
+		return resume(g, header.Pause.Cause == "")
+	})
+}
+
+func (h *Host) retry(command model.Command) (message string, err error) {
+	err = h.store.Update(command.GraphID, func(g *model.Graph) error {
+		ids := command.WorkIDs
+		if len(ids) == 0 {
+			ids = g.Retryable()
+		}
+		if len(ids) == 0 && !g.Closed() {
+			return model.Errorf(model.Refused, "no item of graph %s has failed or been interrupted", command.GraphID)
+		}
+		var request model.Request
+		for _, id := range ids {
+			request.Retry = append(request.Retry, model.Redo{WorkID: id})
+		}
+		message = "retrying " + model.List(ids) + whenResumed(g)
+		return commit(request)(g)
+	})
+	return message, err
+}
+
+func whenResumed(g *model.Graph) string {
+	if g.Header().Pause.Cause == "" {
+		return ""
+	}
+	return ", once `rouse resume " + model.Quote(g.Header().ID) + "` ends the pause"
+}
+
+func (h *Host) finish(ctx context.Context, command model.Command) (string, error) {
+	request := model.Request{Finish: &model.Finish{WorkIDs: command.WorkIDs, Reason: cmp.Or(command.Text, "finished by the person")}}
+	if _, err := h.driver(command.GraphID).Keeper.Finish(ctx, request, ""); err != nil {
+		return "", err
+	}
+	err := cmp.Or(h.endingTurn(command.GraphID, func(*model.Graph) error { return nil }), h.saved(ctx, command.GraphID))
+	return "finished graph " + command.GraphID + ": " + h.describeResult(command.GraphID), err
+}
+
+func (h *Host) describeResult(graphID string) string {
+	text, _ := site.Read(h.store, graphID, func(g *model.Graph) (string, error) { return g.DescribeResult(), nil }) // it was just written
+	return text
+}
+
+func (h *Host) drop(ctx context.Context, command model.Command) (string, error) {
+	if len(command.WorkIDs) == 0 {
+		return "", model.Errorf(model.InvalidInput, "name the item to drop")
+	}
+	h.naming.Lock() // no successor may be built on the result meanwhile
+	defer h.naming.Unlock()
+	if line, err := h.lineage(command.GraphID); err == nil && len(line) > 1 {
+		return "", model.Errorf(model.Refused, "graph %s is built on the result of %s, which can no longer change; revert the item there", line[1].GraphID, line[0].GraphID)
+	}
+	dropped, err := h.driver(command.GraphID).Keeper.Drop(ctx, command.WorkIDs)
+	return "dropped " + model.List(dropped) + "; now " + h.describeResult(command.GraphID), err
+}
+
+func (h *Host) land(ctx context.Context, command model.Command) (string, error) {
+	landed, err := h.driver(command.GraphID).Keeper.Land(ctx, command)
+	message := fmt.Sprintf("landed %s on %s, now at %.10s", model.Count(landed.Commits, "commit"), landed.Branch, landed.Commit)
+	if landed.Rechecked {
+		message += "; the check passed again there"
+	}
+	return message, err
+}
+
+func (h *Host) answer(command model.Command) (string, error) {
+	ref := model.WorkRef{GraphID: command.GraphID, WorkID: strings.Join(command.WorkIDs, " ")}
+	item, err := site.Read(h.store, ref.GraphID, func(g *model.Graph) (model.Detail, error) { return g.Detail(ref.WorkID) })
+	trace, header, traceErr := h.trace(ref)
+	if err = cmp.Or(err, traceErr); err != nil {
+		return "", err
+	}
+	if item.Ask == nil || command.ID != "" && command.ID != item.Ask.ID {
+		return "", model.Errorf(model.Refused, "%s is not waiting for that answer", ref.WorkID)
+	}
+	message := "denied: "
+	if command.Verb == model.DoAllow {
+		message = "allowed: "
+	}
+	run := engine.Run{Dir: header.Dir, ID: trace.RunID}
+	return message + model.OneLine(item.Ask.Title, 200), programs.Answer(run.Folder(), item.Ask.ID, command.Verb == model.DoAllow)
+}
+
+func (h *Host) changeWake(command model.Command) (message string, err error) {
+	err = h.store.Update(command.GraphID, func(g *model.Graph) error {
+		switch command.Verb {
+		case model.DoAddWake:
+			created, err := g.ScheduleWake(command.ID, command.In, command.Every, command.Text)
+			if message = "scheduled wake " + command.ID; !created {
+				message = "wake " + command.ID + " is already known, and stays as it is"
+			}
+			return err
+		case model.DoCancelWake:
+			message = "cancelled wake " + command.ID
+			return g.CancelWake(command.ID)
+		case model.DoRetryWake:
+			message = "wake " + command.ID + " is due now"
+			return g.RetryWake(command.ID)
+		}
+		return model.Errorf(model.InvalidInput, "there is no command %q", command.Verb)
+	})
+	return message, err
+}

@@ -1,0 +1,211 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"rouse/internal/api"
+	"rouse/internal/site"
+	"rouse/model"
+)
+
+// Run implements [api.Host].
+func (h *Host) Run(ctx context.Context, request api.RunRequest) (model.Receipt, error) {
+	h.naming.Lock()
+	defer h.naming.Unlock()
+	if len(request.Plan.Work) == 0 {
+		return h.runGoal(ctx, request)
+	}
+	receipt, err := h.runPlan(ctx, request)
+	if graph, _ := h.store.Overview(receipt.GraphID); err == nil && request.Supervisor != "" && !graph.Status.Closed() {
+		_, err = h.continueGoal(graph, request, model.Supervisor{Agent: request.Supervisor})
+	}
+	return receipt, err
+}
+
+func (h *Host) runPlan(ctx context.Context, request api.RunRequest) (model.Receipt, error) {
+	if _, known := h.store.Session(request.SessionID); request.SessionID != "" && !known {
+		return model.Receipt{}, model.Errorf(model.InvalidInput, "there is no session %q; add it with `rouse session add`", request.SessionID)
+	}
+	plan := request.Plan
+	line, err := h.lineage(plan.GraphID)
+	if err != nil {
+		header, err := h.newHeader(ctx, plan.GraphID, request.Dir, plan.Base, plan.Settings)
+		if err != nil {
+			return model.Receipt{}, err
+		}
+		return h.startPlan(ctx, header, request, plan.Work)
+	}
+	work := plan.Work
+	for _, graph := range line {
+		switch graph.Status {
+		case model.GraphStopped:
+			return model.Receipt{}, model.Errorf(model.GraphClosed, "graph %s was stopped, which is final; run the plan under another name with --graph", graph.GraphID)
+		case model.GraphActive, model.GraphPaused:
+			return h.continuePlan(graph, request, work)
+		}
+		if work, err = site.Read(h.store, graph.GraphID, func(g *model.Graph) ([]model.Work, error) { return g.Outgrow(work) }); err != nil {
+			return model.Receipt{}, err
+		}
+		if len(work) == 0 {
+			message := fmt.Sprintf("graph %s has already finished, and the plan has nothing new", graph.GraphID)
+			return model.Receipt{GraphID: graph.GraphID, Message: message, LastEvent: graph.LastEvent}, nil
+		}
+	}
+	header, err := h.successorOf(ctx, line[len(line)-1].GraphID)
+	if err != nil {
+		return model.Receipt{}, err
+	}
+	header.Settings = plan.Settings
+	return h.startPlan(ctx, header, request, work)
+}
+
+func (h *Host) startPlan(ctx context.Context, header model.Header, request api.RunRequest, work []model.Work) (model.Receipt, error) {
+	header.Supervisor.SessionID = request.SessionID
+	err := h.create(ctx, header, request.Env, commit(model.Request{Add: work}))
+	return model.Receipt{GraphID: header.ID, Message: started(header, model.Count(len(work), "item"))}, err
+}
+
+func commit(request model.Request) func(*model.Graph) error {
+	return func(g *model.Graph) error {
+		_, _, err := g.Commit(request, "")
+		return err
+	}
+}
+
+func started(header model.Header, what string) string {
+	message := fmt.Sprintf("graph %s: %s, from %.10s", header.ID, what, header.Base)
+	switch {
+	case header.Predecessor != "":
+		message += ", the result of " + header.Predecessor
+	case header.BaseBranch != "":
+		message += " on " + header.BaseBranch
+	}
+	if header.EditsLeftOut {
+		message += "; your uncommitted edits are left out"
+	}
+	return message
+}
+
+func (h *Host) continuePlan(graph model.Overview, request api.RunRequest, work []model.Work) (model.Receipt, error) {
+	h.site.SetGraphEnv(graph.GraphID, request.Env)
+	receipt := model.Receipt{GraphID: graph.GraphID, Message: "graph " + graph.GraphID + " goes on", LastEvent: graph.LastEvent}
+	err := h.store.Update(graph.GraphID, func(g *model.Graph) error {
+		g.Configure(request.Plan.Settings)
+		if changed := g.Revise(work); len(changed) > 0 {
+			receipt.Message += ", with " + model.List(model.WorkIDs(changed)) + " new or edited"
+			if err := commit(model.Request{Add: changed})(g); err != nil {
+				return err
+			}
+		}
+		return resume(g, false)
+	})
+	if err == nil && request.SessionID != "" && request.SessionID != graph.Root {
+		err = h.supervise(graph.GraphID, model.Supervisor{SessionID: request.SessionID})
+	}
+	return receipt, err
+}
+
+// resume takes it that an expired login has been mended. Only when asked in so
+// many words does it also cut short the wait for a limit.
+func resume(g *model.Graph, despiteLimits bool) error {
+	if err := g.Resume(); err != nil {
+		return err
+	}
+	g.LiftHolds(func(hold model.Hold) bool { return hold.Login || despiteLimits })
+	return nil
+}
+
+func (h *Host) runGoal(ctx context.Context, request api.RunRequest) (model.Receipt, error) {
+	settings, id := request.Plan.Settings, request.Plan.GraphID
+	supervisor := model.Supervisor{Agent: cmp.Or(request.Supervisor, settings.Agent), Goal: strings.TrimSpace(request.Goal), Approve: request.Approve}
+	if err := settings.CheckAgent(supervisor.Agent); err != nil {
+		return model.Receipt{}, model.Errorf(model.InvalidInput, "--supervisor: %v", err)
+	}
+	if id == "" {
+		id = h.openGraphFor(supervisor.Goal)
+	}
+	graph, unknown := h.store.Overview(id)
+	if unknown == nil {
+		return h.continueGoal(graph, request, supervisor)
+	}
+	if supervisor.Goal == "" {
+		return model.Receipt{}, unknown
+	}
+	err := model.CheckText("the goal", supervisor.Goal, model.MaxInstructionChars)
+	if id == "" && err == nil {
+		id, err = h.freeName(ctx, goalName(supervisor.Goal))
+	}
+	settings.Agent = cmp.Or(settings.Agent, supervisor.Agent)
+	header, baseErr := h.newHeader(ctx, id, request.Dir, request.Plan.Base, settings)
+	if err = cmp.Or(err, baseErr); err != nil {
+		return model.Receipt{}, err
+	}
+	err = h.withManagedSession(id, supervisor, func(supervisor model.Supervisor) error {
+		return h.create(ctx, header, request.Env, func(g *model.Graph) error { return g.Supervise(supervisor) })
+	})
+	return model.Receipt{GraphID: id, Message: started(header, "supervised by "+supervisor.Agent)}, err
+}
+
+// continueGoal keeps the supervisor that the graph has, unless another agent or
+// goal is named, or it has given up.
+func (h *Host) continueGoal(graph model.Overview, request api.RunRequest, supervisor model.Supervisor) (model.Receipt, error) {
+	h.site.SetGraphEnv(graph.GraphID, request.Env)
+	receipt := model.Receipt{GraphID: graph.GraphID, Message: "graph " + graph.GraphID + " goes on", LastEvent: graph.LastEvent}
+	var keep bool
+	err := h.store.Update(graph.GraphID, func(g *model.Graph) error {
+		present, settings := g.Header().Supervisor, g.Header().Settings
+		settings.Agents = request.Plan.Settings.Agents
+		if present.Goal != "" {
+			settings = request.Plan.Settings
+		}
+		settings.Agent = cmp.Or(settings.Agent, supervisor.Agent)
+		g.Configure(settings)
+		err := resume(g, false)
+		keep = present.Agent == supervisor.Agent && present.Goal == supervisor.Goal && !g.Overview().Stuck
+		return err
+	})
+	if err != nil || keep {
+		return receipt, err
+	}
+	receipt.Message = supervisor.Agent + " takes over graph " + graph.GraphID
+	return receipt, h.withManagedSession(graph.GraphID, supervisor, func(supervisor model.Supervisor) error {
+		return h.supervise(graph.GraphID, supervisor)
+	})
+}
+
+func (h *Host) withManagedSession(graphID string, supervisor model.Supervisor, use func(model.Supervisor) error) error {
+	supervisor.SessionID = "managed-" + strings.ToLower(rand.Text()[:8])
+	err := h.putSession(model.Session{ID: supervisor.SessionID, Agent: supervisor.Agent, GraphID: graphID, AddedAt: h.site.Clock.Now()})
+	if err != nil {
+		return err
+	}
+	if err = use(supervisor); err != nil {
+		_ = h.store.RemoveSession(supervisor.SessionID) // the first error is the one to tell
+	}
+	return err
+}
+
+// openGraphFor finds the graph that running the same goal again continues.
+func (h *Host) openGraphFor(goal string) string {
+	for _, graph := range h.store.Overviews() {
+		if graph.Goal != "" && !graph.Status.Closed() {
+			if header, err := h.site.Header(graph.GraphID); err == nil && header.Supervisor.Goal == goal {
+				return graph.GraphID
+			}
+		}
+	}
+	return ""
+}
+
+// goalName makes a short name from a goal's first words.
+func goalName(goal string) string {
+	words := strings.FieldsFunc(strings.ToLower(goal), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "the" || word == "a" || word == "an" })
+	return cmp.Or(strings.Trim(fmt.Sprintf("%.24s", strings.Join(words[:min(len(words), 3)], "-")), "-"), "goal")
+}

@@ -1,0 +1,108 @@
+package host
+
+import (
+	"context"
+
+	"rouse/internal/api"
+	"rouse/internal/courier"
+	"rouse/internal/tools"
+	"rouse/model"
+	"rouse/wakes"
+)
+
+// root is the wake runtime for a session, as it was last stored.
+type root struct {
+	*wakes.Root
+	session model.Session
+	stop    context.CancelFunc
+	stopped chan struct{}
+}
+
+// root returns a session's root, starting it afresh if the session has changed.
+// A session that was never added gets one too, so that its wakes say why they wait.
+func (h *Host) root(sessionID string) *root {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	session, _ := h.store.Session(sessionID)
+	session.ID = sessionID
+	old := h.roots[sessionID]
+	if old != nil && old.session == session {
+		return old
+	}
+	ctx, stop := context.WithCancel(h.life)
+	r := &root{courier.NewRoot(h.site, session, tools.Guidance), session, stop, make(chan struct{})}
+	h.roots[sessionID] = r
+	h.start(func() {
+		defer close(r.stopped)
+		if old != nil {
+			old.stop()
+			<-old.stopped
+		}
+		r.Run(ctx)
+	})
+	return r
+}
+
+// rebind brings a session's root up to date with the store.
+func (h *Host) rebind(sessionID string) {
+	r := h.root(sessionID)
+	for _, graph := range h.store.Overviews() {
+		if graph.Root == sessionID && (graph.Live || !graph.Status.Closed()) {
+			r.Poke(graph.GraphID)
+		}
+	}
+}
+
+// AddSession implements [api.Host].
+func (h *Host) AddSession(_ context.Context, request api.SessionRequest) error {
+	session := request.Session
+	if err := model.CheckID("the session's id", session.ID); err != nil {
+		return err
+	}
+	h.site.SetSessionEnv(session.ID, request.Env, true)
+	stored, known := h.store.Session(session.ID)
+	if request.Sighting {
+		// What the person set up, or rouse runs itself, is not for a tool call to change.
+		if stored.Agent != "" || stored.Deliver != "" {
+			return nil
+		}
+		session.GraphID = stored.GraphID
+	}
+	if session.AddedAt = stored.AddedAt; known && session == stored {
+		return nil
+	}
+	if !known {
+		session.AddedAt = h.site.Clock.Now()
+	}
+	if _, err := h.store.Overview(session.GraphID); err == nil && session.GraphID != stored.GraphID {
+		if err := h.supervise(session.GraphID, model.Supervisor{SessionID: session.ID}); err != nil {
+			return err
+		}
+	}
+	return h.putSession(session)
+}
+
+func (h *Host) putSession(session model.Session) error {
+	defer h.rebind(session.ID)
+	return h.store.PutSession(session)
+}
+
+// RemoveSession implements [api.Host].
+func (h *Host) RemoveSession(_ context.Context, id string) error {
+	defer h.rebind(id)
+	return h.store.RemoveSession(id)
+}
+
+// Sessions implements [api.Reader].
+func (h *Host) Sessions(ctx context.Context) ([]model.SessionView, error) {
+	views, err := h.Reader.Sessions(ctx)
+	for i := range views {
+		views[i].State = h.root(views[i].ID).Status().State
+	}
+	return views, err
+}
+
+// supervise hands an open graph to another supervisor.
+func (h *Host) supervise(graphID string, supervisor model.Supervisor) error {
+	return h.endingTurn(graphID, func(g *model.Graph) error { return g.Supervise(supervisor) })
+}

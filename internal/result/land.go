@@ -1,0 +1,89 @@
+package result
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"rouse/executor"
+	"rouse/executor/crashpoint"
+	"rouse/internal/site"
+	"rouse/model"
+)
+
+// Landed is where a graph's result went.
+type Landed struct {
+	executor.Landed
+	Branch string
+}
+
+// Land puts the result on the branch that the graph began on, together with
+// that of any graph before it that has not landed.
+func (k *Keeper) Land(ctx context.Context, command model.Command) (landed Landed, err error) {
+	err = k.WithBranch(ctx, func(header model.Header) error {
+		landing, graphIDs, err := k.planLanding(ctx, header)
+		if err != nil {
+			return err
+		}
+		landing.Squash, landing.Env = command.Squash, k.Env(header)
+		landing.Message = cmp.Or(command.Text, squashMessage(header, landing.Pieces))
+		if len(command.Env) > 0 {
+			landing.Env = site.Unbind(command.Env)
+		}
+		// Hooks often need what setup installs. If it fails, they will say so.
+		landing.Setup = func(ctx context.Context) error {
+			_, err := k.Do(ctx, header, site.Chore{Name: "land", Script: header.Settings.Setup, Dir: landing.Tree.Path, Env: landing.Env})
+			return err
+		}
+		landed.Branch = landing.Branch
+		if landed.Landed, err = k.Repo.Land(ctx, landing, k.Checker(header, landing.Env)); err != nil {
+			return err
+		}
+		crashpoint.At("landed")
+		for _, id := range slices.Backward(graphIDs) {
+			if err := k.Change(id, func(g *model.Graph) { g.Land(landing.Branch, landed.Commit) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return landed, err
+}
+
+func (k *Keeper) planLanding(ctx context.Context, header model.Header) (landing executor.Landing, graphIDs []string, err error) {
+	landing = executor.Landing{Branch: header.BaseBranch, Tree: site.SpareTree(header, "land")}
+	for id := header.ID; id != "" && err == nil; {
+		err = k.Store.View(id, func(g *model.Graph) error {
+			earlier := g.Header()
+			if id = ""; earlier.Landed != "" && earlier.ID != header.ID {
+				return nil
+			}
+			pieces, err := g.ToLand()
+			landing.From, landing.Pieces = earlier.Base, append(gitPieces(pieces), landing.Pieces...)
+			id, graphIDs = earlier.Predecessor, append(graphIDs, earlier.ID)
+			return err
+		})
+	}
+	if err != nil {
+		return landing, nil, err
+	}
+	if landing.Branch == "" {
+		return landing, nil, model.Errorf(model.Refused, "graph %s did not begin on a branch; take its result with `git merge %s`", header.ID, header.Result.Branch)
+	}
+	// The person may have added commits of their own while reviewing.
+	tip, err := k.Repo.Tip(ctx, header.Result.Branch)
+	if landing.Result = cmp.Or(tip, header.Result.Commit); err == nil && landing.Result != header.Result.Commit {
+		_, err = k.verify(ctx, header, landing.Result)
+	}
+	return landing, graphIDs, err
+}
+
+func squashMessage(header model.Header, pieces []executor.Piece) string {
+	message := cmp.Or(model.OneLine(header.Supervisor.Goal, 72), header.ID) + "\n"
+	for _, piece := range pieces {
+		subject, _, _ := strings.Cut(piece.Message, "\n")
+		message += "\n- " + subject
+	}
+	return message
+}

@@ -1,0 +1,173 @@
+// Package result keeps a graph's result branch: it merges and checks results
+// as they come, and rebuilds the branch for a finish or a drop, then lands it.
+//
+// The branch always moves before the store is told. After a crash in between,
+// the work is found on the branch and recorded then.
+package result
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"rouse/executor"
+	"rouse/executor/crashpoint"
+	"rouse/harness/tail"
+	"rouse/internal/site"
+	"rouse/model"
+)
+
+// Keeper is the only writer of one graph's result branch.
+type Keeper struct {
+	*site.Site
+	graphID string
+	// turn is held by whoever is working on the branch.
+	turn chan struct{}
+
+	mu sync.Mutex
+	// batch is being merged, until abandon is called.
+	batch   []model.Piece
+	abandon context.CancelFunc
+}
+
+// NewKeeper makes a graph's keeper.
+func NewKeeper(s *site.Site, graphID string) *Keeper {
+	return &Keeper{Site: s, graphID: graphID, turn: make(chan struct{}, 1)}
+}
+
+// WithBranch runs work when no one else is at the branch.
+func (k *Keeper) WithBranch(ctx context.Context, work func(model.Header) error) error {
+	select {
+	case k.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	defer func() { <-k.turn }()
+	header, err := k.Header(k.graphID)
+	if err != nil {
+		return err
+	}
+	return work(header)
+}
+
+// Open makes the branch at the base, so that it is there to look at from the start.
+func (k *Keeper) Open(ctx context.Context) error {
+	return k.WithBranch(ctx, func(header model.Header) error {
+		if header.Result.Commit != header.Base {
+			return nil
+		}
+		return k.Repo.Move(ctx, header.Result.Branch, "", header.Base)
+	})
+}
+
+// Advance merges the results that wait, and finishes a plan that is all done.
+// If the branch is checked out somewhere, it waits until that changes.
+func (k *Keeper) Advance(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var headMoved <-chan struct{}
+	for {
+		err := k.WithBranch(ctx, func(header model.Header) error { return k.advance(ctx, cancel, header) })
+		if ctx.Err() != nil {
+			return nil
+		}
+		holdup := ""
+		checkedOut, isCheckedOut := errors.AsType[*executor.CheckedOutError](err)
+		if isCheckedOut {
+			holdup = fmt.Sprintf("%s is checked out in %s, and rouse will not move it under you; switch to another branch there", checkedOut.Branch, checkedOut.Dir)
+		} else if err != nil {
+			holdup = "merging failed, and will be tried again: " + model.OneLine(err.Error(), 500)
+		}
+		if storeErr := k.Change(k.graphID, func(g *model.Graph) { g.HoldUpMerges(holdup) }); storeErr != nil || !isCheckedOut {
+			return errors.Join(err, storeErr)
+		}
+		if headMoved == nil {
+			headMoved = tail.Changes(ctx, checkedOut.HeadFile) // and look again, since it may have moved already
+		} else if site.Await(ctx, headMoved) != nil {
+			return nil
+		}
+	}
+}
+
+func (k *Keeper) advance(ctx context.Context, abandon context.CancelFunc, header model.Header) error {
+	var allDone bool
+	batch, err := site.Read(k.Store, k.graphID, func(g *model.Graph) ([]model.Piece, error) {
+		allDone = g.FinishesByItself()
+		return g.ToMerge(), nil
+	})
+	k.mu.Lock()
+	k.batch, k.abandon = batch, abandon
+	k.mu.Unlock()
+	switch {
+	case err != nil:
+		return err
+	case allDone:
+		return k.finishByItself(ctx, header)
+	case len(batch) == 0:
+		return nil
+	}
+	check := k.Checker(header, k.Env(header))
+	return k.Repo.Integrate(ctx, header.Result.Branch, header.Base, tested(header), gitPieces(batch), check, func(verdict executor.Verdict) error {
+		crashpoint.At("merged")
+		return k.record(header, verdict)
+	})
+}
+
+func (k *Keeper) record(header model.Header, verdict executor.Verdict) error {
+	k.mu.Lock()
+	var merged []string
+	var rejected string
+	k.batch = slices.DeleteFunc(k.batch, func(piece model.Piece) bool {
+		switch {
+		case piece.WorkID == verdict.Rejected:
+			rejected = piece.RecordID
+		case slices.Contains(verdict.Merged, piece.WorkID):
+			merged = append(merged, piece.RecordID)
+		default:
+			return false
+		}
+		return true
+	})
+	k.mu.Unlock()
+	return k.Change(k.graphID, func(g *model.Graph) {
+		if len(merged) > 0 {
+			g.Advance(passed(header, verdict.Tip), merged)
+		}
+		g.Reject(rejected, verdict.Conflicts, verdict.Output)
+	})
+}
+
+// Reconsider abandons the merge under way if some of it is no longer wanted.
+func (k *Keeper) Reconsider(g *model.Graph) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.abandon != nil && (g.Closed() || slices.ContainsFunc(k.batch, func(p model.Piece) bool { return !g.AwaitsMerge(p.RecordID) })) {
+		k.abandon()
+	}
+}
+
+// tested is the last commit known to have passed the graph's check.
+func tested(header model.Header) string {
+	if header.Result.Check == model.CheckPassed {
+		return header.Result.Commit
+	}
+	return ""
+}
+
+// passed is a commit that has passed the check, if the graph has one.
+func passed(header model.Header, commit string) model.Tip {
+	if header.Settings.Check == "" {
+		return model.Tip{Commit: commit, Check: model.CheckNone}
+	}
+	return model.Tip{Commit: commit, Check: model.CheckPassed}
+}
+
+func gitPieces(pieces []model.Piece) []executor.Piece {
+	converted := make([]executor.Piece, len(pieces))
+	for i, piece := range pieces {
+		converted[i] = executor.Piece{Name: piece.WorkID, Commit: piece.Commit, Base: piece.Base, Message: piece.Message}
+	}
+	return converted
+}
