@@ -30,6 +30,9 @@ func (f family) found(env []string) []string {
 	return append(env, tagPrefix+strconv.FormatUint(f.Tag, 10))
 }
 
+// Disown does nothing: a process cannot shed the tag that it was started with.
+func Disown() {}
+
 // listProcesses also tags the run's session, since macOS may hide an environment.
 // The session's id could have been reused, unless one in it is as old as the run.
 func (f family) listProcesses() (all []process, err error) {

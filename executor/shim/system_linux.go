@@ -31,6 +31,12 @@ func (f family) found(env []string) []string {
 	return env
 }
 
+// Disown takes this process out of the run that it may have been started in,
+// so that it does not end with it.
+func Disown() {
+	_ = unix.Setrlimit(tagLimit, &unix.Rlimit{Cur: newFamily().Tag, Max: unix.RLIM_INFINITY})
+}
+
 func (f family) listProcesses() (all []process, err error) {
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"rouse/internal/api"
+	"rouse/internal/demo"
+	"rouse/internal/seat"
+	"rouse/model"
+	"rouse/tui"
+)
+
+const demoBanner = "Demo: a real graph on a throwaway repository. Its supervisor is scripted."
+
+func (a *app) demoCommand() *cobra.Command {
+	var headless bool
+	var turnIn string
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch a real graph on a throwaway repository; needs no agent or key",
+		Long: `Run a real graph on a throwaway repository, in about 15 seconds: a fan-out and a
+join, a failure that is retried, and a scripted supervisor that is busy when the
+results arrive, is woken once it is idle, and finishes the graph. Nothing is kept.`,
+		Example: "  rouse demo\n  rouse demo --headless",
+		Args:    arity,
+		RunE: a.anywhere(func(ctx context.Context, _ []string) error {
+			if turnIn == "" {
+				return a.demo(ctx, headless || !a.interactive())
+			}
+			if err := a.open("."); err != nil {
+				return err
+			}
+			return demo.Demo{Dir: turnIn}.TakeTurn(ctx, a.seat.Present(), os.Stdin)
+		}),
+	}
+	command.Flags().BoolVar(&headless, "headless", false, "print a line for each event, even on a terminal")
+	command.Flags().StringVar(&turnIn, "take-turn", "", "")
+	command.Flag("take-turn").Hidden = true
+	return command
+}
+
+func (a *app) demo(ctx context.Context, headless bool) error {
+	dir, err := os.MkdirTemp("", "rouse-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	d := demo.Demo{Dir: dir}
+	self, err := os.Executable()
+	if err = errors.Join(err, d.Create(), os.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state")), os.Setenv("DEMO_DIR", dir)); err != nil {
+		return err
+	}
+	if err := a.open(d.Repo()); err != nil {
+		return err
+	}
+	request, err := a.runRequest(ctx, runFlags{}, []string{d.Plan()})
+	if err != nil {
+		return err
+	}
+	session := d.Session(model.Quote(self) + " demo --take-turn " + model.Quote(dir))
+	request.SessionID = session.ID
+	return a.asMember(ctx, a.seat.Embed, func(ctx context.Context, m *seat.Member) error {
+		if err := m.AddSession(ctx, api.SessionRequest{Session: session}); err != nil {
+			return err
+		}
+		receipt, err := m.Run(ctx, request)
+		if err != nil {
+			return err
+		}
+		defer endDemo(context.WithoutCancel(ctx), m)
+		var supervisor sync.WaitGroup
+		defer supervisor.Wait()
+		busy, cancel := context.WithCancel(ctx)
+		defer cancel()
+		supervisor.Go(func() { _ = d.KeepBusy(busy, m) }) // If it fails, the wake says what it waits for.
+		return a.showDemo(ctx, m, receipt.GraphID, headless)
+	})
+}
+
+func (a *app) showDemo(ctx context.Context, m *seat.Member, graphID string, headless bool) error {
+	// The repository is about to go, so no next step in it is any use.
+	a.throwaway = true
+	defer a.out.linef("\nThe demo's repository is gone. In one of your own, `rouse init` sets things up and `rouse run PLAN` starts work.")
+	if headless {
+		a.out.linef("%s\n", demoBanner)
+		return a.follow(ctx, m, graphID, 0)
+	}
+	_, err := tui.Run(ctx, backend{m}, tui.Options{GraphID: graphID, Repo: filepath.Base(a.repo.Root), Banner: demoBanner})
+	return err
+}
+
+// endDemo leaves no work to hand over to a background host.
+func endDemo(ctx context.Context, m *seat.Member) {
+	graphs, _ := m.Graphs(ctx)
+	for _, g := range graphs {
+		_, _ = m.Do(ctx, model.Command{Verb: model.DoStop, GraphID: g.GraphID}) // A closed graph refuses.
+	}
+	_ = m.Shutdown(ctx)
+}
