@@ -26,16 +26,17 @@ type stream struct {
 	// calls holds the tool calls that have not ended.
 	calls map[string]*toolCall
 	// message is the latest, and speaking says that more of it may come.
-	message  harness.TextTail
-	speaking bool
+	message   harness.TextTail
+	messageID string
+	speaking  bool
 	// lastDenied is a refused call that the agent has done nothing since.
 	lastDenied string
 }
 
 type update struct {
-	SessionUpdate, ToolCallID, Status string
-	Content                           struct{ Text string }
-	Cost                              struct {
+	SessionUpdate, MessageID, ToolCallID, Status string
+	Content                                      struct{ Text string }
+	Cost                                         struct {
 		Amount   float64
 		Currency string
 	}
@@ -62,6 +63,10 @@ func (s *stream) read(raw json.RawMessage) {
 	_ = json.Unmarshal(raw, &u) // content is a list in a tool call
 	switch u.SessionUpdate {
 	case "agent_message_chunk":
+		if u.MessageID != s.messageID {
+			s.endMessage()
+		}
+		s.messageID = u.MessageID
 		s.say(u.Content.Text)
 	case "tool_call", "tool_call_update":
 		if u.SessionUpdate == "tool_call" {

@@ -52,7 +52,8 @@ func turnArgs(turn model.Turn) []string {
 		args = append(args, "--model="+turn.Agent.Model)
 	}
 	if len(turn.Tools) == 0 {
-		args = append(args, "--permission-mode=acceptEdits")
+		// EnterWorktree would move the work to a tree that rouse does not save.
+		args = append(args, "--permission-mode=acceptEdits", "--disallowedTools=EnterWorktree")
 	} else {
 		args = append(args, "--permission-mode=dontAsk", "--tools=Read,Grep,Glob",
 			"--strict-mcp-config", "--mcp-config="+turnServers(turn.Tools), "--allowedTools=mcp__"+harness.ToolServer)

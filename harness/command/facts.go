@@ -19,7 +19,6 @@ import (
 // makes no sense fails the turn, since it may have been meant to.
 func readFacts(running context.Context, file *os.File, conversation string, record *harness.TurnRecord) (stated model.TurnReport, failure error) {
 	stated = model.TurnReport{Conversation: conversation, NoChange: true}
-	denied := 0
 	publish := func(report *model.TurnReport) {
 		report.Conversation, report.Usage, report.NoChange = stated.Conversation, stated.Usage, stated.NoChange
 	}
@@ -31,8 +30,8 @@ func readFacts(running context.Context, file *os.File, conversation string, reco
 		}
 		stated = next
 		record.Update(publish)
-		for ; denied < len(stated.Denied); denied++ {
-			record.Denied(stated.Denied[denied])
+		for _, title := range stated.Denied {
+			record.Denied(title)
 		}
 	}
 	record.Update(publish)
@@ -40,6 +39,7 @@ func readFacts(running context.Context, file *os.File, conversation string, reco
 }
 
 func amend(report model.TurnReport, line []byte) (model.TurnReport, error) {
+	report.Denied = nil // each line adds its own
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&report); err != nil {

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -41,25 +42,29 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 		Compact      bool   `json:"compact"`
 	}{harness.TurnPrompt(turn), turn.Conversation, turn.Agent.Model, len(turn.Tools) > 0, turn.Compact})
 	argv := append(harness.TurnCommand(turn.Agent, "dsh", "--profile", "headless", "--patch", patch), turn.Agent.Args...)
-	process, err := harness.TurnSpec{Argv: argv, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
+	env := append(os.Environ(), "DSH_PERMISSION_MODE=workspace-write") // only the agent's own command can widen it
+	process, err := harness.TurnSpec{Argv: argv, Env: env, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
 	if err != nil {
 		return "", err
 	}
+	defer process.Stop()
 	stream := turnStream{record: record, calls: map[string]string{}}
 	for event := range harness.TurnEvents[turnEvent](process.Stdout) {
+		switch {
+		case event.Type == "rouse/gone":
+			return "", harness.ErrCannotResume
+		case event.Type == "rouse/failed" && turn.Compact:
+			return "", errors.New(event.Data.Failure.Message)
+		case event.Type == "rouse/failed":
+			return "", fmt.Errorf("%w: %s", harness.ErrNoOutcome, event.Data.Failure.Message)
+		case event.Type == "rouse/done" && turn.Compact:
+			return "", nil
+		case event.Type == "rouse/done":
+			return stream.answer, stream.failure()
+		}
 		stream.read(event)
 	}
-	switch {
-	case stream.gone:
-		return "", harness.ErrCannotResume
-	case turn.Compact && stream.compactionError != "":
-		return "", errors.New(stream.compactionError)
-	case !stream.done:
-		return "", process.NoOutcome()
-	case turn.Compact:
-		return "", nil
-	}
-	return stream.answer, stream.failure()
+	return "", process.NoOutcome()
 }
 
 // turnRow is an entry of a patch file, which is YAML and so may be JSON.

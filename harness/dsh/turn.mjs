@@ -1,5 +1,7 @@
 // A dsh plugin that runs the turn described on standard input, and prints each
-// session event as a line of JSON. Events of its own are named rouse/*.
+// session event as a line of JSON. The last event is its own: rouse/done,
+// rouse/gone or rouse/failed. rouse then ends the process, since dsh can hang
+// when asked to exit while it still boots.
 import { randomUUID } from 'node:crypto'
 import { json } from 'node:stream/consumers'
 
@@ -9,11 +11,7 @@ export const inject = ['agentDefaultModel', 'agents', 'sessions', 'sessionPersis
 const print = event => process.stdout.write(JSON.stringify(event) + '\n')
 
 export function apply(ctx) {
-  const exit = ctx.get('appExit')
-  run(ctx).then(() => exit(0), error => {
-    console.error(error.message)
-    exit(1)
-  })
+  run(ctx).catch(error => print({ type: 'rouse/failed', data: { failure: { message: error.message } } }))
 }
 
 async function run(ctx) {
@@ -21,7 +19,8 @@ async function run(ctx) {
   await ctx.get('loader').await()
   const agent = await open(ctx, turn)
   if (!agent) return print({ type: 'rouse/gone' })
-  if (turn.readOnly) ctx.permissionPresets.set(agent.session, 'read-only')
+  // The default preset in the user's settings would outrank the variable.
+  ctx.permissionPresets.set(agent.session, turn.readOnly ? 'read-only' : process.env.DSH_PERMISSION_MODE)
   ctx.on('session/event', (session, { type, data }) =>
     print({ type, data, session: session.id, subagent: session !== agent.session }))
 

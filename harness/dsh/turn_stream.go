@@ -23,10 +23,8 @@ type turnData struct {
 	}
 	Usage                   struct{ InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens int64 }
 	CallID, Name, Arguments string
-	// Error is an object in a tool's result, and text at the end of a compaction.
-	Error   any
-	Failure turnFailure
-	Reason  turnReason
+	Error, Failure          turnFailure
+	Reason                  turnReason
 }
 
 type turnReason struct {
@@ -44,12 +42,10 @@ type turnStream struct {
 	record *harness.TurnRecord
 
 	// calls holds the title of each tool call that has no result yet.
-	calls           map[string]string
-	usage           model.Usage
-	answer          string
-	reason          turnReason
-	compactionError string
-	gone, done      bool
+	calls  map[string]string
+	usage  model.Usage
+	answer string
+	reason turnReason
 }
 
 func (s *turnStream) read(event turnEvent) {
@@ -64,7 +60,7 @@ func (s *turnStream) read(event turnEvent) {
 	case "approval/asked": // nobody is there to answer
 		s.record.Denied(s.calls[data.CallID])
 	case "tool/result":
-		if failure, _ := data.Error.(map[string]any); failure["code"] == "FS_SANDBOX_DENIED" {
+		if data.Error.Code == "FS_SANDBOX_DENIED" {
 			s.record.Denied(s.calls[data.Message.Source.CallID])
 		}
 		delete(s.calls, data.Message.Source.CallID)
@@ -91,16 +87,10 @@ func (s *turnStream) readOwn(event turnEvent) {
 			s.answer = text.String()
 			s.record.Say(s.answer)
 		}
-	case "compaction/end":
-		if s.compactionError, _ = event.Data.Error.(string); s.compactionError == "" {
-			s.record.Note("compacted the conversation")
-		}
+	case "compaction/summary":
+		s.record.Note("compacted the conversation")
 	case "turn/end":
 		s.reason = event.Data.Reason
-	case "rouse/gone":
-		s.gone = true
-	case "rouse/done":
-		s.done = true
 	}
 }
 

@@ -1,14 +1,16 @@
 package lab
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 )
 
 // compactionCues are how the programs word a request for a summary.
-var compactionCues = []string{"create a detailed summary of the conversation", "CONTEXT CHECKPOINT COMPACTION"}
+var compactionCues = []string{"create a detailed summary of the conversation", "CONTEXT CHECKPOINT COMPACTION", "Create a new anchored summary"}
 
 // wireRequest has the fields of all four formats, which do not collide.
 type wireRequest struct {
@@ -56,7 +58,8 @@ func parseRequest(r *http.Request, body []byte) (Request, error) {
 	if err := json.Unmarshal(body, &wire); err != nil {
 		return Request{}, err
 	}
-	request := Request{Model: wire.Model, Body: string(body), stream: wire.Stream || strings.Contains(r.URL.Path, ":stream")}
+	named, _, _ := strings.Cut(path.Base(r.URL.Path), ":") // as Gemini does
+	request := Request{Model: cmp.Or(wire.Model, named), Body: string(body), stream: wire.Stream || strings.Contains(r.URL.Path, ":stream")}
 	request.addTools(wire.Tools)
 	request.addItems("", slices.Concat(wire.Messages, wire.Input, wire.Contents))
 	// Codex describes its tools inside the input, and asks for a title by schema.
