@@ -46,8 +46,10 @@ func (c *console) stopItemDialog() dialog {
 }
 
 func (c *console) stopGraphDialog() dialog {
-	consequence := fmt.Sprintf("This ends %s and saves the work, and %s will never start. A stopped graph cannot be resumed; p pauses instead.",
-		model.Count(c.board.Tally.Running, "running item"), model.Count(c.board.Tally.Waiting, "waiting item"))
+	consequence := "Nothing more will start, and a stopped graph cannot be resumed. To go on later, pause it with p instead."
+	if n := c.board.Tally.Running; n > 0 {
+		consequence = "This ends " + model.Count(n, "running item") + " and saves the work so far. " + consequence
+	}
 	return c.confirm("Stop the graph "+c.board.GraphID+"?", consequence, "stop it for good", c.graphOrder(model.DoStop, "Stopping the graph"))
 }
 

@@ -90,32 +90,42 @@ func (cv *canvas) fit(l line, width int) line {
 	if width <= 0 {
 		return nil
 	}
-	return join(cv.head(l, width-1), text(muted, "…"))
+	kept, _ := cv.split(l, width-1)
+	return join(kept, text(muted, "…"), blank(width-1-cv.width(kept)))
 }
 
-// head is the first width cells of l. A wide character on the cut becomes a space.
-func (cv *canvas) head(l line, width int) (kept line) {
-	for _, s := range l {
-		if cv.method.StringWidth(s.text) > width {
-			s.text = cv.method.Truncate(s.text, width, "")
-			return join(kept, line{s}, blank(width-cv.method.StringWidth(s.text)))
+// clip cuts l to at most width cells.
+func (cv *canvas) clip(l line, width int) line { return cv.fit(l, min(cv.width(l), width)) }
+
+// split cuts l after as many whole characters as fit in width cells.
+func (cv *canvas) split(l line, width int) (head, tail line) {
+	for i, s := range l {
+		for at := 0; at < len(s.text); {
+			cluster, cells := ansi.FirstGraphemeCluster(s.text[at:], cv.method)
+			if width -= cells; width < 0 {
+				before, after := s, s
+				before.text, after.text = s.text[:at], s.text[at:]
+				return join(l[:i], line{before}), join(line{after}, l[i+1:])
+			}
+			at += len(cluster)
 		}
-		width -= cv.method.StringWidth(s.text)
-		kept = append(kept, s)
 	}
-	return kept
+	return l, nil
 }
 
-// tail is l without its first skip cells.
-func (cv *canvas) tail(l line, skip int) (kept line) {
-	for _, s := range l {
-		for skip > 0 && s.text != "" {
-			cluster, width := ansi.FirstGraphemeCluster(s.text, cv.method)
-			s.text, skip = s.text[len(cluster):], skip-width
+// head is the first width cells of l. A wide character on the cut becomes space.
+func (cv *canvas) head(l line, width int) line {
+	kept, _ := cv.split(l, width)
+	return cv.fit(kept, width)
+}
+
+// tail is l without its first skip cells, likewise.
+func (cv *canvas) tail(l line, skip int) line {
+	for cut := skip; ; cut++ {
+		if gone, kept := cv.split(l, cut); kept == nil || cv.width(gone) >= skip {
+			return join(blank(cv.width(gone)-skip), kept)
 		}
-		kept = append(kept, s)
 	}
-	return join(blank(-skip), kept)
 }
 
 // spread puts right at the far end of a line, and cuts left to make room.
@@ -136,9 +146,7 @@ func (cv *canvas) firstFitting(width int, versions ...line) line {
 // rule is a horizontal border between two corners, with a title and a remark.
 func (cv *canvas) rule(corners [2]string, title, remark line, width int) line {
 	room := width - 4
-	if cv.width(title) > room {
-		title = cv.fit(title, room)
-	}
+	title = cv.clip(title, room)
 	room -= cv.width(title)
 	if len(remark) > 0 {
 		remark = cv.firstFitting(room, join(blank(1), remark, blank(1)), nil)

@@ -23,7 +23,8 @@ type console struct {
 	panes   panes
 	detail  detail
 	// zoomed gives the detail pane the screen and the keys.
-	zoomed bool
+	zoomed     bool
+	zoomedFrom paneID
 	// search is the filter, while it is being typed.
 	search *field
 	dialog dialog
@@ -142,10 +143,10 @@ func (c *console) redraw() tea.Cmd {
 		cv.now = c.watcher.lostAt
 	}
 	c.frame = cv.render(c.drawScreen())
-	due := now.Add(cv.redrawIn)
+	due := now.Add(cv.redrawIn).Truncate(time.Second)
 	if cv.redrawIn == 0 || c.stale() || !c.tickAt.IsZero() && !due.Before(c.tickAt) {
 		return nil
 	}
 	c.tickAt = due
-	return c.clock.start(c.host.ctx, cv.redrawIn, func(context.Context, int) tea.Msg { return tick{} })
+	return c.clock.start(c.host.ctx, due.Sub(now), func(context.Context, int) tea.Msg { return tick{} })
 }

@@ -56,11 +56,16 @@ func mergeState(w *model.WorkView) string {
 	return "not merged"
 }
 
-// logLines shows of each line what a terminal would be left with.
+// logLines shows of each line what a terminal would be left with, and sets a
+// transcript's tool calls back from its messages.
 func logLines(output string) (paragraphs []paragraph) {
 	for part := range strings.Lines(output) {
 		part = strings.TrimRight(part, "\r\n")
-		paragraphs = append(paragraphs, paragraph{text: part[strings.LastIndexByte(part, '\r')+1:]})
+		p := paragraph{text: part[strings.LastIndexByte(part, '\r')+1:]}
+		if call, ok := strings.CutPrefix(p.text, "→ "); ok {
+			p = paragraph{label: "→", labelTone: active, indent: 2, tone: muted, text: call}
+		}
+		paragraphs = append(paragraphs, p)
 	}
 	return paragraphs
 }

@@ -2,9 +2,7 @@ package tui
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -22,16 +20,6 @@ const (
 	checkTab  tab = "Check"
 )
 
-const (
-	// restBeforeFetch keeps a held arrow key from asking about every row it passes.
-	restBeforeFetch = 40 * time.Millisecond
-	// liveDiffEvery spaces the diffs of an item that is still at work.
-	liveDiffEvery   = 10_000 // ms
-	outputBacklog   = 128 << 10
-	outputLinesKept = 10_000
-	longestOpenLine = 16 << 10
-)
-
 // page names what the detail pane shows.
 type page struct {
 	model.WorkRef
@@ -47,7 +35,7 @@ type version struct {
 	attempts, repairs int
 	merged, dropped   bool
 	usage             model.Usage
-	activePeriod      model.Time
+	activePeriod      time.Duration
 	stale             bool
 }
 
@@ -61,18 +49,11 @@ type detail struct {
 	version version
 	body    *document
 
-	fetch request
+	fetch   request
+	failure error
 	// output is where the followed output goes on, and openLine its unfinished line.
 	output   model.OutputRequest
 	openLine string
-}
-
-// fetched is the answer to a page's request: a whole body, or more output.
-type fetched struct {
-	id     int
-	body   []paragraph
-	output *model.Output
-	err    error
 }
 
 // turn moves to a page, and reports whether its content must be got.
@@ -84,7 +65,7 @@ func (d *detail) turn(p page, v version) bool {
 		d.body = &document{follow: p.tab == outputTab}
 		d.output, d.openLine = model.OutputRequest{WorkRef: p.WorkRef, Offset: -outputBacklog, Wait: true}, ""
 	}
-	d.page, d.version = p, v
+	d.page, d.version, d.failure = p, v, nil
 	d.fetch.cancel()
 	return !v.stale
 }
@@ -117,11 +98,7 @@ func (d *detail) showWork(h host, graphID string, w *model.WorkView, stale bool)
 	if len(d.body.source) == 0 && p.tab == infoTab {
 		d.body.replaceFrom(0, workInfo(model.Detail{WorkView: *w}))
 	}
-	switch {
-	case !mustFetch:
-		return nil
-	case p.tab != infoTab && w.Attempts == 0 && w.StartedAt == 0:
-		d.body.replaceFrom(0, prose(muted, "It has not started"+prefixed(": ", w.Reason)+"."))
+	if !mustFetch || p.tab != infoTab && w.Attempts == 0 {
 		return nil
 	}
 	return d.request(h)
@@ -131,7 +108,7 @@ func workVersion(w *model.WorkView, t tab, stale bool) version {
 	v := version{status: w.Status, commit: w.Commit, attempts: w.Attempts, repairs: w.Repairs, stale: stale}
 	switch t {
 	case diffTab:
-		v.activePeriod = w.ActivityAt / liveDiffEvery
+		v.activePeriod = w.ActivityAt.Sub(0).Truncate(liveDiffEvery)
 	case infoTab, checkTab:
 		v.reason, v.merged, v.dropped, v.usage = w.Reason, w.Merged, w.Dropped, w.Usage
 		if w.Ask != nil {
@@ -139,64 +116,6 @@ func workVersion(w *model.WorkView, t tab, stale bool) version {
 		}
 	}
 	return v
-}
-
-func (d *detail) request(h host) tea.Cmd {
-	p, next := d.page, d.output
-	return d.fetch.start(h.ctx, restBeforeFetch, func(ctx context.Context, id int) tea.Msg {
-		switch p.tab {
-		case outputTab:
-			output, err := h.Output(ctx, next)
-			return fetched{id: id, output: &output, err: err}
-		case diffTab:
-			patch, err := h.Diff(ctx, p.WorkRef)
-			return fetched{id: id, body: patchLines(patch), err: err}
-		}
-		item, err := h.Detail(ctx, p.WorkRef)
-		switch {
-		case p.tab == infoTab:
-			return fetched{id: id, body: workInfo(item), err: err}
-		case item.CheckOutput == "":
-			return fetched{id: id, body: prose(muted, "No check output for this item."), err: err}
-		}
-		return fetched{id: id, body: logLines(item.CheckOutput), err: err}
-	})
-}
-
-func (d *detail) receive(h host, answer fetched) tea.Cmd {
-	switch {
-	case answer.id != d.fetch.id:
-	case answer.err != nil && len(d.body.source) > 0 && model.CodeOf(answer.err) == "":
-		// The host is going. What is shown stays, under the header's warning.
-	case answer.err != nil:
-		d.output.RunID, d.output.Offset = "", -outputBacklog
-		d.body.replaceFrom(0, prose(bad, answer.err.Error()))
-	case answer.output == nil:
-		d.body.replaceFrom(0, answer.body)
-	default:
-		if d.appendOutput(*answer.output); !answer.output.Done {
-			return d.request(h)
-		}
-	}
-	return nil
-}
-
-// appendOutput holds back an unfinished line's source, so that a character or
-// an escape sequence split between chunks is read whole.
-func (d *detail) appendOutput(chunk model.Output) {
-	from := len(d.body.source)
-	if chunk.RunID != d.output.RunID {
-		from, d.openLine = 0, ""
-	} else if d.openLine != "" {
-		from--
-	}
-	d.output.RunID, d.output.Offset = chunk.RunID, chunk.Offset
-	pending := d.openLine + chunk.Text
-	d.openLine = model.Tail(pending[strings.LastIndexByte(pending, '\n')+1:], longestOpenLine)
-	d.body.replaceFrom(from, logLines(pending))
-	if extra := len(d.body.source) - outputLinesKept; extra > outputLinesKept {
-		d.body.forget(extra)
-	}
 }
 
 // step moves to a neighbouring tab.
@@ -216,20 +135,36 @@ func (d *detail) heading(cv *canvas, width int) line {
 			all = join(all, text(muted, " "+string(t)+" "))
 		}
 	}
-	name := text(strong, " "+d.title+" ")
-	name = cv.fit(name, min(cv.width(name), width*2/3))
+	name := cv.clip(text(strong, " "+d.title+" "), width*2/3)
 	return cv.firstFitting(width, join(name, all), join(name, current))
 }
 
+// draw keeps what was read earlier on show, under any failure to read more.
 func (d *detail) draw(cv *canvas, width, height int) []line {
-	if len(d.body.source) == 0 {
-		waiting := "Reading…"
-		if d.page.tab == outputTab {
-			waiting = "No output."
-		}
-		return []line{text(muted, " "+waiting)}
+	var remark paragraph
+	switch {
+	case d.failure != nil && !d.version.stale:
+		remark = paragraph{tone: bad, text: d.failure.Error()}
+	case len(d.body.source) == 0:
+		remark = paragraph{tone: muted, text: d.whyEmpty()}
 	}
-	rows := d.body.draw(cv, width, height)
+	var rows []line
+	if remark.text != "" {
+		rows = newDocument(remark).draw(cv, width, height)
+	}
+	rows = append(rows, d.body.draw(cv, width, height-len(rows))...)
 	d.body.follow = d.page.tab == outputTab && !d.body.below
 	return rows
+}
+
+func (d *detail) whyEmpty() string {
+	switch {
+	case d.version.stale:
+		return "This can be read once the host is back."
+	case d.page.WorkID != "" && d.version.attempts == 0:
+		return "It has not started. Info says what it waits for."
+	case d.page.tab == outputTab:
+		return "No output so far."
+	}
+	return "Reading…"
 }

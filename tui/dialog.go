@@ -68,6 +68,9 @@ func (q *question) draw(cv *canvas, width, height int) sheet {
 	for _, choice := range q.choices {
 		s.keys = append(s.keys, keyHint(choice.keys[0], choice.label))
 	}
+	if s.remark != nil {
+		s.keys = append(s.keys, keyHint("↑ ↓", "scroll"))
+	}
 	return s
 }
 
@@ -101,7 +104,7 @@ func (cv *canvas) overlay(screen []line, d dialog, screenWidth int) {
 	for i := range screen {
 		screen[i] = screen[i].faded()
 		if i >= y && i-y < len(box) {
-			screen[i] = join(cv.head(screen[i], x), box[i-y].outlined(), cv.tail(screen[i], x+width))
+			screen[i] = join(cv.head(screen[i], x), cv.fit(box[i-y].outlined(), width), cv.tail(screen[i], x+width))
 		}
 	}
 }

@@ -79,10 +79,11 @@ func (d *document) replaceFrom(index int, source []paragraph) {
 
 // forget drops the first n paragraphs, and keeps the reader's place.
 func (d *document) forget(n int) {
+	gone := len(d.rows)
 	if n < len(d.starts) {
-		d.top = max(d.top-d.starts[n], 0)
+		gone = d.starts[n]
 	}
-	d.source, d.rows, d.starts = d.source[n:], nil, nil
+	d.source, d.rows, d.starts, d.top = d.source[n:], nil, nil, max(d.top-gone, 0)
 }
 
 func (d *document) scroll(by int) { d.top, d.follow = max(d.top+by, 0), false }

@@ -15,8 +15,10 @@ func (c *console) drawFooter(width int) line {
 	always := join(hints(keyHint("?", "help"), keyHint("q", "quit")), blank(1))
 	room := width - cv.width(always) - 3
 	var offered line
-	if c.zoomed || c.panes.current().filter != "" {
-		offered = keyHint("esc", "back")
+	if c.zoomed {
+		offered = hints(keyHint("esc", "back"), keyHint("↑ ↓", "scroll"), keyHint("← →", "page"))
+	} else if c.panes.current().filter != "" {
+		offered = keyHint("esc", "show all")
 	}
 	for _, b := range c.bindings {
 		if b.hint == nil || b.hint(c) == "" || !b.appliesTo(c) || b.refusal(c) != "" {
@@ -39,7 +41,7 @@ func onlyIf(condition bool, word string) string {
 }
 
 func whenClosed(word string) func(*console) string {
-	return func(c *console) string { return onlyIf(c.board.Status.Closed(), word) }
+	return func(c *console) string { return onlyIf(c.board.Status.Closed() && !c.zoomed, word) }
 }
 
 func whenInWakes(word string) func(*console) string {
@@ -53,7 +55,9 @@ func pauseHint(c *console) string {
 	return "pause"
 }
 
-func tabHint(c *console) string { return onlyIf(len(c.detail.tabs) > 0, "page") }
+func tabHint(c *console) string { return onlyIf(len(c.detail.tabs) > 0 && !c.zoomed, "page") }
+
+func diffHint(c *console) string { return onlyIf(c.detail.page.tab != diffTab, "diff") }
 
 func enterHint(c *console) string {
 	if c.panes.focused == graphsPane {

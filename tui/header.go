@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"rouse/model"
 )
@@ -32,7 +33,7 @@ func (c *console) titleLine(width int) line {
 	}
 	right := join(cv.firstFitting(width/2-4, dotted(supervisor, c.role()), c.role()), blank(1))
 	room := width - cv.width(right) - cv.width(state) - cv.width(name) - 3
-	place := cv.firstFitting(room, between(text(muted, " › "), text(muted, c.options.Repo), graph), cv.fit(graph, room))
+	place := cv.firstFitting(room, between(text(muted, " › "), text(muted, c.options.Repo), graph), cv.clip(graph, room))
 	return cv.spread(join(blank(1), name, blank(1), place, state), right, width)
 }
 
@@ -84,40 +85,58 @@ func progressBar(t model.Tally, width int) (bar line) {
 // alerts are what needs the person, most urgent first, each with its key.
 func (c *console) alerts(width int) (rows []line) {
 	cv, b := &c.canvas, &c.board
-	say := func(t tone, glyph, message string) {
-		const mostRows = 2
-		whole := newDocument(paragraph{label: glyph, labelTone: t, indent: 2, tone: t, text: message})
-		rows = append(rows, whole.draw(cv, width, mostRows)...)
-	}
-	offer := func(message, keys line) {
-		rows = append(rows, cv.spread(join(blank(1), message), join(cv.firstFitting(width/2, keys, nil), blank(1)), width))
-	}
 	if c.stale() {
-		say(bad, "!", fmt.Sprintf("Host lost at %s, reconnecting: %v", timeOfDay(c.watcher.lostAt), c.watcher.lost))
+		rows = cv.alert(bad, "!", fmt.Sprintf("Host lost at %s, reconnecting: %v", timeOfDay(c.watcher.lostAt), c.watcher.lost), width)
 	}
 	if len(b.asking) > 0 {
 		w := &b.Work[b.asking[0]]
-		left := text(muted, prefixed(cv.countdown(w.Ask.Until), onlyIf(w.Ask.Until > cv.now, " left")))
-		offer(text(warn, "? "+w.WorkID+andMore(b.asking)+" asks: "+w.Ask.Title), hints(left, keyHint("A", "answer")))
+		keys := hints(keyHint("A", "answer"), text(muted, prefixed("denied in ", cv.countdown(w.Ask.Until))))
+		keys = cv.firstFitting(width/3, keys, keyHint("A", "answer"))
+		rows = append(rows, cv.offer(text(warn, "? "+w.WorkID+andMore(b.asking)+" asks: "+w.Ask.Title), keys, width))
 	}
-	switch {
-	case b.Attention != "":
-		say(warn, "!", b.Attention)
-	case b.Reason != "" && !b.Status.Closed():
-		say(warn, "◐", b.Reason)
-	}
+	rows = append(rows, graphAlert(cv, b, width)...)
 	if len(b.failed) > 0 && !b.Status.Closed() {
 		w := &b.Work[b.failed[0]]
-		offer(text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", w.Reason)), keyHint("n", "go there"))
+		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", w.Reason))
+		rows = append(rows, cv.offer(failure, keyHint("n", "go there"), width))
 	}
-	if b.Status == model.GraphFinished && b.Landed == "" && b.Successor == "" && b.Result.Commit != "" && b.Attention == "" {
-		offer(text(good, "✓ "+b.Result.Branch+" is ready, "+verdict(b.Result)), hints(keyHint("D", "review"), keyHint("L", "land")))
-	}
-	elsewhere := func(g model.Overview) bool { return g.Attention != "" && g.GraphID != b.GraphID && !g.Status.Closed() }
+	elsewhere := func(g model.Overview) bool { return g.Attention != "" && g.GraphID != b.GraphID }
 	if i := slices.IndexFunc(b.graphs, elsewhere); i >= 0 {
-		offer(text(warn, "! "+b.graphs[i].GraphID+": "+b.graphs[i].Attention), keyHint("5", "graphs"))
+		g := &b.graphs[i]
+		rows = append(rows, cv.offer(text(warn, "! "+g.GraphID+": "+g.Attention), keyHint("5", "graphs"), width))
 	}
 	return rows
+}
+
+func graphAlert(cv *canvas, b *board, width int) []line {
+	// A permission request is the graph's attention too, and has its own line.
+	repeatsAsk := slices.ContainsFunc(b.asking, func(i int) bool { return strings.HasPrefix(b.Attention, b.Work[i].WorkID+" ") })
+	switch {
+	case b.Attention != "" && !repeatsAsk:
+		return cv.alert(warn, "!", b.Attention, width)
+	case b.Status == model.GraphFinished && b.Landed == "" && b.Successor == "" && b.Result.Commit != "":
+		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+verdict(b.Result))
+		return []line{cv.offer(ready, hints(keyHint("D", "review"), keyHint("L", "land")), width)}
+	case b.Reason != "" && !b.Status.Closed():
+		return cv.alert(plain, "◐", b.Reason, width)
+	}
+	return nil
+}
+
+// alert wraps a message over two rows at most. The graph's Info has it whole.
+func (cv *canvas) alert(t tone, glyph, message string, width int) []line {
+	whole := newDocument(paragraph{label: glyph, labelTone: t, indent: 2, tone: t, text: message})
+	rows := whole.draw(cv, width, 2)
+	if whole.below {
+		rows[1] = join(rows[1], text(t, "…"))
+	}
+	return rows
+}
+
+// offer is a message, cut to leave room for the keys that deal with it.
+func (cv *canvas) offer(message, keys line, width int) line {
+	keys = cv.firstFitting(width/2, join(blank(2), keys), nil)
+	return join(blank(1), cv.clip(message, width-cv.width(keys)-2), keys)
 }
 
 func andMore(items []int) string {

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"image"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -111,17 +110,24 @@ func (c *console) focus(id paneID) {
 	c.panes.focused, c.zoomed, c.detail.chosen = (id+paneCount)%paneCount, false, ""
 }
 
-func (c *console) zoom(t tab) { c.zoomed, c.detail.chosen = true, t }
+func (c *console) zoom(t tab) {
+	if !c.zoomed {
+		c.zoomedFrom = c.panes.focused
+	}
+	c.zoomed, c.detail.chosen = true, t
+}
 
 // back undoes one thing: an error, the zoom, a filter, then the choice of tab.
 func (c *console) back() {
 	switch list := c.panes.current(); {
 	case c.notice.text != "":
 		c.notice = notice{}
-	case !c.zoomed && list.filter != "":
+	case c.zoomed:
+		c.focus(c.zoomedFrom)
+	case list.filter != "":
 		list.setFilter(&c.board, "")
 	default:
-		c.zoomed, c.detail.chosen = false, ""
+		c.detail.chosen = ""
 	}
 }
 
@@ -133,39 +139,46 @@ func (c *console) selectNextNeedy() {
 	schedule.seek(needy[(slices.Index(needy, current)+1)%len(needy)])
 }
 
-func (c *console) boxAt(x, y int) (box, bool) {
-	for _, b := range c.layout {
-		if image.Pt(x, y).In(b.Rectangle) {
-			return b, true
-		}
-	}
-	return box{}, false
-}
-
-func (c *console) onWheel(wheel tea.MouseWheelMsg) tea.Cmd {
-	const rowsOfText = 3
-	by := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[wheel.Button]
-	switch under, ok := c.boxAt(wheel.X, wheel.Y); {
-	case c.dialog != nil:
-		c.dialog.scroll(by)
-	case ok && under.pane == detailBox:
-		return c.scrollDetail(by * rowsOfText)
-	case ok && under.pane != c.panes.focused:
-		c.panes.all[under.pane].move(by)
-	case !c.zoomed:
-		return c.moveSelection(by)
+func stepPane(c *console, key string) tea.Cmd {
+	if key == "tab" {
+		c.focus(c.panes.focused + 1)
+	} else {
+		c.focus(c.panes.focused - 1)
 	}
 	return nil
 }
 
-func (c *console) onClick(click tea.MouseClickMsg) tea.Cmd {
-	const borderAndHeading = 2
-	under, ok := c.boxAt(click.X, click.Y)
-	row := click.Y - under.Min.Y - borderAndHeading
-	if !ok || row < 0 || under.pane == detailBox || c.dialog != nil || c.search != nil {
-		return nil
+func jumpToPane(c *console, key string) tea.Cmd {
+	c.focus(paneID(key[0] - '1'))
+	return nil
+}
+
+func stepTab(c *console, key string) tea.Cmd {
+	if key == "right" || key == "l" {
+		c.detail.step(1)
+	} else {
+		c.detail.step(-1)
 	}
-	c.panes.focused = under.pane
-	list := c.panes.current()
-	return c.moveSelection(list.top + row - list.cursor)
+	return nil
+}
+
+func enter(c *console) {
+	switch {
+	case c.zoomed:
+		c.focus(c.zoomedFrom)
+	case c.panes.focused == graphsPane:
+		c.focus(schedulePane)
+	default:
+		c.zoom(c.detail.page.tab)
+	}
+}
+
+func review(c *console) {
+	c.zoom(diffTab)
+	c.panes.focused = graphsPane
+}
+
+func beginSearch(c *console) {
+	c.zoomed, c.search = false, textField("", "name, status, agent or prompt")
+	c.search.editor.SetValue(c.panes.current().filter)
 }

@@ -53,7 +53,7 @@ func bindings() (all []binding) {
 		name     string
 		bindings []binding
 	}{
-		{"Item", itemBindings()}, {"Wake", wakeBindings()}, {"Graph", graphBindings()}, {"Look", lookBindings()},
+		{"Item", itemBindings()}, {"Graph", graphBindings()}, {"Wake", wakeBindings()}, {"Look", lookBindings()},
 	} {
 		for _, b := range group.bindings {
 			b.group = group.name
@@ -65,20 +65,20 @@ func bindings() (all []binding) {
 
 func itemBindings() []binding {
 	return []binding{
-		{keys: keys("A"), hint: says("answer"), help: "Answer a permission request",
+		{keys: keys("A"), help: "Answer a permission request",
 			unless: []refusal{noHost, nobodyAsks}, act: opens((*console).answerDialog)},
 		{keys: keys("s"), hint: says("stop"), help: "Stop the item and save its work",
 			unless: []refusal{noHost, noItem, graphClosed, itemEnded}, act: opens((*console).stopItemDialog)},
 		{keys: keys("r"), hint: says("retry"), help: "Retry the item", only: outsideWakes,
 			unless: []refusal{noHost, noItem, notRetryable, graphClosed}, act: sends((*console).retryItem)},
 		{keys: keys("t"), hint: says("tell"), help: "Tell the item's agent something more",
-			unless: []refusal{noHost, noItem, noOperator}, act: opens((*console).tellForm)},
-		{keys: keys("x"), hint: whenClosed("drop"), help: "Drop the item and its dependents from the result", only: outsideWakes,
-			unless: []refusal{noHost, noItem, landed, notDroppable}, act: opens((*console).dropDialog)},
+			unless: []refusal{noHost, noItem, noOperator, graphStopped}, act: opens((*console).tellForm)},
+		{keys: keys("x"), hint: says("drop"), help: "Drop the item and its dependents from the result", only: outsideWakes,
+			unless: []refusal{noHost, noItem, notInReview, notMerged}, act: opens((*console).dropDialog)},
 		{keys: keys("!"), help: "Open a shell in the item's worktree",
 			unless: []refusal{noItem, noWorktree}, act: sends((*console).openShell)},
 		{keys: keys("a"), help: "Add an item",
-			unless: []refusal{noHost, noGraph}, act: opens((*console).addItemForm)},
+			unless: []refusal{noHost, noGraph, graphStopped}, act: opens((*console).addItemForm)},
 	}
 }
 
@@ -86,8 +86,8 @@ func wakeBindings() []binding {
 	return []binding{
 		{keys: keys("w"), hint: whenInWakes("add wake"), help: "Add a wake for the supervisor",
 			unless: []refusal{noHost, noGraph, graphClosed, noSupervisor}, act: opens((*console).addWakeForm)},
-		{keys: keys("r"), hint: says("retry"), help: "Retry the wake, in Wakes", only: inWakes,
-			unless: []refusal{noHost, noWake, wakeNotFailed}, act: sends((*console).retryWake)},
+		{keys: keys("r"), hint: says("retry"), help: "Try the wake now, in Wakes", only: inWakes,
+			unless: []refusal{noHost, noWake, graphClosed, wakeNotRetryable}, act: sends((*console).retryWake)},
 		{keys: keys("x"), hint: says("cancel"), help: "Cancel the wake, in Wakes", only: inWakes,
 			unless: []refusal{noHost, noWake, wakeEnded}, act: opens((*console).cancelWakeDialog)},
 	}
@@ -102,9 +102,9 @@ func graphBindings() []binding {
 		{keys: keys("R"), help: "Retry all that failed or were interrupted",
 			unless: []refusal{noHost, noGraph, graphClosed, nothingFailed}, act: opens((*console).retryAllDialog)},
 		{keys: keys("D"), hint: whenClosed("review"), help: "Review the diff of the whole result",
-			unless: []refusal{noGraph}, act: does(func(c *console) { c.focus(graphsPane); c.zoom(diffTab) })},
+			unless: []refusal{noGraph}, act: does(review)},
 		{keys: keys("L"), hint: says("land"), help: "Land the result, per item or squashed",
-			unless: []refusal{noHost, noGraph, landed, graphOpen}, act: opens((*console).landDialog)},
+			unless: []refusal{noHost, noGraph, notInReview}, act: opens((*console).landDialog)},
 	}
 }
 
@@ -117,14 +117,14 @@ func lookBindings() []binding {
 		{keys: keys("esc"), help: "Go back, or clear the filter or an error", act: does((*console).back)},
 		{keys: keys("tab shift+tab"), hint: says("pane"), help: "Change pane; shift+tab goes back", unless: graph, act: stepPane},
 		{keys: keys("1 2 3 4 5"), label: "1-5", help: "Go straight to a pane", unless: graph, act: jumpToPane},
+		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent or prompt", unless: graph, act: does(beginSearch)},
 		{keys: keys("enter"), hint: enterHint, help: "Zoom the detail pane, or open the graph", unless: graph, act: does(enter)},
 		{keys: keys("left right h l"), label: "← →", hint: tabHint, help: "Change between Info, Output, Diff and Check", act: stepTab},
 		{keys: keys("K J"), label: "K J", help: "Scroll the detail pane",
 			act: func(c *console, key string) tea.Cmd { return c.scrollDetail(distance(key, 0)) }},
 		{keys: keys("o"), help: "Follow the item's output, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(outputTab) })},
-		{keys: keys("d"), hint: says("diff"), help: "Read the item's diff, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(diffTab) })},
+		{keys: keys("d"), hint: diffHint, help: "Read the item's diff, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(diffTab) })},
 		{keys: keys("n"), help: "Go to the next item that needs you", unless: []refusal{nobodyNeedy}, act: does((*console).selectNextNeedy)},
-		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent or prompt", unless: graph, act: does(beginSearch)},
 		{keys: keys("m"), help: "Read the host's answers again", act: opens((*console).messagesDialog)},
 		{keys: keys("?"), help: "Show the keys", act: opens((*console).helpDialog)},
 		{keys: keys("q"), help: "Quit; asks what to do with live work", act: sends((*console).quit)},
@@ -147,45 +147,6 @@ func opens(f func(*console) dialog) action { return does(func(c *console) { c.di
 func inWakes(c *console) bool { return c.panes.focused == wakesPane }
 
 func outsideWakes(c *console) bool { return !inWakes(c) }
-
-func stepPane(c *console, key string) tea.Cmd {
-	if key == "tab" {
-		c.focus(c.panes.focused + 1)
-	} else {
-		c.focus(c.panes.focused - 1)
-	}
-	return nil
-}
-
-func jumpToPane(c *console, key string) tea.Cmd {
-	c.focus(paneID(key[0] - '1'))
-	return nil
-}
-
-func stepTab(c *console, key string) tea.Cmd {
-	if key == "right" || key == "l" {
-		c.detail.step(1)
-	} else {
-		c.detail.step(-1)
-	}
-	return nil
-}
-
-func enter(c *console) {
-	switch {
-	case c.zoomed:
-		c.zoomed = false
-	case c.panes.focused == graphsPane:
-		c.focus(schedulePane)
-	default:
-		c.zoom(c.detail.page.tab)
-	}
-}
-
-func beginSearch(c *console) {
-	c.zoomed, c.search = false, textField("", "name, status, agent or prompt")
-	c.search.editor.SetValue(c.panes.current().filter)
-}
 
 // KeyReference is the table of keys, in Markdown.
 func KeyReference() string {

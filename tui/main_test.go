@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -18,6 +19,7 @@ func TestMain(m *testing.M) {
 	if scene := scenes[os.Getenv(sceneVariable)]; scene != nil {
 		os.Exit(show(scene()))
 	}
+	_ = flag.Set("rapid.seed", "1") // the command line can still change it
 	goleak.VerifyTestMain(m)
 }
 

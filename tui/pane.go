@@ -131,7 +131,7 @@ func (p *pane) widen(cv *canvas, cells []line) {
 
 // share divides the width between the columns and the note.
 func (p *pane) share(width int) (widths []int, note int) {
-	const leastNote, leastName = 20, 18
+	const leastNote, leastName = 20, 24
 	for _, c := range p.columns {
 		widths = append(widths, min(c.width, max(width*2/5, leastName)))
 	}

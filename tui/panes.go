@@ -51,9 +51,13 @@ func (p *panes) update(b *board, changed *model.Snapshot, whole, reshaped bool) 
 	for i := range changed.Work {
 		p.all[schedulePane].changed(b, changed.Work[i].Index)
 	}
+	atEnd := p.all[timelinePane].cursor >= len(p.all[timelinePane].entries)-1
 	for _, claim := range changed.Claims {
 		p.all[claimsPane].changed(b, claim.Index)
 		p.all[timelinePane].changed(b, claim.Index)
+	}
+	if timeline := p.all[timelinePane]; atEnd && p.focused != timelinePane {
+		timeline.move(farthest)
 	}
 	for _, wake := range changed.Wakes {
 		p.all[wakesPane].changed(b, wake.Index)
@@ -65,10 +69,14 @@ func (p *panes) updateGraphs(b *board) {
 	p.all[graphsPane].seek(slices.IndexFunc(b.graphs, func(g model.Overview) bool { return g.GraphID == b.GraphID }))
 }
 
-// selectMostUrgent picks what needs the person, else something that is running.
+// selectMostUrgent picks what needs the person, else something that is
+// running, and the newest run.
 func (p *panes) selectMostUrgent(b *board) {
 	running := slices.IndexFunc(b.Work, func(w model.WorkView) bool { return w.Status == model.Running })
-	p.all[schedulePane].seek(append(b.needy(), running)[0])
+	schedule := p.all[schedulePane]
+	schedule.seek(append(b.needy(), running)[0])
+	schedule.top = schedule.cursor
+	p.all[timelinePane].move(farthest)
 }
 
 // work is the selected item, or the item of the selected run.

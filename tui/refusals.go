@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 
 	"rouse/model"
@@ -21,12 +22,15 @@ func graphClosed(c *console) string {
 	return onlyIf(c.board.Status.Closed(), fmt.Sprintf("%s is %s, so its schedule is closed.", c.board.GraphID, c.board.Status))
 }
 
-func graphOpen(c *console) string {
-	return onlyIf(!c.board.Status.Closed(), c.board.GraphID+" is still open. Finish it with F, then land it.")
+func graphStopped(c *console) string {
+	return onlyIf(c.board.Status == model.GraphStopped, c.board.GraphID+" was stopped for good. What it had merged is on "+c.board.Result.Branch+".")
 }
 
-func landed(c *console) string {
-	return onlyIf(c.board.Landed != "", c.board.GraphID+" has already landed, as "+shortCommit(c.board.Landed)+".")
+func notInReview(c *console) string {
+	return cmp.Or(
+		onlyIf(!c.board.Status.Closed(), c.board.GraphID+" is still open. Finish it with F first."),
+		onlyIf(c.board.Landed != "", c.board.GraphID+" has already landed, as "+shortCommit(c.board.Landed)+"."),
+		graphStopped(c))
 }
 
 func noSupervisor(c *console) string {
@@ -67,19 +71,11 @@ func notRetryable(c *console) string {
 }
 
 func noOperator(c *console) string {
-	w := c.work()
-	if w.Agent == "" {
-		return w.WorkID + " is a command, so it has no agent to tell."
-	}
-	return onlyIf(w.Attempts == 0, w.WorkID+" has not started, so it has no conversation yet.")
+	return onlyIf(c.work().Agent == "", c.work().WorkID+" is a command, so it has no agent to tell.")
 }
 
-func notDroppable(c *console) string {
-	w := c.work()
-	if w.Dropped {
-		return w.WorkID + " is already dropped."
-	}
-	return onlyIf(w.Status != model.Succeeded, w.WorkID+" has not succeeded, so it is not in the result.")
+func notMerged(c *console) string {
+	return onlyIf(!c.work().Merged, c.work().WorkID+" is not in the result, so there is nothing to drop.")
 }
 
 func noWorktree(c *console) string {
@@ -92,7 +88,8 @@ func wakeEnded(c *console) string {
 	return onlyIf(c.wake().Status.Final(), fmt.Sprintf("%s is already %s.", wakeName(c.wake()), c.wake().Status))
 }
 
-func wakeNotFailed(c *console) string {
-	failed := c.wake().Status == model.WakeExhausted || c.wake().Status == model.WakeRetryableFailed
-	return onlyIf(!failed, wakeName(c.wake())+" has not failed, so there is nothing to retry.")
+func wakeNotRetryable(c *console) string {
+	w := c.wake()
+	settled := w.Status == model.WakeRunning || w.Status == model.WakeDelivered || w.Status == model.WakeSuperseded
+	return onlyIf(settled, fmt.Sprintf("%s is %s, so there is nothing to retry.", wakeName(w), w.Status))
 }

@@ -115,13 +115,14 @@ func night() *memoryHost {
 	item("images").Ask = &model.Ask{ID: "ask-1", Title: "Run go get golang.org/x/image", Until: ago(-4 * time.Minute)}
 	item("jobs").ActivityAt, item("jobs").Activity = ago(3*time.Minute), "Bash go test ./jobs/..."
 	item("auth").Usage = model.Usage{}
+	g.Attention = "callers-images asks for permission"
 	h.outputs["callers-search"] = sampleTranscript
 	return h
 }
 
 func nightWakes() []model.WakeView {
 	attempt := func(seq int, status model.WakeStatus, why string) model.Attempt {
-		return model.Attempt{Seq: seq, Status: status, FailureReason: why, StartedAt: ago(time.Duration(4-seq) * time.Minute)}
+		return model.Attempt{Status: status, FailureReason: why, StartedAt: ago(time.Duration(4-seq) * time.Minute)}
 	}
 	return []model.WakeView{
 		{Index: 0, WakeID: model.NewID("graph_wake_", "1"), Status: model.WakeDelivered, AttemptCount: 1, Note: "core succeeded",

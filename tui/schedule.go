@@ -15,8 +15,8 @@ func newSchedulePane() *pane {
 	return &pane{
 		rows: scheduleRows{}, name: "Schedule", whenEmpty: "Nothing is scheduled yet. Press a to add an item.",
 		columns: []column{
-			{title: "ITEM"}, {title: "STATUS"}, {title: "AGENT", spare: 2},
-			{title: "TIME", number: true}, {title: "COST", number: true, spare: 1},
+			{title: "ITEM"}, {title: "STATUS"}, {title: "AGENT", spare: 3},
+			{title: "TIME", number: true, spare: 1}, {title: "COST", number: true, spare: 2},
 		},
 	}
 }

@@ -28,10 +28,10 @@ func (wakeRows) words(b *board, index int) []string {
 	return []string{w.WakeID, string(w.Status), statusOf(w.Status).word, w.Note}
 }
 
-// wakeName shortens an id that rouse derived, and keeps one that a person chose.
+// wakeName numbers a wake that rouse raised, and keeps the name that a person chose.
 func wakeName(w *model.WakeView) string {
-	if digest, derived := strings.CutPrefix(w.WakeID, "graph_wake_"); derived {
-		return "wake " + shortCommit(digest)
+	if strings.HasPrefix(w.WakeID, "graph_wake_") {
+		return fmt.Sprint("wake ", w.Index+1)
 	}
 	return w.WakeID
 }
@@ -68,7 +68,7 @@ func wakeInfo(w *model.WakeView) []paragraph {
 	state := statusOf(w.Status)
 	info.add("Status", state.tone, state.String()+prefixed(": ", w.Reason))
 	info.add("Note", plain, w.Note)
-	for _, a := range w.Attempts {
+	for i, a := range w.Attempts {
 		end := statusOf(a.Status)
 		if a.Status == model.WakeRetryableFailed {
 			end = statusOf(model.Failed)
@@ -76,7 +76,7 @@ func wakeInfo(w *model.WakeView) []paragraph {
 		if a.Partial {
 			end.word += " in part"
 		}
-		info.add(fmt.Sprint("Attempt ", a.Seq), end.tone, timeOfDay(a.StartedAt)+"  "+end.String()+prefixed(": ", a.FailureReason))
+		info.add(fmt.Sprint("Attempt ", i+1), end.tone, timeOfDay(a.StartedAt)+"  "+end.String()+prefixed(": ", a.FailureReason))
 	}
 	if !w.Status.Final() {
 		info.add("Due", plain, dayAndTime(w.DueAt))

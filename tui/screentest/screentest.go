@@ -16,6 +16,7 @@ import (
 	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -68,6 +69,7 @@ func Start(cmd *exec.Cmd, o Options) (*Terminal, error) {
 	if o.Background != nil {
 		t.emulator.SetDefaultBackgroundColor(o.Background)
 	}
+	announceClusters(t.emulator)
 	t.pumps.Go(func() { _, _ = io.Copy(screenWriter{t}, master) })
 	t.pumps.Go(func() {
 		// The emulator blocks unless its replies are read, even after a hang-up.
@@ -79,6 +81,19 @@ func Start(cmd *exec.Cmd, o Options) (*Terminal, error) {
 		close(t.exited)
 	}()
 	return t, nil
+}
+
+// announceClusters has the emulator say, when asked, that it gives a joined
+// emoji one place. It always does, but would otherwise deny it.
+func announceClusters(e *vt.Emulator) {
+	e.RegisterCsiHandler(ansi.Command('?', '$', 'p'), func(params ansi.Params) bool {
+		mode, _, _ := params.Param(0, 0)
+		asked := ansi.DECMode(mode) == ansi.ModeUnicodeCore
+		if asked {
+			e.SendText(ansi.ReportMode(ansi.ModeUnicodeCore, ansi.ModePermanentlySet))
+		}
+		return asked
+	})
 }
 
 // pollable swaps a file for one whose Close interrupts a read, which hanging up needs.

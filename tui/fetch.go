@@ -1,0 +1,84 @@
+package tui
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"rouse/model"
+)
+
+const (
+	// restBeforeFetch keeps a held arrow key from asking about every row it passes.
+	restBeforeFetch = 40 * time.Millisecond
+	// liveDiffEvery spaces the diffs of an item that is still at work.
+	liveDiffEvery   = 10 * time.Second
+	outputBacklog   = 128 << 10
+	outputLinesKept = 10_000
+	longestOpenLine = 16 << 10
+)
+
+// fetched is the answer to a page's request: a whole body, or more output.
+type fetched struct {
+	id     int
+	body   []paragraph
+	output *model.Output
+	err    error
+}
+
+func (d *detail) request(h host) tea.Cmd {
+	p, next := d.page, d.output
+	return d.fetch.start(h.ctx, restBeforeFetch, func(ctx context.Context, id int) tea.Msg {
+		switch p.tab {
+		case outputTab:
+			output, err := h.Output(ctx, next)
+			return fetched{id: id, output: &output, err: err}
+		case diffTab:
+			patch, err := h.Diff(ctx, p.WorkRef)
+			return fetched{id: id, body: patchLines(patch), err: err}
+		}
+		item, err := h.Detail(ctx, p.WorkRef)
+		switch {
+		case p.tab == infoTab:
+			return fetched{id: id, body: workInfo(item), err: err}
+		case item.CheckOutput == "":
+			return fetched{id: id, body: prose(muted, "No check output for this item."), err: err}
+		}
+		return fetched{id: id, body: logLines(item.CheckOutput), err: err}
+	})
+}
+
+func (d *detail) receive(h host, answer fetched) tea.Cmd {
+	switch {
+	case answer.id != d.fetch.id:
+	case answer.err != nil:
+		d.failure = answer.err
+	case answer.output == nil:
+		d.body.replaceFrom(0, answer.body)
+	default:
+		if d.appendOutput(*answer.output); !answer.output.Done {
+			return d.request(h)
+		}
+	}
+	return nil
+}
+
+// appendOutput holds back an unfinished line's source, so that a character or
+// an escape sequence split between chunks is read whole.
+func (d *detail) appendOutput(chunk model.Output) {
+	from := len(d.body.source)
+	if chunk.RunID != d.output.RunID {
+		from, d.openLine = 0, ""
+	} else if d.openLine != "" {
+		from--
+	}
+	d.output.RunID, d.output.Offset = chunk.RunID, chunk.Offset
+	pending := d.openLine + chunk.Text
+	d.openLine = model.Tail(pending[strings.LastIndexByte(pending, '\n')+1:], longestOpenLine)
+	d.body.replaceFrom(from, logLines(pending))
+	if extra := len(d.body.source) - outputLinesKept; extra > outputLinesKept {
+		d.body.forget(extra)
+	}
+}
