@@ -1,0 +1,98 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"rouse/executor/git"
+)
+
+// CheckedOutError says that a branch was not moved because someone is on it.
+type CheckedOutError struct {
+	Branch, Dir string
+	// HeadFile changes when that worktree leaves the branch.
+	HeadFile string
+}
+
+func (e *CheckedOutError) Error() string {
+	return fmt.Sprintf("%s is checked out in %s; switch to another branch there, or run `git switch --detach`", e.Branch, e.Dir)
+}
+
+// refuseCheckedOut returns a *CheckedOutError if a worktree is on branch,
+// other than the one whose git directory is except.
+func (r *Repo) refuseCheckedOut(ctx context.Context, branch, except string) error {
+	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	gitDirs := []string{r.CommonDir}
+	for _, entry := range linked {
+		gitDirs = append(gitDirs, filepath.Join(r.CommonDir, "worktrees", entry.Name()))
+	}
+	for _, gitDir := range gitDirs {
+		if gitDir == except || headBranch(ctx, gitDir) != branch && !returnsTo(gitDir, branch) {
+			continue
+		}
+		dir, err := r.checkoutOf(ctx, gitDir)
+		if err != nil {
+			return err
+		}
+		if dir != "" {
+			return &CheckedOutError{Branch: branch, Dir: dir, HeadFile: headFile(gitDir)}
+		}
+	}
+	return ctx.Err()
+}
+
+// reftableHead is all that the HEAD file says when refs are kept in a reftable.
+const reftableHead = "ref: " + heads + ".invalid"
+
+func headFile(gitDir string) string {
+	if tables := filepath.Join(gitDir, "reftable", "tables.list"); exists(tables) {
+		return tables
+	}
+	return filepath.Join(gitDir, "HEAD")
+}
+
+// headBranch names the branch that a worktree is on, or "" if it is detached.
+func headBranch(ctx context.Context, gitDir string) string {
+	head := readLine(gitDir, "HEAD")
+	if head == reftableHead {
+		ref, _ := git.Plumbing(gitDir).Options("--git-dir=.").Line(ctx, "symbolic-ref", "--quiet", "HEAD")
+		head = "ref: " + ref
+	}
+	if branch, ok := strings.CutPrefix(head, "ref: "+heads); ok {
+		return branch
+	}
+	return ""
+}
+
+// returnsTo reports whether a worktree is rebasing or bisecting branch.
+func returnsTo(gitDir, branch string) bool {
+	return readLine(gitDir, "rebase-merge/head-name") == heads+branch ||
+		readLine(gitDir, "rebase-apply/head-name") == heads+branch ||
+		readLine(gitDir, "BISECT_START") == branch
+}
+
+// checkoutOf returns the folder that belongs to a git directory, or "" if it is bare.
+func (r *Repo) checkoutOf(ctx context.Context, gitDir string) (string, error) {
+	if gitDir != r.CommonDir {
+		link := readLine(gitDir, "gitdir")
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(gitDir, link)
+		}
+		return filepath.Dir(link), nil
+	}
+	if own, _ := git.Plumbing(r.Root).Line(ctx, "rev-parse", "--absolute-git-dir"); own == gitDir {
+		return r.Root, nil
+	}
+	list, err := r.git().Records(ctx, "worktree", "list", "--porcelain", "-z")
+	if err != nil || list[1] == "bare" {
+		return "", err
+	}
+	return strings.TrimPrefix(list[0], "worktree "), nil
+}

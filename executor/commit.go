@@ -1,0 +1,180 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rouse/executor/git"
+	"rouse/model"
+)
+
+// Trailers of the commits that rouse makes.
+const (
+	trailerPrefix   = "Rouse-"
+	conflictTrailer = trailerPrefix + "Conflict: "
+	holdsTrailer    = trailerPrefix + "Holds: "
+)
+
+// A commit is what rouse reads and writes of a git commit. The zero value
+// stands for one that does not exist.
+type commit struct {
+	id, tree string
+	parents  []string
+	// conflicts are the files that still wait to be resolved.
+	conflicts []string
+	// holds are commits whose change this one has without descending from them.
+	holds []string
+}
+
+// readCommits looks up many names in one call. A missing one is the zero commit.
+func readCommits(ctx context.Context, g git.Runner, names ...string) ([]commit, error) {
+	queries := make([]string, len(names))
+	for i, name := range names {
+		if strings.Contains(name, "\n") {
+			return nil, model.Errorf(model.InvalidInput, "%q cannot name a commit", name)
+		}
+		queries[i] = name + "^{commit}"
+	}
+	out, err := g.Input("\n", queries...).Output(ctx, "cat-file", "--batch")
+	if err != nil {
+		return nil, err
+	}
+	commits := make([]commit, len(names))
+	for i := range commits {
+		var header, id string
+		var size int
+		header, out, _ = strings.Cut(out, "\n")
+		if _, err := fmt.Sscanf(header, "%s commit %d", &id, &size); err == nil && size < len(out) {
+			commits[i], out = parseCommit(id, out[:size]), out[size+1:]
+		}
+	}
+	return commits, nil
+}
+
+// requireCommits is readCommits for names that must exist.
+func requireCommits(ctx context.Context, g git.Runner, names ...string) ([]commit, error) {
+	commits, err := readCommits(ctx, g, names...)
+	if i := slices.IndexFunc(commits, commit.missing); i >= 0 {
+		return nil, errNoCommit(names[i])
+	}
+	return commits, err
+}
+
+func errNoCommit(name string) error {
+	return model.Errorf(model.InvalidInput, "the repository has no commit %q", name)
+}
+
+func (c commit) missing() bool { return c.id == "" }
+
+func parseCommit(id, object string) commit {
+	c := commit{id: id}
+	headers, message, _ := strings.Cut(object, "\n\n")
+	for line := range strings.SplitSeq(headers, "\n") {
+		switch key, value, _ := strings.Cut(line, " "); key {
+		case "tree":
+			c.tree = value
+		case "parent":
+			c.parents = append(c.parents, value)
+		}
+	}
+	for line := range strings.SplitSeq(message, "\n") {
+		if quoted, ok := strings.CutPrefix(line, conflictTrailer); ok {
+			if path, err := strconv.Unquote(quoted); err == nil {
+				c.conflicts = append(c.conflicts, path)
+			}
+		} else if held, ok := strings.CutPrefix(line, holdsTrailer); ok {
+			c.holds = append(c.holds, held)
+		}
+	}
+	return c
+}
+
+// write stores c and returns it with its id.
+func (c commit) write(ctx context.Context, g git.Runner, message string) (commit, error) {
+	// The indent keeps the text of a message from being read as a trailer.
+	message = strings.ReplaceAll("\n"+model.Printable(message), "\n"+trailerPrefix, "\n "+trailerPrefix)
+	lines := []string{strings.TrimRight(message[1:], "\n")}
+	if len(c.conflicts)+len(c.holds) > 0 {
+		lines = append(lines, "")
+	}
+	for _, path := range c.conflicts {
+		lines = append(lines, conflictTrailer+strconv.Quote(path))
+	}
+	for _, held := range c.holds {
+		lines = append(lines, holdsTrailer+held)
+	}
+	args := []string{"commit-tree", "--no-gpg-sign", c.tree}
+	for _, parent := range c.parents {
+		args = append(args, "-p", parent)
+	}
+	var err error
+	c.id, err = g.Input("\n", lines...).Line(ctx, args...)
+	return c, err
+}
+
+func isAncestor(ctx context.Context, g git.Runner, older, newer string) (bool, error) {
+	if older == newer {
+		return true, nil
+	}
+	err := g.Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", older, newer)
+	if git.SaidNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// independent drops the commits that are missing, repeated or ancestors of
+// another, and keeps the order of the rest.
+func independent(ctx context.Context, g git.Runner, commits []commit) ([]commit, error) {
+	seen := set{"": true}
+	commits = slices.DeleteFunc(slices.Clone(commits), func(c commit) bool { return !seen.add(c.id) })
+	if len(commits) < 2 {
+		return commits, nil
+	}
+	out, err := g.Output(ctx, append([]string{"merge-base", "--independent"}, idsOf(commits)...)...)
+	tips := setOf(strings.Fields(out))
+	return slices.DeleteFunc(commits, func(c commit) bool { return !tips[c.id] }), err
+}
+
+// commitsSince lists what tips have and base lacks, parents first.
+func commitsSince(ctx context.Context, g git.Runner, base string, tips ...string) ([]string, error) {
+	out, err := g.Input("\n", append([]string{"^" + base}, tips...)...).Output(ctx, "rev-list", "--topo-order", "--reverse", "--stdin")
+	return strings.Fields(out), err
+}
+
+func idsOf(commits []commit) []string {
+	ids := make([]string, len(commits))
+	for i, c := range commits {
+		ids[i] = c.id
+	}
+	return ids
+}
+
+// A set holds commit ids or paths.
+type set map[string]bool
+
+func setOf(members []string) set {
+	s := make(set, len(members))
+	for _, member := range members {
+		s[member] = true
+	}
+	return s
+}
+
+// add reports whether member is new.
+func (s set) add(member string) bool {
+	known := s[member]
+	s[member] = true
+	return !known
+}
+
+func (s set) has(member string) bool { return s[member] }
+
+func sortedUnion(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}

@@ -1,0 +1,121 @@
+package executor
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rouse/executor/git"
+	"rouse/model"
+)
+
+// MaxDiffBytes bounds a patch.
+const MaxDiffBytes = 4 << 20
+
+// Diff returns the patch between two commits. One that is cut says so at its end.
+func (r *Repo) Diff(ctx context.Context, from, to string) (string, error) {
+	return patch(ctx, r.git(), []string{"diff-tree"}, from, to)
+}
+
+// DiffTree returns the patch from a commit to the files of a tree in use. It
+// works on a scratch index and object store, so it takes none of the tree's locks.
+func (r *Repo) DiffTree(ctx context.Context, t Tree, from string) (string, error) {
+	w := r.worktree(t)
+	if !isDir(w.Path) || w.notes.Head == "" {
+		return "", model.Errorf(model.Refused, "there is no worktree at %s", w.Path)
+	}
+	scratch, err := os.MkdirTemp("", "rouse-diff-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	index := filepath.Join(scratch, "index")
+	if err := copyIndex(w.file(ownIndex), index); err != nil {
+		return "", err
+	}
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(r.CommonDir, "objects"))
+	w.git = w.git.Config("core.fsync=none").
+		Env("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+scratch, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+quoted+`"`)
+	secrets, err := w.secrets(ctx)
+	if err != nil {
+		return "", err
+	}
+	// A file can vanish or shrink just as git reads it.
+	for range 3 {
+		if _, err = w.stage(ctx, w.notes.Head, secrets, nil); err == nil {
+			return patch(ctx, w.git, []string{"diff-index", "--cached"}, from)
+		}
+	}
+	return "", err
+}
+
+func patch(ctx context.Context, g git.Runner, command []string, revs ...string) (string, error) {
+	options := []string{"--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options"}
+	var out boundedPatch
+	_, err := g.Stream(ctx, &out, slices.Concat(command, options, revs, []string{"--"})...)
+	text := out.text.String()
+	if len(text) <= MaxDiffBytes {
+		return text, err
+	}
+	whole := text[:strings.LastIndexByte(text[:MaxDiffBytes], '\n')+1]
+	return fmt.Sprintf("%s[cut at %d MiB; see the rest with: git diff %s]\n", whole, MaxDiffBytes>>20, strings.Join(revs, " ")), nil
+}
+
+// A boundedPatch fails once it is past the bound, which stops git.
+type boundedPatch struct{ text strings.Builder }
+
+func (b *boundedPatch) Write(p []byte) (int, error) {
+	if b.text.Len() > MaxDiffBytes {
+		return 0, errors.New("the patch is too long")
+	}
+	return b.text.Write(p)
+}
+
+// Files names the files that differ between two commits.
+func (r *Repo) Files(ctx context.Context, from, to string) ([]string, error) {
+	return r.git().Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", from, to, "--")
+}
+
+// Fingerprint changes when the checkout at dir is edited or its HEAD moves.
+func (r *Repo) Fingerprint(ctx context.Context, dir string) (string, error) {
+	g := git.Plumbing(dir)
+	root, err := g.Line(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return "", err
+	}
+	head, _ := g.Output(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD") // an unborn HEAD is a state too
+	edits, err := status(ctx, g)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	fmt.Fprint(sum, head)
+	for _, edit := range edits {
+		fmt.Fprintf(sum, "%s%q", edit.state, edit.path)
+		if info, err := os.Lstat(filepath.Join(root, edit.path)); err == nil && !info.IsDir() {
+			fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return fmt.Sprintf("%.16x", sum.Sum(nil)), nil
+}
+
+// An edit is a line of `git status --porcelain`.
+type edit struct{ state, path string }
+
+func (e edit) unstaged() bool { return e.state[1] != ' ' }
+
+func status(ctx context.Context, g git.Runner) (edits []edit, err error) {
+	records, err := g.Records(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		edits = append(edits, edit{state: record[:2], path: record[3:]})
+	}
+	return edits, nil
+}

@@ -1,0 +1,87 @@
+package executor
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// isDir is false for a symbolic link to a folder.
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// readLine reads one of git's one-line files. A missing one is empty.
+func readLine(dir, name string) string {
+	content, _ := os.ReadFile(filepath.Join(dir, name))
+	return strings.TrimSuffix(string(content), "\n")
+}
+
+// writeLine makes line the content of a file, unless it already is.
+func writeLine(dir, name, line string) error {
+	if readLine(dir, name) == line {
+		return nil
+	}
+	return replaceFile(filepath.Join(dir, name), strings.NewReader(line+"\n"), time.Time{})
+}
+
+// replaceFile replaces a file in one step. A zero modified means now.
+func replaceFile(path string, content io.Reader, modified time.Time) error {
+	draft, err := os.OpenFile(path+".rouse-draft", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := fill(draft, content); err != nil {
+		return err
+	}
+	if err := os.Chtimes(draft.Name(), modified, modified); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+func fill(file *os.File, content io.Reader) error {
+	defer file.Close()
+	if _, err := io.Copy(file, content); err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// copyIndex keeps the time of the index, by which git knows which of its
+// entries are too recent to be trusted.
+func copyIndex(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	return replaceFile(to, source, info.ModTime())
+}
+
+// removeAll also removes read-only folders, such as Go's module cache.
+func removeAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // what this cannot mend, RemoveAll reports
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

@@ -1,0 +1,138 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"rouse/executor/git"
+	"rouse/model"
+)
+
+const (
+	heads      = "refs/heads/"
+	keptRefs   = "refs/rouse/kept/"
+	landedRefs = "refs/rouse/landed/"
+)
+
+// errMoved is the refusal of a compare-and-swap.
+var errMoved = model.Errorf(model.Refused, "the branch was moved by someone else meanwhile; try again")
+
+// Tip returns the commit of a branch, or "" if there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+	found, err := readCommits(ctx, r.git(), heads+branch)
+	if err != nil {
+		return "", err
+	}
+	return found[0].id, nil
+}
+
+// Move moves a branch that is at from, or missing if from is "". A from that
+// is no ancestor of to stays reachable under refs/rouse/. A branch that is
+// checked out is not moved: the error is a [*CheckedOutError].
+func (r *Repo) Move(ctx context.Context, branch, from, to string) error {
+	tip, err := r.Tip(ctx, branch)
+	if err != nil || tip == to {
+		return err
+	}
+	if err := r.keep(ctx, to, from); err != nil {
+		return err
+	}
+	return r.advance(ctx, branch, from, to)
+}
+
+// advance is the compare-and-swap of a branch that nobody has checked out.
+func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
+	if err := r.refuseCheckedOut(ctx, branch, ""); err != nil {
+		return err
+	}
+	err := r.updateRefs(ctx, r.git(), swap(heads+branch, from, to))
+	if err == nil {
+		return nil
+	}
+	switch tip, tipErr := r.Tip(ctx, branch); {
+	case tipErr != nil, tip == from:
+		return err
+	case tip == to:
+		return nil
+	}
+	return fmt.Errorf("%s: %w", branch, errMoved)
+}
+
+// keep gives a ref to each of ids that tip does not reach.
+func (r *Repo) keep(ctx context.Context, tip string, ids ...string) error {
+	for _, id := range ids {
+		if id == "" {
+			continue
+		}
+		reached, err := isAncestor(ctx, r.git(), id, tip)
+		if err == nil && !reached {
+			err = r.updateRefs(ctx, r.git(), put(keptRefs+id, id))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A refUpdate is one line of `git update-ref --stdin -z`.
+type refUpdate struct{ ref, command string }
+
+func put(ref, to string) refUpdate { return refUpdate{ref, "update " + ref + "\x00" + to + "\x00"} }
+
+func swap(ref, from, to string) refUpdate {
+	if from == "" {
+		return refUpdate{ref, "create " + ref + "\x00" + to}
+	}
+	return refUpdate{ref, put(ref, to).command + from}
+}
+
+// updateRefs applies all of updates or none.
+func (r *Repo) updateRefs(ctx context.Context, g git.Runner, updates ...refUpdate) error {
+	// Without "commit", git would apply a list that a crash had cut short.
+	commands := []string{"start"}
+	for _, update := range updates {
+		if isOurs(update.ref) {
+			if err := clearLock(ctx, filepath.Join(r.CommonDir, update.ref)); err != nil {
+				return err
+			}
+		}
+		commands = append(commands, update.command)
+	}
+	return g.Input("\x00", append(commands, "commit")...).Run(ctx, "update-ref", "-m", "rouse", "--no-deref", "-z", "--stdin")
+}
+
+func isOurs(ref string) bool {
+	return filepath.Clean(ref) == ref && (strings.HasPrefix(ref, "refs/rouse/") || strings.HasPrefix(ref, heads+"rouse/"))
+}
+
+// clearLock waits for git to release its lock on a file of ours, and removes
+// a lock that has been there for too long to have a living owner.
+func clearLock(ctx context.Context, file string) error {
+	const staleAfter = 3 * time.Second
+	lock := file + ".lock"
+	err := poll(ctx, staleAfter, func() bool {
+		info, err := os.Lstat(lock)
+		return err != nil || time.Since(info.ModTime()) > staleAfter
+	})
+	if err != nil || !exists(lock) {
+		return err
+	}
+	return os.RemoveAll(lock)
+}
+
+// poll returns once done says so or patience has run out.
+func poll(ctx context.Context, patience time.Duration, done func() bool) error {
+	for deadline := time.Now().Add(patience); !done() && time.Now().Before(deadline); {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"rouse/executor/crashpoint"
+	"rouse/model"
+)
+
+// Rescue saves under ref whatever has changed in a tree since it was last
+// saved. It refuses if the tree holds work that a ref cannot hold.
+func (r *Repo) Rescue(ctx context.Context, t Tree, ref string) error {
+	return r.rescue(ctx, t, ref, func(*worktree) error { return nil })
+}
+
+// Remove rescues a tree and then removes it. If the rescue fails, the tree stays.
+func (r *Repo) Remove(ctx context.Context, t Tree, ref string) error {
+	return r.rescue(ctx, t, ref, func(w *worktree) error {
+		if err := w.beginChange(); err != nil {
+			return err
+		}
+		if err := removeAll(w.Path); err != nil {
+			return err
+		}
+		crashpoint.At("tree-emptied")
+		return w.unregister()
+	})
+}
+
+func (r *Repo) rescue(ctx context.Context, t Tree, ref string, then func(*worktree) error) error {
+	if !exists(t.Path) && !exists(r.worktree(t).gitDir) {
+		return nil
+	}
+	w, err := r.open(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	if w.notes.Head != "" {
+		w.Branch = w.notes.Branch // the edits belong to the last tenant, not to the next
+	}
+	found, err := w.saveEdits(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if what := w.unsavable(ctx, found); len(what) > 0 {
+		return cmp.Or(ctx.Err(), model.Errorf(model.Refused,
+			"%s stays, because no ref can hold %s; move or delete that first", w.Path, strings.Join(what, ", or ")))
+	}
+	return then(w)
+}
+
+// unsavable describes the work in a tree that no ref of the repository can hold.
+func (w *worktree) unsavable(ctx context.Context, found listing) (what []string) {
+	for _, dir := range found.nested {
+		what = append(what, "a nested repository in "+dir)
+	}
+	for _, module := range found.submodules {
+		if w.holdsWork(ctx, module.path) {
+			what = append(what, "changes inside the submodule "+module.path)
+		}
+	}
+	return what
+}
+
+// saveEdits saves the tree if anyone has touched it since rouse did.
+func (w *worktree) saveEdits(ctx context.Context, ref string) (listing, error) {
+	if neverUsed := w.notes.Head == "" && !exists(w.Path); neverUsed || w.notes.Changing {
+		return listing{}, nil
+	}
+	if w.notes.Head != "" && !w.usedGit() && isDir(w.Path) && !isDir(filepath.Join(w.Path, ".git")) {
+		secrets, err := w.secrets(ctx)
+		if err != nil {
+			return listing{}, err
+		}
+		if found, err := w.changes(ctx, secrets); err == nil && found.clean() {
+			return found, nil
+		}
+	}
+	// Without notes, any commit will do as a parent of what is found.
+	known, err := readCommits(ctx, w.repo.git(), w.notes.Head, heads+w.Branch, "HEAD")
+	if err != nil {
+		return listing{}, err
+	}
+	req := SaveRequest{Ref: ref, Start: cmp.Or(idsOf(known)...), Message: "Save edits made outside a run"}
+	if _, err := w.save(ctx, req); err != nil || !isDir(w.Path) {
+		return listing{}, err
+	}
+	return w.list(ctx)
+}

@@ -1,0 +1,119 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"rouse/executor/git"
+)
+
+// populatedRef marks, inside a submodule, the commit that rouse checked out.
+const populatedRef = "refs/rouse/populated"
+
+// A submodule is a gitlink in an index.
+type submodule struct{ path, commit string }
+
+func (w *worktree) populateSubmodules(ctx context.Context) error {
+	return w.populate(ctx, w.git, "")
+}
+
+// populate checks out the submodules of the repository that g runs in, at dir
+// within the tree. It leaves alone one that holds work.
+func (w *worktree) populate(ctx context.Context, g git.Runner, dir string) error {
+	declared, err := declaredSubmodules(ctx, g, filepath.Join(w.Path, dir))
+	if err != nil || len(declared) == 0 {
+		return err
+	}
+	entries, err := g.Records(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		mode, id, path := parseEntry(entry)
+		if mode != gitlinkMode || !declared[path] {
+			continue
+		}
+		if err := w.populateOne(ctx, g, dir, submodule{path, id}); err != nil {
+			return fmt.Errorf("populate the submodule %s: %w", filepath.Join(dir, path), err)
+		}
+	}
+	return nil
+}
+
+// populateOne clones the user's own copy if it can, which needs no network and
+// has their unpushed commits. Otherwise it clones what .gitmodules names.
+func (w *worktree) populateOne(ctx context.Context, super git.Runner, dir string, module submodule) error {
+	path := filepath.Join(dir, module.path)
+	users, ours := filepath.Join(w.repo.Root, path), filepath.Join(w.Path, path)
+	inside := w.inSubmodule(path)
+	if exists(filepath.Join(ours, ".git")) {
+		if head, _ := inside.Line(ctx, "rev-parse", "HEAD"); head == module.commit || w.holdsWork(ctx, path) {
+			return nil
+		}
+	}
+	if err := errors.Join(removeAll(ours), os.Mkdir(ours, 0o777)); err != nil {
+		return err
+	}
+	userHasIt := exists(filepath.Join(users, ".git"))
+	if !userHasIt || w.cloneAt(ctx, users, path, module.commit) != nil {
+		if err := errors.Join(removeAll(ours), os.Mkdir(ours, 0o777)); err != nil {
+			return err
+		}
+		// Unlike --init, submodule.active writes nothing to the repository's config.
+		err := super.Config("submodule.active=.").Options("--literal-pathspecs").
+			Run(ctx, "submodule", "update", "--quiet", "--force", "--checkout", "--", module.path)
+		if err != nil && !userHasIt && isDir(users) {
+			return ctx.Err() // the user does without it too
+		} else if err != nil {
+			return err
+		}
+	}
+	if err := inside.Run(ctx, "update-ref", populatedRef, module.commit); err != nil {
+		return err
+	}
+	return w.populate(ctx, inside, path)
+}
+
+func (w *worktree) cloneAt(ctx context.Context, source, path, commit string) error {
+	if err := git.Plumbing(w.Path).Holding(w.lock).Run(ctx, "clone", "--quiet", "--no-checkout", "--", source, path); err != nil {
+		return err
+	}
+	return w.inSubmodule(path).Run(ctx, "checkout", "--quiet", "--force", "--detach", commit)
+}
+
+// inSubmodule names the git directory, or a broken one would lead git to the tree's.
+func (w *worktree) inSubmodule(path string) git.Runner {
+	return git.Plumbing(filepath.Join(w.Path, path)).Options("--git-dir=.git").Holding(w.lock)
+}
+
+// holdsWork reports whether a submodule may have edits or commits that exist nowhere else.
+func (w *worktree) holdsWork(ctx context.Context, path string) bool {
+	if dir := filepath.Join(w.Path, path); !exists(filepath.Join(dir, ".git")) {
+		files, _ := os.ReadDir(dir)
+		return len(files) > 0
+	}
+	g := w.inSubmodule(path)
+	edits, statusErr := status(ctx, g)
+	own, listErr := g.Line(ctx, "rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags", "--glob="+populatedRef+"*")
+	return statusErr != nil || listErr != nil || len(edits) > 0 || own != ""
+}
+
+// declaredSubmodules returns the paths that .gitmodules in dir names.
+func declaredSubmodules(ctx context.Context, g git.Runner, dir string) (set, error) {
+	file := filepath.Join(dir, ".gitmodules")
+	if !exists(file) {
+		return nil, nil
+	}
+	// A .gitmodules that cannot be read, because it is in conflict say, declares nothing.
+	settings, _ := g.Matches(ctx, "config", "-z", "--file", file, "--get-regexp", `^submodule\..*\.path$`)
+	paths := set{}
+	for _, setting := range settings {
+		_, path, _ := strings.Cut(setting, "\n")
+		paths[path] = true
+	}
+	return paths, ctx.Err()
+}

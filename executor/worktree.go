@@ -1,0 +1,280 @@
+package executor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"rouse/executor/crashpoint"
+	"rouse/executor/git"
+	"rouse/model"
+)
+
+// Tree is a worktree that belongs to rouse.
+type Tree struct {
+	Path string
+	// Branch is where its work is saved. A tree for checks has none.
+	Branch   string
+	Settings model.Worktrees
+}
+
+// Files that rouse adds to the git directory of its trees.
+const (
+	// ownIndex is the index that rouse works with. The run gets a copy, so
+	// nothing that it does to its index can hide a file from a save.
+	ownIndex  = "rouse-index"
+	notesFile = "rouse-notes"
+)
+
+// notes say how rouse last left a tree. Without them a save is slower, and
+// still loses nothing.
+type notes struct {
+	Head, Branch string
+	// Changing is set while rouse rewrites the files, which then are nobody's work.
+	Changing bool
+	// Copied lists the files from .worktreeinclude, as git's NUL-separated bytes.
+	Copied []byte
+	// Stash is the state of the repository's stash when the run began.
+	Stash string
+	// Flags are those of the save under Ref, for when that save is repeated.
+	Ref   string
+	Flags []string
+}
+
+// A worktree is a Tree at work.
+type worktree struct {
+	Tree
+	repo   *Repo
+	gitDir string
+	git    git.Runner // uses ownIndex
+	notes  notes
+	lock   *os.File
+}
+
+// worktree names the git directory after the path, so that it is found
+// whatever has happened to the tree's .git file.
+func (r *Repo) worktree(t Tree) *worktree {
+	t.Path = filepath.Clean(t.Path)
+	w := &worktree{Tree: t, repo: r, gitDir: filepath.Join(r.CommonDir, "worktrees", model.NewID("rouse-", t.Path))}
+	w.git = git.Plumbing(t.Path).Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
+		Config("core.sparseCheckout=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false").
+		Env("GIT_INDEX_FILE=" + w.file(ownIndex))
+	w.readNotes()
+	return w
+}
+
+func (w *worktree) file(name string) string { return filepath.Join(w.gitDir, name) }
+
+// refs runs git on the tree's HEAD and refs, which outlive its folder.
+func (w *worktree) refs() git.Runner {
+	return git.Plumbing(w.gitDir).Options("--git-dir=.").Holding(w.lock)
+}
+
+// runsGit runs git on the index that the run uses.
+func (w *worktree) runsGit() git.Runner { return w.git.Env("GIT_INDEX_FILE=" + w.file("index")) }
+
+func (w *worktree) readNotes() {
+	if w.notes = (notes{}); json.Unmarshal([]byte(readLine(w.gitDir, notesFile)), &w.notes) != nil {
+		w.notes = notes{}
+	}
+}
+
+func (w *worktree) writeNotes() error {
+	encoded, err := json.Marshal(w.notes)
+	if err != nil {
+		return err
+	}
+	return writeLine(w.gitDir, notesFile, string(encoded))
+}
+
+func (w *worktree) beginChange() error {
+	w.notes.Changing = true
+	return w.writeNotes()
+}
+
+// Intact reports whether a tree is still there and usable. It mends the
+// tree's link to a repository that has moved.
+func (r *Repo) Intact(t Tree) bool {
+	w := r.worktree(t)
+	return w.notes.Head != "" && !w.notes.Changing && isDir(w.Path) && w.link() == nil
+}
+
+// open takes a tree for one operation, registering it with git if need be.
+func (r *Repo) open(ctx context.Context, t Tree) (*worktree, error) {
+	w := r.worktree(t)
+	if inside, _ := filepath.Rel(w.Path, r.CommonDir); !filepath.IsAbs(w.Path) || filepath.IsLocal(inside) {
+		return nil, model.Errorf(model.InvalidInput, "%q cannot be a worktree: it must be an absolute path that does not hold the repository", t.Path)
+	}
+	if err := w.register(); err != nil {
+		return nil, fmt.Errorf("register the worktree %s: %w", w.Path, err)
+	}
+	var err error
+	if w.lock, err = os.Open(w.gitDir); err != nil {
+		return nil, err
+	}
+	w.git = w.git.Holding(w.lock)
+	if err := w.takeOver(ctx); err != nil {
+		w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// takeOver waits for any git that a killed host left at work in the tree, and
+// clears the locks of those that died.
+func (w *worktree) takeOver(ctx context.Context) error {
+	// The wait is bounded because a daemon started by a filter inherits the lock too.
+	err := poll(ctx, 2*time.Minute, func() bool {
+		return !errors.Is(syscall.Flock(int(w.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	})
+	if err != nil {
+		return err
+	}
+	w.readNotes()
+	return errors.Join(os.RemoveAll(w.file(ownIndex+".lock")), clearLock(ctx, w.file("index")), clearLock(ctx, w.file("HEAD")))
+}
+
+func (w *worktree) close() {
+	_ = syscall.Flock(int(w.lock.Fd()), syscall.LOCK_UN) // closing alone would leave it to a daemon
+	w.lock.Close()
+}
+
+// register makes the tree's git directory, as gitrepository-layout(5) describes
+// it. `git worktree add` builds it in place, where a crash leaves half of it and
+// any other git can trip over it; this one appears whole, by a rename.
+func (w *worktree) register() error {
+	if isDir(w.gitDir) {
+		return w.describe(w.gitDir)
+	}
+	w.repo.registry.Lock()
+	defer w.repo.registry.Unlock()
+	if err := errors.Join(os.MkdirAll(w.draftDir(), 0o700), os.MkdirAll(filepath.Dir(w.gitDir), 0o777)); err != nil {
+		return err
+	}
+	if err := w.describe(w.draftDir()); err != nil {
+		return err
+	}
+	crashpoint.At("tree-drafted")
+	return os.Rename(w.draftDir(), w.gitDir)
+}
+
+func (w *worktree) draftDir() string {
+	return filepath.Join(w.repo.CommonDir, "rouse", filepath.Base(w.gitDir))
+}
+
+// describe writes whatever git needs in a worktree's git directory and lacks.
+func (w *worktree) describe(gitDir string) error {
+	parent := filepath.Dir(w.Path)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return err
+	}
+	parent, err := filepath.EvalSymlinks(parent)
+	if err != nil {
+		return err
+	}
+	if readLine(w.repo.CommonDir, "HEAD") == reftableHead {
+		err = errors.Join(os.MkdirAll(filepath.Join(gitDir, "reftable"), 0o700), writeLine(gitDir, "HEAD", reftableHead))
+	} else if readLine(gitDir, "HEAD") == "" {
+		err = writeLine(gitDir, "HEAD", "ref: "+heads+filepath.Base(w.gitDir)) // unborn, until there is a commit
+	}
+	return errors.Join(err, writeLine(gitDir, "commondir", "../.."),
+		writeLine(gitDir, "gitdir", filepath.Join(parent, filepath.Base(w.Path), ".git")))
+}
+
+// unregister removes the tree's git directory, also in one step.
+func (w *worktree) unregister() error {
+	w.repo.registry.Lock()
+	defer w.repo.registry.Unlock()
+	if err := errors.Join(os.RemoveAll(w.draftDir()), os.MkdirAll(filepath.Dir(w.draftDir()), 0o700)); err != nil {
+		return err
+	}
+	if err := os.Rename(w.gitDir, w.draftDir()); err != nil {
+		return err
+	}
+	return os.RemoveAll(w.draftDir())
+}
+
+// link points the tree's .git file at its git directory.
+func (w *worktree) link() error {
+	line := "gitdir: " + w.gitDir
+	if readLine(w.Path, ".git") == line {
+		return nil
+	}
+	if err := os.Remove(filepath.Join(w.Path, ".git")); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return os.WriteFile(filepath.Join(w.Path, ".git"), []byte(line+"\n"), 0o600)
+}
+
+// forget drops all that the run left in the git directory, such as a rebase in
+// progress or a sparse checkout, apart from the entries named in spare.
+func (w *worktree) forget(spare ...string) error {
+	spare = append(spare, "HEAD", "commondir", "gitdir", "index", "reftable", "locked", ownIndex, notesFile)
+	entries, err := os.ReadDir(w.gitDir)
+	for _, entry := range entries {
+		if !slices.Contains(spare, entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(w.file(entry.Name())))
+		}
+	}
+	return err
+}
+
+// usedGit reports whether anyone has written the run's index since rouse did.
+func (w *worktree) usedGit() bool {
+	own, ownErr := os.Stat(w.file(ownIndex))
+	runs, runsErr := os.Stat(w.file("index"))
+	return ownErr != nil || runsErr != nil || own.Size() != runs.Size() || !own.ModTime().Equal(runs.ModTime())
+}
+
+// freeBranch returns the tree's branch, or "" if someone else is on it.
+func (w *worktree) freeBranch(ctx context.Context) (string, error) {
+	if w.Branch == "" {
+		return "", nil
+	}
+	err := w.repo.refuseCheckedOut(ctx, w.Branch, w.gitDir)
+	if _, taken := errors.AsType[*CheckedOutError](err); taken {
+		return "", nil
+	}
+	return w.Branch, err
+}
+
+// settle puts HEAD at the commit to, which ownIndex and the files must match:
+// on branch, moving it from the commit from, or detached if branch is "".
+func (w *worktree) settle(ctx context.Context, branch, from, to string, also ...refUpdate) error {
+	head := put("HEAD", to)
+	if branch != "" {
+		head = swap(heads+branch, from, to)
+	}
+	if err := w.repo.updateRefs(ctx, w.refs(), append(also, head)...); err != nil {
+		return err
+	}
+	crashpoint.At("tree-ref-moved")
+	if branch != "" && headBranch(ctx, w.gitDir) != branch {
+		if err := w.refs().Run(ctx, "symbolic-ref", "HEAD", heads+branch); err != nil {
+			return err
+		}
+	}
+	w.notes.Head, w.notes.Branch, w.notes.Changing = to, w.Branch, false
+	if err := w.writeNotes(); err != nil || !isDir(w.Path) {
+		return err
+	}
+	// This comes last: until the indexes agree, the tree counts as unsaved.
+	return copyIndex(w.file(ownIndex), w.file("index"))
+}
+
+// stashState changes with every push and drop: a drop rewrites the stash's
+// log, which shows in the time of its folder even once the stash is empty.
+func (r *Repo) stashState(top commit) string {
+	var dropped time.Time
+	if info, err := os.Stat(filepath.Join(r.CommonDir, "logs", "refs")); err == nil {
+		dropped = info.ModTime()
+	}
+	return strings.TrimSpace(top.id + " " + dropped.UTC().Format(time.RFC3339Nano))
+}
