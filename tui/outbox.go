@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -44,6 +45,7 @@ type answered struct {
 func (c *console) send(o order) tea.Cmd {
 	if slices.Contains(c.outbox.pending, o.doing) {
 		c.notice = notice{tone: warn, text: "That is already under way."}
+		c.outbox.draft = cmp.Or(o.draft, c.outbox.draft)
 		return nil
 	}
 	c.outbox.pending, c.notice = append(c.outbox.pending, o.doing), notice{}

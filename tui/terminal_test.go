@@ -18,7 +18,9 @@ import (
 func onTerminal(t *testing.T, scene string, options screentest.Options, env ...string) *screentest.Terminal {
 	t.Helper()
 	cmd := exec.Command(os.Args[0])
-	cmd.Env = append(env, sceneVariable+"="+scene, "TERM=xterm-256color", "HOME="+t.TempDir(), "PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append([]string{
+		sceneVariable + "=" + scene, "TERM=xterm-256color", "HOME=" + t.TempDir(), "PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0",
+	}, env...)
 	terminal, err := screentest.Start(cmd, options)
 	must(t, err)
 	t.Cleanup(terminal.Close)

@@ -70,12 +70,12 @@ func svg(rows [][]uv.Cell, colours scheme) string {
 	for y, row := range rows {
 		for x := 0; x < len(row); {
 			pen, end := colours.pen(row[x].Style), x+max(row[x].Width, 1)
-			content := row[x].Content
+			content := []string{row[x].Content}
 			for end < len(row) && runsOn(row[x].Content, row[end].Content) && colours.pen(row[end].Style) == pen {
-				content += row[end].Content
+				content = append(content, row[end].Content)
 				end++
 			}
-			p.paint(content, pen, margin+x*cellWidth, margin+y*cellHeight, (end-x)*cellWidth)
+			p.paint(strings.Join(content, ""), pen, margin+x*cellWidth, margin+y*cellHeight, (end-x)*cellWidth)
 			x = end
 		}
 	}
