@@ -10,7 +10,8 @@ import (
 
 // Piece is the result of one item.
 type Piece struct {
-	Name   string
+	Name string
+	// Commit is a full commit id.
 	Commit string
 	// Base is where its own change begins: its start or, after a repair, the
 	// result that was merged into it.
@@ -131,7 +132,7 @@ func (q *queue) read(ctx context.Context, base string) (unresolved []Verdict, er
 		q.tip = base
 	}
 	for i, c := range found[1:] {
-		if c.missing() {
+		if c.id != q.waiting[i].Commit {
 			return nil, errNoCommit(q.waiting[i].Commit)
 		}
 		if len(c.conflicts) > 0 {

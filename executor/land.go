@@ -65,6 +65,7 @@ func (r *Repo) Land(ctx context.Context, l Landing, check Check) (Landed, error)
 			return Landed{Commit: target.id}, err
 		}
 	}
+	l.Result = result.id
 	steps, err := r.planLanding(ctx, l, target)
 	if err != nil || len(steps) == 0 {
 		return Landed{Commit: target.id}, err

@@ -17,7 +17,7 @@ const gitlinkMode = "160000"
 type listing struct {
 	// changed are modified, deleted and new files.
 	changed []string
-	// orphaned are tracked files whose folder has gone, or is now a file or a link.
+	// orphaned are tracked files that have become folders, or whose folder is one no more.
 	orphaned []string
 	// unentered are untracked repositories, which git does not look into.
 	unentered []string
@@ -50,7 +50,7 @@ func (w *worktree) list(ctx context.Context, options ...string) (listing, error)
 			continue
 		}
 		switch mode, id, file := parseEntry(entry); {
-		case !folders.check(path.Dir(file)):
+		case !folders.check(path.Dir(file)), tag == 'C' && mode != gitlinkMode && isDir(filepath.Join(w.Path, file)):
 			found.orphaned = append(found.orphaned, file)
 		case tag == 'C':
 			found.changed = append(found.changed, file)
@@ -112,7 +112,7 @@ func (w *worktree) stage(ctx context.Context, start string, secrets set, also []
 	if err := w.updateIndex(ctx, append(found.changed, also...), "--add", "--remove", "--replace", "--stdin"); err != nil {
 		return listing{}, err
 	}
-	if len(found.unentered) == 0 {
+	if len(found.unentered)+len(found.orphaned) == 0 { // either can uncover more
 		return found, nil
 	}
 	if err := w.enter(ctx, start, found.unentered); err != nil {

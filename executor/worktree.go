@@ -72,9 +72,9 @@ func (r *Repo) worktree(t Tree) *worktree {
 
 func (w *worktree) file(name string) string { return filepath.Join(w.gitDir, name) }
 
-// refs runs git on the tree's HEAD and refs, which outlive its folder.
+// refs runs git on the tree's HEAD and refs, which outlive its folder and its index.
 func (w *worktree) refs() git.Runner {
-	return git.Plumbing(w.gitDir).Options("--git-dir=.").Holding(w.lock)
+	return git.Plumbing(w.gitDir).Options("--git-dir=.").Env("GIT_INDEX_FILE=" + w.file("no-index")).Holding(w.lock)
 }
 
 // runsGit runs git on the index that the run uses.

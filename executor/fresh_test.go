@@ -1,0 +1,194 @@
+package executor
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"rouse/model"
+)
+
+func TestATreeStartsFromAllItsNeeds(t *testing.T) {
+	f := newFixture(t)
+	a := f.piece("a", "echo A >a")
+	d := f.piece("d", ":", a, f.piece("b", "echo B >b", a), f.piece("c", "echo C >dir/c", a))
+	f.equal(f.files(d.Commit), "a:A b:B dir/c:C")
+	f.equal(d.Commit, d.Base)
+	f.equal(f.sh(f.tree("d").Path, "git status --porcelain --branch"), "## rouse/g/work/d")
+	f.equal(f.user("git status --porcelain --branch; git rev-parse HEAD"), "## main\n"+f.base)
+}
+
+func TestARecycledTreeIsAsGoodAsNew(t *testing.T) {
+	for name, script := range map[string]string{
+		"edits":            "echo x >a; rm b; echo >new; echo >x.log; chmod +x dir/c",
+		"rebase":           "echo 1 >a; git commit -qam 1; git switch -qc o HEAD~; echo 2 >a; git commit -qam 2; ! git rebase -",
+		"no .git":          "rm .git",
+		"own .git":         "rm .git; git init -q",
+		"nested":           "git init -q dir; git init -q sub",
+		"hidden edits":     "git update-index --assume-unchanged a; git update-index --skip-worktree b; echo x | tee a >b",
+		"sparse":           "git sparse-checkout set elsewhere",
+		"read-only":        "mkdir -p ro/ro; touch ro/ro/f; chmod 500 ro/ro ro",
+		"locks":            `cd "$(git rev-parse --git-dir)"; touch -t 200001010000 index.lock HEAD.lock rouse-index.lock`,
+		"torn indexes":     `cd "$(git rev-parse --git-dir)"; echo | tee index >rouse-index`,
+		"pruned":           `rm -r "$(git rev-parse --git-dir)"`,
+		"deleted":          `rm -r "$PWD"`,
+		"link to checkout": `d=$PWD; cd ..; rm -r "$d"; ln -s ../repo "$d"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, "echo mine >mine.log")
+			tree := f.tree("one")
+			f.fresh(tree)
+			f.sh(tree.Path, script)
+			tree.Branch = "rouse/g/work/two"
+			f.fresh(tree)
+			f.equal(f.sh(tree.Path, `git status; git ls-files -v; cat a b; find . | sort | xargs`),
+				"On branch rouse/g/work/two\nnothing to commit, working tree clean\nH .gitignore\nH a\nH b\nH dir/c\na\nb\n"+
+					". ./.git ./.gitignore ./a ./b ./dir ./dir/c")
+			f.equal(f.user("cat mine.log; git worktree list | grep -c ."), "mine\n2")
+		})
+	}
+}
+
+func TestRecyclingKeepsCachesAndTheOldBranchTip(t *testing.T) {
+	f := newFixture(t)
+	tree := f.tree("one")
+	tree.Settings.Keep = []string{"cache"}
+	f.fresh(tree)
+	old := f.sh(tree.Path, "mkdir cache; touch cache/x x.log; git commit -qm old --allow-empty; git rev-parse HEAD")
+	f.fresh(tree)
+	f.equal(f.sh(tree.Path, "git ls-files --others; git rev-parse HEAD"), "cache/x\n"+f.base)
+	f.equal(f.reachable(old), true)
+}
+
+func TestAnEditOfTheSameSizeInTheSameSecondIsSeen(t *testing.T) {
+	f := newFixture(t)
+	tree := f.tree("one")
+	for i := range 5 {
+		saved := f.run(tree, f.fresh(tree), fmt.Sprintf("test $(cat a) = a; echo %d >a", i))
+		f.equal(f.files(saved.Commit), fmt.Sprintf("a:%d b:b dir/c:c", i))
+	}
+}
+
+func TestManyTreesStartAtOnceWithoutConfigOrHooks(t *testing.T) {
+	f := newFixture(t)
+	f.user(`git worktree add -q --detach ../offline; rm -r ../offline; mkdir .git/hooks
+		for h in reference-transaction post-checkout post-index-change pre-commit; do
+			printf '#!/bin/sh\ntouch %s/hooked; exit 1\n' >.git/hooks/$h; chmod +x .git/hooks/$h
+		done
+		git config commit.gpgSign true; git config user.useConfigOnly true; touch .git/config.lock`, f.dir)
+	var group errgroup.Group
+	for i := range 20 {
+		group.Go(func() error {
+			tree := f.tree(fmt.Sprint(i))
+			if _, err := f.Fresh(f.ctx, tree, []string{f.base}); err != nil {
+				return err
+			}
+			if err := os.WriteFile(filepath.Join(tree.Path, "new"), nil, 0o600); err != nil {
+				return err
+			}
+			return f.Remove(f.ctx, tree, f.ref())
+		})
+	}
+	f.ok(group.Wait())
+	f.equal(f.user("git branch --list 'rouse/*' --no-merged main | grep -c .; ls .git/worktrees; ls ../trees"), "20\noffline")
+	f.equal(exists(filepath.Join(f.dir, "hooked")), false)
+}
+
+func TestConflictingNeedsAreResolvedByEditingFiles(t *testing.T) {
+	f := newFixture(t)
+	left, right := f.piece("left", "echo L >a"), f.piece("right", "echo R >a")
+	tree := f.tree("join")
+	start := f.fresh(tree, left.Commit, right.Commit)
+	f.equal(start.Conflicts, []string{"a"})
+	f.equal(f.run(tree, start, "grep -q '^<<<<<<< ' a; echo other >b").Markers, []string{"a"})
+
+	// The conflict is remembered from run to run, until it is gone.
+	start = must(f.Bring(f.ctx, tree, []string{f.piece("more", "echo >more").Commit}))
+	f.equal(start.Conflicts, []string{"a"})
+	f.equal(f.run(tree, start, ":").Markers, []string{"a"})
+	saved := f.run(tree, start, "echo LR >a")
+	f.equal(len(saved.Markers), 0)
+	f.mentions(strings.Join(saved.Flags, "\n"), "resolved the conflict in a")
+	f.equal(f.descends(saved.Commit, left.Commit) && f.descends(saved.Commit, right.Commit), true)
+}
+
+func TestBringKeepsIgnoredFilesAndUnsavedEdits(t *testing.T) {
+	f := newFixture(t)
+	other, tree := f.piece("other", "echo B >b"), f.tree("one")
+	f.piece("one", "echo A >a; echo built >x.log")
+	f.sh(tree.Path, "echo later >dir/c")
+	start := must(f.Bring(f.ctx, tree, []string{other.Commit}))
+	f.equal(f.sh(tree.Path, "cat a b dir/c x.log; git status --porcelain"), "A\nB\nlater\nbuilt")
+	f.equal(must(f.Bring(f.ctx, tree, []string{other.Commit})), start)
+}
+
+func TestAMovedRepositoryKeepsItsTrees(t *testing.T) {
+	f := newFixture(t)
+	tree := f.tree("one")
+	f.equal(f.Intact(tree), false)
+	start := f.fresh(tree)
+	f.sh(f.dir, "mv repo moved")
+	f.Repo = must(Locate(filepath.Join(f.dir, "moved")))
+	f.equal(f.Intact(tree), true)
+	f.equal(f.files(f.run(tree, start, "echo A >a; git commit -qam x").Commit), "a:A b:b dir/c:c")
+	f.ok(os.RemoveAll(tree.Path))
+	f.equal(f.Intact(tree), false)
+}
+
+func TestAPathThatHoldsTheRepositoryIsRefused(t *testing.T) {
+	f := newFixture(t)
+	for _, path := range []string{f.Root, f.dir, "", "relative"} {
+		_, err := f.Fresh(f.ctx, Tree{Path: path}, []string{f.base})
+		f.refused(err, model.InvalidInput)
+	}
+}
+
+func TestSkippingLFSLeavesPointers(t *testing.T) {
+	f := newFixture(t, `echo 'big filter=lfs' >.gitattributes; echo CONTENT >big
+		git config filter.lfs.clean 'tr A-Z a-z'; git config filter.lfs.smudge 'tr a-z A-Z'; git config filter.lfs.required true`)
+	for skip, want := range map[bool]string{false: "CONTENT", true: "content"} {
+		tree := f.tree(want)
+		tree.Path += fmt.Sprint(skip)
+		tree.Branch, tree.Settings.SkipLFS = "", skip
+		saved := f.run(tree, f.fresh(tree), "test $(cat big) = "+want+"; touch big; echo A >a")
+		f.equal(f.files(saved.Commit), "a:A b:b big:content dir/c:c")
+	}
+}
+
+const withSubmodule = `
+	git init -q ../inner; (cd ../inner; echo deep >deep; git add .; git commit -qm deep)
+	git init -q ../lib; (cd ../lib; echo lib >lib; git -c protocol.file.allow=always submodule -q add "$PWD/../inner"; git add .; git commit -qm lib)
+	git -c protocol.file.allow=always submodule -q add "$PWD/../lib"
+	git -c protocol.file.allow=always submodule -q update --init --recursive`
+
+func TestSubmodulesArePopulatedAndTheirWorkIsKept(t *testing.T) {
+	f := newFixture(t, withSubmodule, "(cd lib; echo unpushed >lib; git commit -qam unpushed); rm -rf ../lib ../inner")
+	config := f.user("cat .git/config")
+	tree := f.tree("one")
+	for _, script := range []string{"echo edit >lib/lib", "echo >lib/inner/new", "cd lib; git commit -qm own --allow-empty"} {
+		saved := f.run(tree, f.fresh(tree), "test $(cat lib/lib)$(cat lib/inner/deep) = unpusheddeep; "+script)
+		f.mentions(strings.Join(saved.Flags, "\n"), "submodule lib")
+		f.refused(f.Remove(f.ctx, tree, f.ref()), model.Refused, tree.Path, "submodule lib")
+	}
+	f.fresh(tree)
+	f.ok(f.Remove(f.ctx, tree, f.ref()))
+	f.equal(exists(tree.Path), false)
+	f.equal(f.user("cat .git/config"), config)
+}
+
+func TestASubmoduleThatTheCheckoutLacksComesFromItsURL(t *testing.T) {
+	f := makeFixture(t, withSubmodule)
+	config := f.user("git submodule -q deinit -f lib; cat .git/config")
+	tree := f.tree("one")
+	f.fresh(tree) // git forbids file URLs by default, and the user does without it too
+	f.ok(f.Rescue(f.ctx, tree, f.ref()))
+	t.Setenv("GIT_ALLOW_PROTOCOL", "file")
+	f.fresh(tree)
+	f.equal(f.sh(tree.Path, "cat lib/lib lib/inner/deep; git status --porcelain"), "lib\ndeep")
+	f.ok(f.Remove(f.ctx, tree, f.ref()))
+	f.equal(f.user("cat .git/config"), config)
+}
