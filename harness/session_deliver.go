@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// settleTime is how long an idle session is given for its log to catch up,
-	// before a wake that it has not answered is looked into.
+	// settleTime is how long a state must last before it is acted on: logs lag,
+	// and some dialogs answer themselves.
 	settleTime = 2 * time.Second
 	// arrivalTime is how long an idle session is given to take up a wake that
 	// cannot be withdrawn.
@@ -45,7 +45,7 @@ type courier struct {
 	sends int
 	// out is set while the message may be with the session.
 	out bool
-	// stalled is how long the session has been idle with the message out.
+	// stalled is how long the session has been in its state, other than busy.
 	stalled time.Duration
 }
 
@@ -72,6 +72,9 @@ func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
 		case sight := <-sights:
 			// A log that is replaced forgets the wake; the wake still happened.
 			sight.Wake = max(sight.Wake, c.sight.Wake)
+			if sight.State != c.sight.State {
+				stall, c.stalled = nil, 0
+			}
 			c.sight = sight
 			result = c.judge(ctx)
 		case <-stall:
@@ -83,9 +86,7 @@ func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
 			return model.DeliveryResult{}, ctx.Err()
 		case result != nil:
 			return *result, nil
-		case c.sight.State == model.SessionBusy || c.sight.State == model.SessionWaiting:
-			stall, c.stalled = nil, 0
-		case stall == nil:
+		case stall == nil && c.sight.State != model.SessionBusy:
 			stall = time.After(settleTime)
 		}
 	}
@@ -100,8 +101,6 @@ func (c *courier) judge(ctx context.Context) *model.DeliveryResult {
 		return failedAttempt("the session ended before it had answered the wake")
 	case state == model.SessionGone:
 		return lostAttempt("the session ended before the wake reached it")
-	case state == model.SessionWaiting && c.out:
-		return &model.DeliveryResult{Kind: model.WakeWaitingPermission, FailureReason: c.sight.Why}
 	case state == model.SessionIdle && !c.out:
 		return c.send(ctx)
 	}
@@ -123,19 +122,23 @@ func (c *courier) send(ctx context.Context) *model.DeliveryResult {
 
 // unstall deals with a session that is doing nothing about the wake.
 func (c *courier) unstall(ctx context.Context) *model.DeliveryResult {
-	if c.sight.State == model.SessionUnknown {
-		if c.out && c.stalled < arrivalTime {
-			return nil
-		}
+	switch state := c.sight.State; {
+	case state == model.SessionWaiting && c.out:
+		return &model.DeliveryResult{Kind: model.WakeWaitingPermission, FailureReason: c.sight.Why}
+	case state == model.SessionUnknown && (!c.out || c.stalled >= arrivalTime):
 		return failedAttempt("the session's state is unknown: " + c.sight.Why)
-	}
-	if c.sight.Wake == WakeBegun {
-		// An interruption can end a turn without a record.
-		return resultOfEnding(nil)
-	}
-	if c.stalled <= c.sight.Lag {
+	case state != model.SessionIdle:
+		return nil
+	case c.sight.Wake == WakeBegun:
+		return resultOfEnding(nil) // an interruption can end a turn without a record
+	case c.stalled <= c.sight.Lag:
 		return nil
 	}
+	return c.takeBack(ctx)
+}
+
+// takeBack deals with a wake that an idle session has not begun.
+func (c *courier) takeBack(ctx context.Context) *model.DeliveryResult {
 	withdrawn, _ := c.program.Withdraw(ctx, c.session, c.wake.Token, c.env)
 	switch {
 	case withdrawn && c.delivery != nil:

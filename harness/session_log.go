@@ -27,6 +27,15 @@ func (t *Transcript) Note(text string, progress Progress) {
 	}
 }
 
+// StartTurn records the start of a turn. An interruption may have left the one
+// before with no end.
+func (t *Transcript) StartTurn() {
+	if t.Wake == WakeBegun {
+		t.EndTurn(nil)
+	}
+	t.Set(model.SessionBusy, "")
+}
+
 // EndTurn records the end of a turn, which answers the wake if that has begun.
 func (t *Transcript) EndTurn(ending *TurnError) {
 	if t.State != model.SessionIdle {

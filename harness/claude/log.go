@@ -82,11 +82,8 @@ func (f *logFormat) readUser(t *harness.Transcript, r logRecord) {
 	switch {
 	case r.IsCompactSummary:
 	case r.TurnOrigin != "":
-		if t.Wake == harness.WakeBegun {
-			t.EndTurn(nil) // the wake's turn ended without a record
-		}
 		f.dequeued, f.headless = false, r.TurnOrigin == "sdk"
-		t.Set(model.SessionBusy, "")
+		t.StartTurn()
 		t.Note(text, harness.WakeBegun)
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		f.endTurn(t, nil)

@@ -50,18 +50,17 @@ type sessionObserver struct {
 
 func (o *sessionObserver) look() harness.Sight {
 	status, found := o.link.status()
-	if !found && o.status.process.Alive() {
-		status, found = o.status, true // the file is being rewritten
+	if !found && o.link.halfWritten(o.status.process) {
+		status, found = o.status, true
 	}
 	if o.status = status; found {
 		o.at.process = status.process
-		if status.SessionID != o.link.id {
-			o.link.id, o.at.log = status.SessionID, ""
+		if status.SessionID != o.link.id || !exists(o.at.log) {
+			o.link.id, o.at.log = status.SessionID, status.logPath(o.link.Home)
 		}
-		if !exists(o.at.log) {
-			o.at.log = status.logPath(o.link.Home)
+		if o.session.Deliver != "" {
+			o.link.Process = status.process // its command can follow /clear, so this does
 		}
-		o.link.Process = status.process
 		o.log.Move(o.at.log)
 	}
 	sight := o.log.Look()
@@ -69,7 +68,7 @@ func (o *sessionObserver) look() harness.Sight {
 	case found:
 		status.correct(&sight)
 	case o.link.Process.Alive():
-		sight.Set(model.SessionUnknown, "Claude Code has not finished starting, or is older than 2.1.224")
+		sight.Set(model.SessionUnknown, "Claude Code has no status file: it is starting, ending or too old")
 	case o.session.Deliver == "" || o.at.process.PID != 0:
 		sight.Set(model.SessionGone, "no running Claude Code has this session")
 	}

@@ -52,6 +52,16 @@ type statusFile struct {
 
 func (l sessionLink) statusDir() string { return filepath.Join(l.Home, "sessions") }
 
+func (l sessionLink) statusPath(process harness.Process) string {
+	return filepath.Join(l.statusDir(), fmt.Sprint(process.PID, ".json"))
+}
+
+// halfWritten reports whether a running process is rewriting its status file.
+func (l sessionLink) halfWritten(process harness.Process) bool {
+	data, err := os.ReadFile(l.statusPath(process))
+	return err == nil && !json.Valid(data) && process.Alive()
+}
+
 func readStatusFile(path string) (status statusFile, ok bool) {
 	data, err := os.ReadFile(path)
 	if err != nil || json.Unmarshal(data, &status) != nil {
@@ -67,7 +77,7 @@ func readStatusFile(path string) (status statusFile, ok bool) {
 // status finds the session's status file, preferring one whose process runs.
 func (l sessionLink) status() (status statusFile, ok bool) {
 	if l.Process.Alive() {
-		return readStatusFile(filepath.Join(l.statusDir(), fmt.Sprint(l.Process.PID, ".json")))
+		return readStatusFile(l.statusPath(l.Process))
 	}
 	entries, _ := os.ReadDir(l.statusDir())
 	for _, entry := range entries {

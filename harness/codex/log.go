@@ -68,7 +68,7 @@ func (f *logFormat) Read(t *harness.Transcript, line []byte) {
 	}
 	switch event := r.Payload; event.Type {
 	case "task_started":
-		t.Set(model.SessionBusy, "")
+		t.StartTurn()
 	case "item_completed":
 		if event.Item.Type == "UserMessage" {
 			t.Note(event.Item.ClientID, harness.WakeBegun)

@@ -2,6 +2,7 @@ package dsh
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,7 @@ import (
 
 const (
 	webTimeout   = 30 * time.Second
-	maxWebAnswer = 1 << 20
+	maxWebAnswer = 32 << 20
 )
 
 // webClient takes no proxy from the environment and follows no redirect.
@@ -59,8 +60,16 @@ type webAnswer struct {
 	Result struct {
 		OK    bool
 		Error turnFailure
-		// Value has the outcome of a command.
-		Value struct{ Result struct{ Kind, Text string } }
+		Value webValue
+	}
+}
+
+// webValue has the results of those methods.
+type webValue struct {
+	Result struct{ Kind, Text string }
+	Items  []struct {
+		SessionID string
+		Running   bool
 	}
 }
 
@@ -81,8 +90,9 @@ func (Sessions) Send(ctx context.Context, s model.Session, d model.Delivery, _ [
 	web := webSessionOf(s)
 	// An attempt that was given up may still be parked, and would start with this one.
 	_, _ = web.remove(ctx, harness.WakeMark)
-	return web.call(ctx, harness.WakeMark+d.AttemptID, "session.prompt",
+	_, err := web.call(ctx, harness.WakeMark+d.AttemptID, "session.prompt",
 		webPayload{SessionID: web.id, Mode: "queue", Content: []webText{{Type: "text", Text: d.Message}}})
+	return err
 }
 
 // Withdraw implements [harness.Supervisor].
@@ -98,7 +108,23 @@ func (Sessions) CanCompact(s model.Session) bool { return harness.LinkOf[session
 // Compact implements [harness.Compactor]. dsh refuses while a turn runs.
 func (Sessions) Compact(ctx context.Context, s model.Session) error {
 	web := webSessionOf(s)
-	return web.call(ctx, "compact", "commands/execute", webPayload{Args: &webCommand{AgentID: web.id, Line: "/compact"}})
+	value, err := web.call(ctx, "compact", "commands/execute", webPayload{Args: &webCommand{AgentID: web.id, Line: "/compact"}})
+	if err == nil && value.Result.Kind != "success" {
+		return fmt.Errorf("dsh did not compact the session: %s", value.Result.Text)
+	}
+	return err
+}
+
+func (w webSession) running(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, webTimeout)
+	defer cancel()
+	list, err := w.call(ctx, "list", "session.list", webPayload{})
+	for _, item := range list.Items {
+		if item.SessionID == w.id {
+			return item.Running, nil
+		}
+	}
+	return false, cmp.Or(err, errors.New("dsh does not list the session"))
 }
 
 // remove withdraws the queued messages whose request id starts with prefix.
@@ -107,7 +133,7 @@ func (w webSession) remove(ctx context.Context, prefix string) (removed bool, er
 	tail.Each(w.log, func(line []byte) { inbox.splice(parseLogRecord(line)) })
 	for _, message := range inbox {
 		if strings.HasPrefix(message.Source.RPCID, prefix) {
-			failed := w.call(ctx, "withdraw", "session.updateQueue",
+			_, failed := w.call(ctx, "withdraw", "session.updateQueue",
 				webPayload{SessionID: w.id, ItemID: message.ID, Action: json.RawMessage(`{"kind":"remove"}`)})
 			removed, err = removed || failed == nil, errors.Join(err, failed)
 		}
@@ -115,34 +141,32 @@ func (w webSession) remove(ctx context.Context, prefix string) (removed bool, er
 	return removed, err
 }
 
-func (w webSession) call(ctx context.Context, id, method string, payload webPayload) error {
+func (w webSession) call(ctx context.Context, id, method string, payload webPayload) (value webValue, err error) {
 	// Once dsh has ended, the port may be anybody's.
 	if w.Port == 0 || !w.Process.Alive() {
-		return errors.New("no dsh web server is known for it; use `rouse supervise dsh`, or start `dsh web` on a fixed port")
+		return value, errors.New("no dsh web server is known for it; use `rouse supervise dsh`, or start `dsh web` on a fixed port")
 	}
 	body, err := json.Marshal(webRequest{Type: "client-request", RPCID: id, Method: method, Payload: payload})
 	if err != nil {
-		return err
+		return value, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://127.0.0.1:%d/api/%s", w.Port, method), bytes.NewReader(body))
 	if err != nil {
-		return err
+		return value, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := webClient.Do(request)
 	if err != nil {
-		return err
+		return value, err
 	}
 	defer response.Body.Close()
 	var answer webAnswer
 	err = json.NewDecoder(io.LimitReader(response.Body, maxWebAnswer)).Decode(&answer)
 	switch result := answer.Result; {
 	case err != nil || response.StatusCode != http.StatusOK:
-		return fmt.Errorf("dsh answered %s with %s, not in the web API of 0.1.0", method, response.Status)
+		return value, fmt.Errorf("dsh answered %s with %s, not in the web API of 0.1.0", method, response.Status)
 	case !result.OK:
-		return fmt.Errorf("dsh refused %s: %s %s", method, result.Error.Code, result.Error.Message)
-	case result.Value.Result.Kind == "error":
-		return fmt.Errorf("dsh refused %s: %s", method, result.Value.Result.Text)
+		return value, fmt.Errorf("dsh refused %s: %s %s", method, result.Error.Code, result.Error.Message)
 	}
-	return nil
+	return answer.Result.Value, nil
 }

@@ -63,15 +63,19 @@ type logFormat struct {
 	// Reading may start anywhere, so it takes a while to know of both.
 	knowsTurn, knowsInbox bool
 
-	inTurn, compacting bool
-	inbox              logInbox
+	inTurn, betweenSteps, compacting bool
+	inbox                            logInbox
 	// parked is set while the inbox waits for another prompt, after a bad end.
 	parked bool
 	// asks holds the ids of open approvals and questions.
 	asks map[string]bool
 }
 
-func newLogFormat() harness.LogFormat { return &logFormat{asks: map[string]bool{}} }
+func newLogFormat() *logFormat { return &logFormat{asks: map[string]bool{}} }
+
+// mayHaveStopped reports whether the turn may be over though the log has no end
+// for it, as after a cancel that came before the model's first byte.
+func (f *logFormat) mayHaveStopped() bool { return f.inTurn && f.betweenSteps && !f.compacting }
 
 func (*logFormat) ReadHeader(t *harness.Transcript, first []byte) {
 	switch r := parseLogRecord(first); {
@@ -92,7 +96,11 @@ func (f *logFormat) Read(t *harness.Transcript, line []byte) {
 	case "agent/inbox/spliced":
 		f.readSplice(t, r)
 	case "turn/start":
-		f.knowsTurn, f.inTurn = true, true
+		f.knowsTurn, f.inTurn, f.betweenSteps = true, true, false
+		clear(f.asks)
+		t.StartTurn()
+	case "step/start", "step/end":
+		f.betweenSteps = r.Type == "step/end"
 	case "user/message":
 		t.Note(r.Data.Source.RPCID, harness.WakeBegun)
 	case "turn/end":

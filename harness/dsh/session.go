@@ -42,8 +42,13 @@ type sessionLink struct {
 
 // Observe implements [harness.Observer].
 func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
-	process, log := harness.LinkOf[sessionLink](s).Process, harness.NewSessionLog(s.Log, wake, newLogFormat)
-	changes := []<-chan struct{}{process.Exit(ctx)}
+	format := newLogFormat()
+	log := harness.NewSessionLog(s.Log, wake, func() harness.LogFormat {
+		format = newLogFormat()
+		return format
+	})
+	process, doubted := harness.LinkOf[sessionLink](s).Process, make(chan struct{}, 1)
+	changes := []<-chan struct{}{process.Exit(ctx), doubted}
 	if s.Log != "" {
 		changes = append(changes, tail.Changes(ctx, s.Log))
 	}
@@ -55,6 +60,12 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 			sight.Set(model.SessionGone, "dsh has ended")
 		case s.Log == "":
 			sight.Set(model.SessionUnknown, "dsh has not called rouse's tools yet")
+		case sight.State == model.SessionBusy && format.mayHaveStopped():
+			if running, err := webSessionOf(s).running(ctx); err == nil && running {
+				time.AfterFunc(time.Second, func() { harness.Signal(doubted) })
+			} else if err == nil {
+				sight.Set(model.SessionIdle, "")
+			}
 		}
 		see(sight)
 	}, changes...)

@@ -1,0 +1,288 @@
+package programs_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"rouse/harness"
+	"rouse/harness/claude"
+	"rouse/harness/codex"
+	"rouse/harness/dsh"
+	"rouse/harness/lab"
+	"rouse/harness/programs"
+	"rouse/model"
+)
+
+// supervisedDesk is a desk where `rouse supervise` has started the program.
+func supervisedDesk(t *testing.T, program string) *desk {
+	d := newDesk(t, program)
+	d.supervise(map[string][]string{"claude": {"--permission-mode", "manual"}, "dsh": {"--no-open"}}[program]...)
+	d.attach()
+	return d
+}
+
+func eachSupervisor(t *testing.T, test func(t *testing.T, d *desk)) {
+	for _, program := range programs.Supervisors() {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			d := supervisedDesk(t, program)
+			test(t, d)
+		})
+	}
+}
+
+// sendNow skips the wait for idleness, as when the person starts a turn in the
+// same instant.
+func (d *desk) sendNow(wake model.Delivery) {
+	d.t.Helper()
+	queues := map[string]harness.Supervisor{"claude": claude.Sessions{}, "codex": codex.Sessions{}, "dsh": dsh.Sessions{}}
+	turnMust(d.t, queues[d.program].Send(d.t.Context(), d.session, wake, d.Env))
+}
+
+// personsTurns holds the ways in which the person's turn can go, from a closed gate.
+var personsTurns = map[string]struct {
+	reply func(d *desk) lab.Reply
+	end   func(d *desk, gate *lab.Gate, wake model.Delivery)
+}{
+	"a tool call": {
+		func(*desk) lab.Reply { return lab.Call("view", "{}") },
+		func(_ *desk, gate *lab.Gate, _ model.Delivery) { gate.Open() },
+	},
+	"Esc": {
+		func(*desk) lab.Reply { return lab.Say("Never said.") },
+		func(d *desk, _ *lab.Gate, _ model.Delivery) { d.escape() },
+	},
+	"an API error": {
+		func(*desk) lab.Reply { return lab.Fail(400) },
+		func(_ *desk, gate *lab.Gate, _ model.Delivery) { gate.Open() },
+	},
+	"a dialog": {
+		(*desk).dialog,
+		func(d *desk, gate *lab.Gate, wake model.Delivery) {
+			gate.Open()
+			d.reaches(model.SessionWaiting)
+			d.wants(model.WakeWaitingPermission, d.settle(wake.AttemptID)())
+			turnEqual(d.t, "copies heard at the dialog", d.heard(wake), 0)
+			d.escape()
+			d.until("the dialog closes", func() bool { return d.seen().State != model.SessionWaiting })
+		},
+	},
+}
+
+func TestRealSessionsHearAMidTurnWakeOnceAfterTheTurn(t *testing.T) {
+	eachSupervisor(t, func(t *testing.T, d *desk) {
+		for name, turn := range personsTurns {
+			for _, raced := range []bool{false, true} {
+				t.Logf("the turn meets %s; the wake is queued during it: %t", name, raced)
+				gate, wake := lab.NewGate(), d.wake()
+				// The first call gives the turn some output, without which Esc takes the prompt back.
+				d.say(d.script(lab.Call("view", "{}"), turn.reply(d).After(gate), lab.Say("The turn is over.")))
+				d.passes(gate)
+				d.reaches(model.SessionBusy)
+				var result func() model.DeliveryResult
+				if raced {
+					d.sendNow(wake)
+				} else {
+					result = d.deliver(wake)
+				}
+				asked := len(d.Requests())
+				turn.end(d, gate, wake)
+				if raced {
+					settled := d.settle(wake.AttemptID)()
+					if result = func() model.DeliveryResult { return settled }; settled.Lost {
+						result = d.deliver(wake) // it was parked, and taken back
+					}
+				}
+				d.wants(model.WakeDelivered, result())
+				d.reaches(model.SessionIdle)
+				if name == "a tool call" && strings.Contains(d.Requests()[asked].Body, wake.AttemptID) {
+					t.Error("the wake entered the running turn")
+				}
+				d.wants(model.WakeDelivered, d.deliver(d.wake())()) // this would start a copy left in the queue
+				turnEqual(t, "copies heard", d.heard(wake), 1)
+			}
+		}
+	})
+}
+
+func TestRealSessionsReportHowAWakesTurnEnded(t *testing.T) {
+	eachSupervisor(t, func(t *testing.T, d *desk) {
+		gate := lab.NewGate()
+		result := d.deliver(d.wake(lab.Say("Never said.").After(gate)))
+		d.passes(gate)
+		d.escape()
+		d.wants(model.WakeDelivered, result())
+
+		wake := d.wake(d.dialog())
+		d.wants(model.WakeWaitingPermission, d.deliver(wake)())
+		d.escape()
+		d.reaches(model.SessionIdle)
+		d.wants(model.WakeDelivered, d.settle(wake.AttemptID)())
+
+		failed := d.deliver(d.wake(lab.Fail(400)))()
+		if d.wants(model.WakeRetryableFailed, failed); failed.Limited || failed.Overflow || failed.Lost || failed.FailureReason == "" {
+			t.Errorf("an API error gave %+v", failed)
+		}
+		reset := time.Now().Add(3 * time.Hour)
+		limited := d.deliver(d.wake(lab.Limit(reset)))()
+		if d.program == "claude" { // whose log has no reset time
+			reset = time.Now().Add(5 * time.Minute)
+		}
+		if !limited.Limited || limited.NextAttemptAt.Sub(model.At(reset)).Abs() > time.Minute {
+			t.Errorf("a limit until %v gave %+v", model.At(reset), limited)
+		}
+		if lost := d.settle("never-sent")(); !lost.Lost {
+			t.Errorf("an attempt that was never sent gave %+v", lost)
+		}
+		d.wants(model.WakeDelivered, d.deliver(d.wake(lab.Say(strings.Repeat("Something to compact. ", 200))))())
+		if turnEqual(t, "can compact", programs.CanCompact(d.session), d.program != "claude"); d.program != "claude" {
+			turnMust(t, programs.Compact(t.Context(), d.session, d.Env))
+			turnEqual(t, "compacted", lastTurnRequest(d.Lab).Compaction, true)
+		}
+		d.On("Earlier work.", lab.Overflow()) // a summary can swallow the wake
+		if overflowed := d.deliver(d.wake(lab.Overflow()))(); !overflowed.Overflow {
+			t.Errorf("an overflow gave %+v", overflowed)
+		}
+	})
+}
+
+func TestRealSessionsKeepTheDraftAndLeaveNothingBehind(t *testing.T) {
+	eachSupervisor(t, func(t *testing.T, d *desk) {
+		if d.program != "dsh" { // whose draft is in a browser
+			d.tmux("send-keys", "-l", "half a thought")
+			d.sees("half a thought")
+			d.wants(model.WakeDelivered, d.deliver(d.wake(lab.Say("Woken.")))())
+			d.sees("Woken.")
+			d.say(" and the rest")
+			d.until("the draft is sent whole", func() bool { return lastTurnRequest(d.Lab).Mentions("half a thought and the rest") })
+		}
+		gate := lab.NewGate()
+		result := d.deliver(d.wake(lab.Say("Never said.").After(gate)))
+		d.passes(gate)
+		d.terminate()
+		d.reaches(model.SessionGone)
+		result()
+		if late := d.deliver(d.wake())(); !late.Lost {
+			t.Errorf("a wake for a session that has ended gave %+v", late)
+		}
+		left, _ := filepath.Glob(d.file("../tmp/rouse-*"))
+		turnEqual(t, "temporary folders", len(left), 0)
+		for _, name := range []string{".claude.json", ".codex/config.toml"} {
+			if settings, _ := os.ReadFile(d.file(name)); strings.Contains(string(settings), "session-tools") {
+				t.Errorf("the tools were saved in %s", name)
+			}
+		}
+	})
+}
+
+// terminate sends SIGTERM to the command that open started, and waits for its end.
+func (d *desk) terminate() {
+	d.t.Helper()
+	var shell, pid int
+	_, _ = fmt.Sscan(d.tmux("display-message", "-p", "#{pane_pid}"), &shell)
+	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", shell, shell))
+	turnMust(d.t, err)
+	_, err = fmt.Sscan(string(children), &pid)
+	turnMust(d.t, err)
+	turnMust(d.t, syscall.Kill(pid, syscall.SIGTERM))
+	d.until("it ends", func() bool { return !harness.ProcessOf(pid).Alive() })
+}
+
+func TestRealSubagentsDoNotPassForTheirParents(t *testing.T) {
+	for program, tool := range map[string]string{"claude": "Agent", "dsh": "subagent"} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			d := supervisedDesk(t, program)
+			task := fmt.Sprintf(`{"description":"Look","prompt":%q}`, d.script(lab.Call("view", `{"who":"child"}`)))
+			if child := d.caller(ownTool(tool, task)); !strings.HasPrefix(child.ID, d.session.ID+"-") || child.Link != "" {
+				t.Errorf("a subagent of %s was taken for %+v", d.session.ID, child)
+			}
+		})
+	}
+}
+
+func TestARealSessionIsWokenBeforeItsFirstPromptAndAfterClear(t *testing.T) {
+	d := newDesk(t, "claude")
+	d.supervise("--permission-mode", "manual")
+	bound, err := os.ReadFile(d.file("sessions"))
+	turnMust(t, err)
+	turnMust(t, json.Unmarshal(bound, &d.session))
+	d.wants(model.WakeDelivered, d.deliver(d.wake(lab.Say("Before.")))())
+
+	d.attach()
+	d.say("/clear")
+	d.until("the screen clears", func() bool { return !strings.Contains(d.screen(), "Before.") })
+	d.wants(model.WakeDelivered, d.deliver(d.wake())())
+	after := d.caller(lab.Call("view", "{}"))
+	if after.ID != d.session.ID || after.Log == d.session.Log {
+		t.Errorf("/clear turned %+v into %+v, want the same id and another log", d.session, after)
+	}
+
+	d.session = model.Session{Format: "claude", Log: after.Log} // as if added by hand
+	d.wants(model.WakeDelivered, d.deliver(d.wake())())
+}
+
+func TestRealSessionsAreFoundWhenTheToolsAreRegisteredByHand(t *testing.T) {
+	for name, argv := range map[string][]string{
+		"claude":           {"claude", "--allowedTools", "mcp__rouse"},
+		"codex":            {"codex"},
+		"codex standalone": {"codex", "--no-daemon"},
+		"dsh":              {"dsh", "web", "--no-open"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, argv[0])
+			d.register()
+			d.open(argv...)
+			d.attach()
+			wake := d.wake()
+			d.wants(model.WakeDelivered, d.deliver(wake)())
+			turnEqual(t, "copies heard", d.heard(wake), 1)
+			if name != "codex standalone" {
+				return
+			}
+			gate := lab.NewGate()
+			d.say(d.script(lab.Say("Never said.").After(gate)))
+			d.passes(gate)
+			d.escape()
+			d.reaches(model.SessionWaiting)
+			result := d.deliver(d.wake())
+			d.say("go on")
+			d.wants(model.WakeDelivered, result())
+			d.terminate()
+			d.reaches(model.SessionGone)
+		})
+	}
+}
+
+// register adds the tools to the program's settings, as the manual says to.
+func (d *desk) register() {
+	d.t.Helper()
+	tools := []string{os.Args[0], "session-tools", d.file("sessions")}
+	switch d.program {
+	case "claude":
+		cmd := exec.Command(d.Bin("claude"), append([]string{"mcp", "add", "--scope", "user", "rouse", "--"}, tools...)...)
+		cmd.Env, cmd.Dir = d.Env, d.dir
+		turnMust(d.t, cmd.Run())
+	case "codex":
+		settings, err := os.ReadFile(d.file(".codex/config.toml"))
+		turnMust(d.t, err)
+		d.WriteFile(".codex/config.toml", fmt.Sprintf("%s\n[mcp_servers.rouse]\ncommand = %q\nargs = [%q, %q]\ndefault_tools_approval_mode = \"approve\"\n",
+			settings, tools[0], tools[1], tools[2]))
+		d.t.Cleanup(func() {
+			stop := exec.Command(d.Bin("codex"), "app-server", "daemon", "stop")
+			stop.Env = d.Env
+			_ = stop.Run() // a standalone Codex has none
+		})
+	case "dsh":
+		d.WriteFile(".dsh/cordis.patch.yml", fmt.Sprintf("- insert:\n  - id: rouse\n    name: '@deepseek-ai/dsh-mcp-client'\n"+
+			"    config: {serverName: rouse, transport: stdio, command: %q, args: [%q, %q]}\n", tools[0], tools[1], tools[2]))
+	}
+}
