@@ -129,7 +129,7 @@ func TestEveryMethodReachesTheHostAndAPanicDoesNotEndIt(t *testing.T) {
 			args = append(args, reflect.Zero(method.Type.In(i)))
 		}
 		results := reflect.ValueOf(s.Client).MethodByName(method.Name).Call(args)
-		err, _ := results[len(results)-1].Interface().(error)
+		err, _ := reflect.TypeAssert[error](results[len(results)-1])
 		wantError(t, err, "the host failed in "+method.Name+":")
 	}
 	must(t, s.Ping(t.Context()))

@@ -40,6 +40,8 @@ type app struct {
 	dir string
 	// parsed is set once the command line has been accepted.
 	parsed bool
+	// throwaway is set for the demo, whose repository does not last.
+	throwaway bool
 	// repo and seat are set by open.
 	repo *executor.Repo
 	seat *seat.Seat
@@ -67,11 +69,11 @@ their work into one tested branch. With no command it opens the console.`,
 		root.AddCommand(commands...)
 	}
 	cobra.EnableCommandSorting = false
-	group("Start", a.initCommand(), a.doctorCommand(), a.runCommand(), a.superviseCommand())
+	group("Start", a.demoCommand(), a.initCommand(), a.doctorCommand(), a.runCommand(), a.superviseCommand())
 	group("Look", a.statusCommand(), a.waitCommand(), a.eventsCommand(), a.logsCommand())
 	group("Steer", a.steerCommands()...)
 	group("Review", a.reportCommand(), a.diffCommand(), a.dropCommand(), a.landCommand())
-	group("Supervisors", a.sessionCommand(), a.wakeCommand())
+	group("Supervisors", a.mcpCommand(), a.sessionCommand(), a.wakeCommand())
 	group("Upkeep", a.serveCommand(), a.shutdownCommand(), a.gcCommand(), a.storeCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Upkeep")
 	root.SetCompletionCommandGroupID("Upkeep")

@@ -87,6 +87,7 @@ func (c checkout) startUntil(text string, args ...string) (*exec.Cmd, *bufio.Sca
 	cmd := c.rouse(args...)
 	out, err := cmd.StdoutPipe()
 	must(c.T, err)
+	cmd.Stderr = cmd.Stdout
 	must(c.T, cmd.Start())
 	c.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	lines := bufio.NewScanner(out)
@@ -173,7 +174,7 @@ func TestAGraphThatNeedsSomeoneSaysWhatToDo(t *testing.T) {
 // gated is a plan whose first item runs until the test opens its gate.
 const gated = `work:
   - {id: a, run: 'echo waiting; until [ -e ~/gate ] || [ ! -e ~ ]; do sleep 0.02; done'}
-  - {id: b, needs: [a], run: 'echo "$ROUSE_TEST_MAIN" > b'}`
+  - {id: b, needs: [a], run: 'echo "$WORD" > b'}`
 
 func (c checkout) openGate() { must(c.T, os.WriteFile(filepath.Join(c.home, "gate"), nil, 0o600)) }
 
@@ -208,4 +209,17 @@ func TestAShutdownEndsRunAndWaitCarriesOn(t *testing.T) {
 	c.openGate()
 	c.want(0, "g is finished", "wait", "g")
 	c.readUntil(events, "finished")
+}
+
+func TestAHandOverCarriesTheEnvironmentOfWhoeverStartedTheGraph(t *testing.T) {
+	c := newCheckout(t, gated)
+	serve, _ := c.startUntil("Serving", "serve")
+	run := c.rouse("run", "g.yaml", "--detach")
+	run.Env = append(run.Env, "WORD=carried")
+	must(t, run.Run())
+	must(t, serve.Process.Signal(syscall.SIGHUP))
+	equal(t, exitOf(serve), 0)
+	c.openGate()
+	c.want(0, "", "wait", "g")
+	c.want(0, "+carried", "diff", "g")
 }

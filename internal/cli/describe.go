@@ -95,7 +95,7 @@ func figures(g model.Overview) string {
 }
 
 func headline(g model.Overview) []span {
-	return []span{bold(g.GraphID), plain(" is "), state(g.Status), plain(": " + figures(g))}
+	return []span{bold(g.GraphID), plain(" is "), state(g.Status), plain(when(g.Stuck && g.Status == model.GraphActive, " but stuck") + ": " + figures(g))}
 }
 
 // fact is a labelled value about a graph or an item.
@@ -111,7 +111,7 @@ func (p *printer) facts(facts []fact) {
 
 func graphFacts(g model.Overview) []fact {
 	return []fact{
-		{"Why", g.Reason},
+		{"Reason", g.Reason},
 		{"Goal", g.Goal},
 		{"Base", phrases(shortCommit(g.Base)+when(g.BaseBranch != "", " on "+g.BaseBranch), when(g.EditsLeftOut, "without your uncommitted edits"))},
 		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+shortCommit(g.Result.Commit), checkWords[g.Result.Check]))},
@@ -164,7 +164,7 @@ func nextSteps(g model.Overview, hosted bool) []string {
 	step(g.Attention != "", g.Attention)
 	step(g.Live && !hosted, "No host is running: "+typed("wait", id)+" or "+typed("serve")+" carries on.")
 	switch {
-	case g.Successor != "":
+	case g.Successor != "" && g.Landed == "":
 		step(true, "The work goes on in a successor: see "+typed("status", g.Successor)+".")
 	case g.Status == model.GraphFinished && g.Landed == "" && hasResult(g):
 		step(true, "Review with "+typed("diff", id)+", then merge with "+typed("land", id)+".")
@@ -173,7 +173,7 @@ func nextSteps(g model.Overview, hosted bool) []string {
 		step(g.Status == model.GraphStopped, "What its runs left is saved on the branches under rouse/"+model.Slug(id)+"/.")
 	case g.Attention == "":
 		step(g.Status == model.GraphPaused, typed("resume", id)+" carries on.")
-		step(g.Tally.Failed > 0, typed("retry", id)+" runs what failed again; "+typed("finish", id)+" keeps what succeeded.")
+		step(g.Tally.Failed+g.Tally.Interrupted > 0, typed("retry", id)+" runs what failed again; "+typed("finish", id)+" keeps what succeeded.")
 	}
 	return steps
 }

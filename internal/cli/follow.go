@@ -71,6 +71,7 @@ func (a *app) interruptible(ctx context.Context, m *seat.Member, graphID string,
 	receipt, err := m.Do(ctx, model.Command{Verb: model.DoInterrupt, GraphID: graphID, Env: os.Environ()})
 	if err == nil {
 		a.errOut.say(plain(receipt.Message))
+		a.errOut.linef("%s carries on; %s runs interrupted commands again.", typed("resume", graphID), typed("retry", graphID))
 	} else if ctx.Err() == nil && model.CodeOf(err) != model.GraphClosed {
 		a.errOut.linef("rouse: the graph was not paused: %v", err)
 	}
@@ -82,6 +83,11 @@ func ended(g model.Overview) bool { return g.Status.Closed() && !g.Live }
 // follow prints a graph's events until it is at rest or the host is shut down.
 func (a *app) follow(ctx context.Context, m *seat.Member, graphID string, after int) error {
 	var columns eventColumns
+	// Knowing the names keeps the columns still. The first page reports any error.
+	snapshot, _ := m.Status(ctx, model.WorkRef{GraphID: graphID})
+	for _, w := range snapshot.Work {
+		columns.fit(w.WorkID)
+	}
 	for {
 		req := api.EventsRequest{GraphID: graphID, After: after, Wait: true}
 		page, err := allEvents(ctx, m, req)
@@ -144,7 +150,9 @@ func (a *app) verdict(g model.Overview, hosted bool) error {
 	a.out.line()
 	a.out.line(headline(g)...)
 	a.out.facts(graphFacts(g))
-	a.out.section("Next", nextSteps(g, hosted)...)
+	if !a.throwaway {
+		a.out.section("Next", nextSteps(g, hosted)...)
+	}
 	if g.Status == model.GraphFinished && g.Result.Check != model.CheckFailed {
 		return nil
 	}

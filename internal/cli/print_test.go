@@ -56,7 +56,8 @@ func TestProgressCountsEachSuccessOnItsOwnLine(t *testing.T) {
 	}
 	var got []string
 	for line := range strings.Lines(new(printer).capture(func(p *printer) { printProgress(p, new(eventColumns), page) })) {
-		got = append(got, line[strings.Index(line, "["):])
+		_, afterTheTime, _ := strings.Cut(line, "  ")
+		got = append(got, afterTheTime)
 	}
 	equal(t, strings.Join(got, ""), "[ 8/20]  w  started\n[ 9/20]  w  succeeded\n[ 9/20]  w  failed\n[10/20]  w  succeeded\n")
 }

@@ -94,7 +94,7 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 				a.out.say(plain(receipt.Message))
 				return a.follow(ctx, m, receipt.GraphID, receipt.LastEvent)
 			}
-			return a.console(ctx, m, tui.Options{GraphID: receipt.GraphID})
+			return a.console(ctx, m, tui.Options{GraphID: receipt.GraphID, Banner: receipt.Message})
 		})
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rouse/executor/shim"
 	"rouse/internal/api"
 	"rouse/internal/seat"
 )
@@ -31,6 +32,7 @@ host adopts them.`,
 			ctx, stop := untilSignal(ctx)
 			defer stop()
 			if inherit {
+				shim.Disown() // A supervisor's tool call may be what started it.
 				return a.seat.Inherit(ctx)
 			}
 			return a.serve(ctx)

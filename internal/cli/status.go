@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,7 @@ whenever anything in it changes.`,
 
 // workRef reads the arguments [GRAPH] [WORK].
 func workRef(args []string) model.WorkRef {
-	args = append(args[:len(args):len(args)], "", "")
+	args = append(slices.Clip(args), "", "")
 	return model.WorkRef{GraphID: args[0], WorkID: args[1]}
 }
 
@@ -153,7 +154,7 @@ func (v itemView) print(p *printer) {
 	d := v.Detail
 	p.line(bold(d.WorkID), plain(" in "+v.GraphID+": "), state(d.Status), plain(when(d.Merged, ", on the result branch")))
 	p.facts([]fact{
-		{"Why", when(d.Reason != "" || d.Ask != nil || d.Dropped, note(d.WorkView))},
+		{"Reason", when(d.Reason != "" || d.Ask != nil || d.Dropped, note(d.WorkView))},
 		{"Activity", d.Activity},
 		{"Agent", d.Agent},
 		{"Needs", model.List(d.Needs)},

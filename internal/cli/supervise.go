@@ -34,6 +34,9 @@ Arguments after -- go to the agent, and its exit code is rouse's.`,
 			if !slices.Contains(names, args[0]) {
 				return usageError("rouse cannot start " + args[0] + " as a supervisor; any other program can be one through `rouse session add`")
 			}
+			if err := model.CheckID("--graph", graphID); graphID != "" && err != nil {
+				return usageError(err.Error())
+			}
 			return a.supervise(ctx, programs.Launch{Program: args[0], Args: args[1:], Env: os.Environ()}, graphID)
 		}),
 	}

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -126,6 +127,9 @@ func (a *app) storeCommand() *cobra.Command {
 		Args:              arity,
 		ValidArgsFunction: completeFiles,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			if _, err := os.Lstat(args[0]); err == nil {
+				return model.Errorf(model.InvalidInput, "%s exists already; name a new file", args[0])
+			}
 			path, err := filepath.Abs(args[0])
 			if err == nil {
 				_, err = seat.Read(ctx, a.seat, func(r api.Reader) (string, error) { return path, r.BackUpStore(ctx, path) })
@@ -149,7 +153,7 @@ var version string
 func describeVersion() string {
 	name := version
 	if build, ok := debug.ReadBuildInfo(); ok && name == "" {
-		name = build.Main.Version
+		name = strings.Trim(build.Main.Version, "()")
 	}
 	return fmt.Sprintf("%s (%s, %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
