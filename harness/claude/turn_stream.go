@@ -176,13 +176,19 @@ func (s *turnStream) failure() error {
 }
 
 func (s *turnStream) end() model.TurnEnd {
-	switch {
-	case s.result.Reason == "prompt_too_long" || s.result.Reason == "blocking_limit":
+	if s.result.Reason == "prompt_too_long" || s.result.Reason == "blocking_limit" {
 		return model.TurnOverflowed
-	case s.apiError == "authentication_failed":
+	}
+	return endOfAPIError(s.apiError, s.result.Status)
+}
+
+// endOfAPIError classifies the error and status that a failed request's message carries.
+func endOfAPIError(name string, status int) model.TurnEnd {
+	switch name {
+	case "authentication_failed":
 		return model.TurnLoggedOut
-	case s.apiError == "rate_limit" || s.apiError == "billing_error":
+	case "rate_limit", "billing_error":
 		return model.TurnLimited
 	}
-	return harness.EndOfStatus(s.result.Status)
+	return harness.EndOfStatus(status)
 }

@@ -17,6 +17,7 @@ export function apply(ctx) {
 async function run(ctx) {
   const turn = await json(process.stdin)
   await ctx.get('loader').await()
+  if (!ctx.get('agents')) return // dsh failed to boot, and exits saying why
   const agent = await open(ctx, turn)
   if (!agent) return print({ type: 'rouse/gone' })
   // The default preset in the user's settings would outrank the variable.

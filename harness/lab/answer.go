@@ -2,7 +2,6 @@ package lab
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -11,7 +10,7 @@ import (
 func sendJSON(w http.ResponseWriter, status int, body object) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	io.WriteString(w, encode(body))
+	fmt.Fprint(w, encode(body))
 }
 
 // sendEvents writes server-sent events, each named for its type if it has one.
@@ -120,7 +119,7 @@ func answerChat(w http.ResponseWriter, request Request, reply Reply) {
 		"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
 		"usage":   object{"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": ReplyTokens},
 	})
-	io.WriteString(w, "data: [DONE]\n\n")
+	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
 func answerGemini(w http.ResponseWriter, request Request, reply Reply) {

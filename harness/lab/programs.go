@@ -19,7 +19,7 @@ func Agent(name string) model.Agent {
 	case "opencode":
 		return model.Agent{Harness: "acp", Command: []string{"opencode", "acp"}}
 	case "gemini":
-		return model.Agent{Harness: "acp", Command: []string{"gemini", "--acp"}}
+		return model.Agent{Harness: "acp", Command: []string{"gemini", "--acp", "--skip-trust"}}
 	}
 	return model.Agent{Harness: name}
 }
@@ -46,7 +46,7 @@ func (l *Lab) programEnv() []string {
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_CLAUDE_CODE=1", "OPENCODE_PURE=1",
 		"npm_config_offline=true", "npm_config_registry=" + l.URL,
 		"GOOGLE_GEMINI_BASE_URL=" + l.URL, "GEMINI_API_KEY=" + dummyKey, "GEMINI_MODEL=gemini-2.5-flash",
-		"GEMINI_CLI_TRUST_WORKSPACE=true", "METADATA_SERVER_DETECTION=none",
+		"METADATA_SERVER_DETECTION=none",
 	}
 }
 

@@ -36,7 +36,8 @@ func Builtin() map[string]model.Agent {
 func Installed(env []string) map[string]model.Agent {
 	agents := Builtin()
 	agents["opencode"] = model.Agent{Harness: "acp", Command: []string{"opencode", "acp"}}
-	agents["gemini"] = model.Agent{Harness: "acp", Command: []string{"gemini", "--acp"}}
+	// Every tree is a new folder, in which Gemini CLI would silently drop rouse's tools.
+	agents["gemini"] = model.Agent{Harness: "acp", Command: []string{"gemini", "--acp", "--skip-trust"}}
 	maps.DeleteFunc(agents, func(program string, _ model.Agent) bool {
 		_, err := harness.FindProgram(program, "", env)
 		return err != nil
