@@ -100,6 +100,7 @@ func (c *courier) judge(ctx context.Context) *model.DeliveryResult {
 	case state == model.SessionGone && c.sight.Wake == WakeBegun:
 		return failedAttempt("the session ended before it had answered the wake")
 	case state == model.SessionGone:
+		c.withdraw(ctx) // a queue can outlive its program
 		return lostAttempt("the session ended before the wake reached it")
 	case state == model.SessionIdle && !c.out:
 		return c.send(ctx)
@@ -111,13 +112,20 @@ func (c *courier) send(ctx context.Context) *model.DeliveryResult {
 	if c.sends++; c.sends > maxSends {
 		return failedAttempt("the session's queue does not start the wake")
 	}
+	c.out = true
 	if err := c.program.Send(ctx, c.session, *c.delivery, c.env); err != nil {
-		// The message may have gone in all the same, and must not run beside a retry.
-		_, _ = c.program.Withdraw(ctx, c.session, c.wake.Token, c.env)
+		c.withdraw(ctx) // it may have gone in all the same
 		return failedAttempt("cannot reach the session: " + err.Error())
 	}
-	c.out = true
 	return nil
+}
+
+// withdraw takes the message back if it can, so that it cannot run beside a retry.
+func (c *courier) withdraw(ctx context.Context) (withdrawn bool) {
+	if c.out {
+		withdrawn, _ = c.program.Withdraw(ctx, c.session, c.wake.Token, c.env)
+	}
+	return withdrawn
 }
 
 // unstall deals with a session that is doing nothing about the wake.
@@ -139,8 +147,7 @@ func (c *courier) unstall(ctx context.Context) *model.DeliveryResult {
 
 // takeBack deals with a wake that an idle session has not begun.
 func (c *courier) takeBack(ctx context.Context) *model.DeliveryResult {
-	withdrawn, _ := c.program.Withdraw(ctx, c.session, c.wake.Token, c.env)
-	switch {
+	switch withdrawn := c.withdraw(ctx); {
 	case withdrawn && c.delivery != nil:
 		c.stalled = 0
 		return c.send(ctx)

@@ -166,9 +166,19 @@ func TestRealSessionsKeepTheDraftAndLeaveNothingBehind(t *testing.T) {
 		gate := lab.NewGate()
 		result := d.deliver(d.wake(lab.Say("Never said.").After(gate)))
 		d.passes(gate)
+		queued := d.wake()
+		d.sendNow(queued)
 		d.terminate()
 		d.reaches(model.SessionGone)
 		result()
+		if lost := d.settle(queued.AttemptID)(); !lost.Lost && d.heard(queued) == 0 {
+			t.Errorf("a wake that was queued at the end gave %+v", lost)
+		}
+		if d.program == "codex" { // whose queue is kept on disk
+			left, err := codex.Sessions{}.Withdraw(t.Context(), d.session, queued.AttemptID, d.Env)
+			turnMust(t, err)
+			turnEqual(t, "left in the queue", left, false)
+		}
 		if late := d.deliver(d.wake())(); !late.Lost {
 			t.Errorf("a wake for a session that has ended gave %+v", late)
 		}
