@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -70,6 +71,10 @@ func copyIndex(from, to string) error {
 		return err
 	}
 	return replaceFile(to, source, info.ModTime())
+}
+
+func emptyDir(path string) error {
+	return errors.Join(removeAll(path), os.Mkdir(path, 0o777))
 }
 
 // removeAll also removes read-only folders, such as Go's module cache.

@@ -83,7 +83,10 @@ func (w *worktree) start(ctx context.Context, commits []string, checkOut func(co
 
 // update changes the files that differ in c.
 func (w *worktree) update(ctx context.Context, c commit) error {
-	if err := errors.Join(w.link(), w.checkOut(ctx, c)); err != nil {
+	if err := errors.Join(w.link(), w.emptyOutdatedSubmodules(ctx, c)); err != nil {
+		return err
+	}
+	if err := w.checkOut(ctx, c); err != nil {
 		return err
 	}
 	return w.populateSubmodules(ctx)
@@ -138,8 +141,7 @@ func (w *worktree) recycle(ctx context.Context, c commit) error {
 		err = errors.Join(err, removeAll(filepath.Join(w.Path, dir, ".git")))
 	}
 	for _, module := range found.submodules {
-		dir := filepath.Join(w.Path, module.path)
-		err = errors.Join(err, removeAll(dir), os.Mkdir(dir, 0o777))
+		err = errors.Join(err, emptyDir(filepath.Join(w.Path, module.path)))
 	}
 	if dotGit := filepath.Join(w.Path, ".git"); isDir(dotGit) {
 		err = errors.Join(err, removeAll(dotGit))

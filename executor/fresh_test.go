@@ -180,6 +180,17 @@ func TestSubmodulesArePopulatedAndTheirWorkIsKept(t *testing.T) {
 	f.equal(f.user("cat .git/config"), config)
 }
 
+func TestBringFollowsASubmoduleThatMovesOrGoes(t *testing.T) {
+	f := newFixture(t, withSubmodule)
+	tree := f.tree("one")
+	f.fresh(tree)
+	moved := f.user("(cd lib; echo newer >lib; git commit -qam newer); git commit -qam moved; git rev-parse HEAD")
+	must(f.Bring(f.ctx, tree, []string{moved}))
+	f.equal(f.sh(tree.Path, "cat lib/lib lib/inner/deep"), "newer\ndeep")
+	gone := f.user("git rm -q lib; git commit -qm gone; git rev-parse HEAD")
+	f.equal(f.run(tree, must(f.Bring(f.ctx, tree, []string{gone})), ":"), Saved{Commit: gone})
+}
+
 func TestASubmoduleThatTheCheckoutLacksComesFromItsURL(t *testing.T) {
 	f := makeFixture(t, withSubmodule)
 	config := f.user("git submodule -q deinit -f lib; cat .git/config")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"rouse/executor/git"
@@ -19,6 +20,22 @@ type submodule struct{ path, commit string }
 
 func (w *worktree) populateSubmodules(ctx context.Context) error {
 	return w.populate(ctx, w.git, "")
+}
+
+// emptyOutdatedSubmodules empties the submodules that next moves or removes,
+// unless they hold work. git would leave the files of a removed one behind.
+func (w *worktree) emptyOutdatedSubmodules(ctx context.Context, next commit) error {
+	found, err := w.list(ctx)
+	if err != nil || len(found.submodules) == 0 {
+		return err
+	}
+	changed, err := w.repo.Files(ctx, w.notes.Head, next.id)
+	for _, module := range found.submodules {
+		if slices.Contains(changed, module.path) && !w.holdsWork(ctx, module.path) {
+			err = errors.Join(err, emptyDir(filepath.Join(w.Path, module.path)))
+		}
+	}
+	return err
 }
 
 // populate checks out the submodules of the repository that g runs in, at dir
@@ -55,12 +72,12 @@ func (w *worktree) populateOne(ctx context.Context, super git.Runner, dir string
 			return nil
 		}
 	}
-	if err := errors.Join(removeAll(ours), os.Mkdir(ours, 0o777)); err != nil {
+	if err := emptyDir(ours); err != nil {
 		return err
 	}
 	userHasIt := exists(filepath.Join(users, ".git"))
 	if !userHasIt || w.cloneAt(ctx, users, path, module.commit) != nil {
-		if err := errors.Join(removeAll(ours), os.Mkdir(ours, 0o777)); err != nil {
+		if err := emptyDir(ours); err != nil {
 			return err
 		}
 		// Unlike --init, submodule.active writes nothing to the repository's config.

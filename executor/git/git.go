@@ -31,7 +31,8 @@ type Runner struct {
 func AsUser(dir string, env []string) Runner {
 	return Runner{dir: dir, env: Unbind(env)}.Config(
 		"gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false",
-		"core.fsync=objects,reference", "core.fsyncMethod=batch", "submodule.recurse=false")
+		"core.fsync=objects,reference", "core.fsyncMethod=batch", "submodule.recurse=false",
+		"reftable.lockTimeout=10000") // one lock guards all the refs of a reftable
 }
 
 // Plumbing runs git in dir as rouse: with no hooks, prompts or optional locks.
