@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -133,10 +134,10 @@ func (t *transaction) update(graphID string, change func(*model.Graph) error) er
 
 func (t *transaction) step(g *model.Graph, change func(*model.Graph) error) error {
 	s, id, mark := t.store, g.Header().ID, g.Mark()
-	// A step that fails or panics part-way leaves the fold to be read again.
-	delete(s.folds, id)
-	rows, err := g.Step(s.options.Now(), change)
-	if err != nil && !rows.Empty() {
+	rows, panicked, err := stepSafely(g, s.options.Now(), change)
+	if panicked || err != nil && !rows.Empty() {
+		// It got part of the way, so the fold is to be read again.
+		delete(s.folds, id)
 		s.epoch++
 		return err
 	}
@@ -156,6 +157,17 @@ func (t *transaction) step(g *model.Graph, change func(*model.Graph) error) erro
 		}
 		return writeRows(bucket, rows)
 	}))
+}
+
+// stepSafely keeps a bug in one change from ending the host, or passing for damage.
+func stepSafely(g *model.Graph, now model.Time, change func(*model.Graph) error) (rows model.Rows, panicked bool, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			panicked, err = true, fmt.Errorf("a bug in rouse; nothing was changed: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	rows, err = g.Step(now, change)
+	return rows, false, err
 }
 
 func (t *transaction) remember(graphID string) {

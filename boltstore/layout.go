@@ -133,7 +133,7 @@ func put[Row any](bucket *bolt.Bucket, key []byte, row *Row) error {
 func decode[Row any](key, value []byte) (*Row, error) {
 	row := new(Row)
 	if len(value) < 4 || binary.BigEndian.Uint32(value) != checksum(key, value[4:]) || json.Unmarshal(value[4:], row) != nil {
-		return nil, damage{fmt.Sprintf("the row %q fails its checksum", key)}
+		return nil, damage{fmt.Sprintf("the row %.64q fails its checksum", key)}
 	}
 	return row, nil
 }

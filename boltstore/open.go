@@ -50,7 +50,7 @@ func OpenReadOnly(path string) (*Store, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return &Store{path: path}, nil
 	}
-	return open(path, &bolt.Options{Timeout: time.Nanosecond, ReadOnly: true})
+	return open(path, &bolt.Options{Timeout: time.Nanosecond, ReadOnly: true, PreLoadFreelist: true})
 }
 
 // create builds the file under another name, since a power cut while bbolt
@@ -88,30 +88,29 @@ func create(path string) error {
 
 func open(path string, options *bolt.Options) (*Store, error) {
 	s := &Store{path: path, folds: map[string]*model.Graph{}, epoch: time.Now().UnixNano()}
-	var file *os.File
 	options.OpenFile = func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
 		// bbolt would take an emptied file for a new store.
 		if info, err := os.Stat(name); err == nil && info.Size() == 0 {
 			return nil, damage{"it is empty"}
 		}
-		file, err = os.OpenFile(name, flag, mode)
-		return file, err
+		s.file, err = os.OpenFile(name, flag, mode)
+		return s.file, err
 	}
 	err := s.guard(func() (err error) {
 		if s.db, err = bolt.Open(path, 0o600, options); err != nil {
 			return explainOpen(err)
 		}
-		return s.db.View(func(tx *bolt.Tx) error { return s.readTop(tx, file) })
+		return s.db.View(s.readTop)
 	})
 	switch {
 	case err == nil:
 		return s, nil
 	case s.db != nil:
 		s.db.Close()
-	case file != nil:
+	case s.file != nil:
 		// A panic inside bbolt's Open leaves the file mapped, and so locked.
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
-		file.Close()
+		_ = syscall.Flock(int(s.file.Fd()), syscall.LOCK_UN)
+		s.file.Close()
 	}
 	return nil, err
 }
@@ -128,9 +127,12 @@ func explainOpen(err error) error {
 	return damage{err.Error()}
 }
 
-func (s *Store) readTop(tx *bolt.Tx, file *os.File) (err error) {
-	if info, err := file.Stat(); err == nil && info.Size() < tx.Size() {
+func (s *Store) readTop(tx *bolt.Tx) (err error) {
+	if info, err := s.file.Stat(); err == nil && info.Size() < tx.Size() {
 		return damage{"it has been cut short"}
+	}
+	if err := s.walk(tx).whole(shortOfGraphs); err != nil {
+		return err
 	}
 	meta := tx.Bucket(metaBucket)
 	if meta == nil {

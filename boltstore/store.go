@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 // Store is the control store. Each method is one transaction.
 type Store struct {
 	path    string
+	file    *os.File
 	db      *bolt.DB
 	options Options
 
@@ -114,6 +116,9 @@ func (s *Store) fold(tx *bolt.Tx, graphID string) (*model.Graph, error) {
 	if !known {
 		return nil, unknownGraph(graphID)
 	}
+	if err := s.checkPages(tx, graphID); err != nil {
+		return nil, err
+	}
 	g, err := restore(tx, overview)
 	if err == nil {
 		s.folds[graphID] = g
@@ -121,14 +126,18 @@ func (s *Store) fold(tx *bolt.Tx, graphID string) (*model.Graph, error) {
 	return g, err
 }
 
+func (s *Store) checkPages(tx *bolt.Tx, graphID string) error {
+	bucket := tx.Bucket(graphsBucket).Bucket([]byte(graphID))
+	if bucket == nil {
+		return damage{"the graph " + graphID + " is missing"}
+	}
+	return s.walk(tx).bucket(bucket, wholeDepth)
+}
+
 // restore folds a graph's rows, and holds the result against its overview,
 // which shows up rows lost from the end of a table.
 func restore(tx *bolt.Tx, want model.Overview) (*model.Graph, error) {
-	bucket := tx.Bucket(graphsBucket).Bucket([]byte(want.GraphID))
-	if bucket == nil {
-		return nil, damage{"the graph " + want.GraphID + " is missing"}
-	}
-	rows, err := readRows(bucket)
+	rows, err := readRows(tx.Bucket(graphsBucket).Bucket([]byte(want.GraphID)))
 	if err != nil {
 		return nil, err
 	}
@@ -180,8 +189,16 @@ func (s *Store) Events(graphID string, after, limit int) ([]model.Event, model.O
 	if !known {
 		return nil, overview, unknownGraph(graphID)
 	}
+	if after >= overview.LastEvent {
+		return []model.Event{}, overview, nil
+	}
 	var rows []*model.Event
 	err := s.view(func(tx *bolt.Tx) error {
+		if s.folds[graphID] == nil {
+			if err := s.checkPages(tx, graphID); err != nil {
+				return err
+			}
+		}
 		return events.read(tx.Bucket(graphsBucket).Bucket([]byte(graphID)), max(after, 0), limit, &rows)
 	})
 	page := make([]model.Event, len(rows))

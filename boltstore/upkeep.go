@@ -16,10 +16,12 @@ func (s *Store) Check() (report string, err error) {
 	if s.db == nil {
 		return "there is no store yet", nil
 	}
-	// bbolt's own check is not safe beside a writer.
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	err = s.view(func(tx *bolt.Tx) error {
+		if err := s.walk(tx).whole(wholeDepth); err != nil {
+			return err
+		}
 		overviews, err := readAll[model.Overview](tx.Bucket(overviewsBucket))
 		if err != nil {
 			return err
@@ -38,12 +40,9 @@ func (s *Store) Check() (report string, err error) {
 		if err != nil {
 			return err
 		}
-		for fault := range tx.Check() {
-			err = damage{fault.Error()}
-		}
 		report = fmt.Sprintf("%s is sound: format %s, %s, %s, %s, %d KiB", s.path, format,
 			model.Count(len(overviews), "graph"), model.Count(items, "item"), model.Count(len(sessions), "session"), tx.Size()>>10)
-		return err
+		return nil
 	})
 	return report, err
 }

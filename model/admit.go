@@ -95,21 +95,21 @@ func (it *item) nextPurpose() Purpose {
 	return Retry
 }
 
-// continues reports whether the next run goes on from the item's own last one.
-// A command is not taken to be safe to repeat on top of itself.
-func (it *item) continues() bool {
-	return it.isAgent() && it.operator.saved != nil && it.operator.saved.item == it
-}
-
+// carries names the results that the next run starts from. All have succeeded,
+// so they are final: what an earlier run left unfinished counts as this item's own.
 func (it *item) carries() []string {
-	if it.continues() {
-		return it.operator.saved.Carries
-	}
 	ids := it.needIDs(func(e *edge) bool { return e.kind == needsCode && e.from.status == Succeeded })
-	if saved := it.operator.saved; it.isAgent() && saved != nil && !slices.Contains(ids, saved.WorkID) {
-		ids = append(ids, saved.WorkID)
+	switch saved := it.operator.saved; {
+	case saved == nil || !it.isAgent():
+		// A command is not taken to be safe to repeat on top of itself.
+		return ids
+	case saved.item == it:
+		return saved.Carries
+	case saved.item.status == Succeeded && saved.item.last == saved:
+		return append(without(ids, saved.WorkID), saved.WorkID)
+	default:
+		return slices.Compact(slices.Sorted(slices.Values(append(ids, saved.Carries...))))
 	}
-	return ids
 }
 
 func (g *Graph) addRun(claim *Claim) *run {
@@ -123,7 +123,14 @@ func (g *Graph) addRun(claim *Claim) *run {
 func (g *Graph) saveRun(r *run) {
 	save(&g.unsaved.Claims, r.Claim)
 	g.changes.note(claimRow, r.Seq-1)
-	g.changes.note(workRow, r.item.index)
+	g.noteItems(r.operator)
+}
+
+// noteItems notes a change to what an operator's items share, such as its tree.
+func (g *Graph) noteItems(op *operator) {
+	for _, it := range op.items {
+		g.changes.note(workRow, it.index)
+	}
 }
 
 // refreshOperator refreshes it, then the items that share its operator.

@@ -42,9 +42,7 @@ func (g *Graph) lease(it *item) string {
 		done := g.pool.spare[0].operator
 		g.pool.spare = g.pool.spare[1:]
 		if done.tree != "" && !slices.ContainsFunc(done.items, func(it *item) bool { return it.status != Succeeded }) {
-			for _, it := range done.items {
-				g.changes.note(workRow, it.index)
-			}
+			g.noteItems(done)
 			return done.tree
 		}
 	}

@@ -15,8 +15,8 @@ type Piece struct {
 	Message string
 }
 
-func (g *Graph) piece(r *run) Piece {
-	work := g.version(r)
+func (r *run) piece() Piece {
+	work := r.version()
 	message := work.Subject()
 	if summary := strings.TrimSpace(Printable(r.record.Summary)); summary != "" && work.Prompt != "" {
 		message += "\n\n" + Head(summary, 2<<10)
@@ -41,7 +41,7 @@ func (it *item) mergesByItself() bool {
 func (g *Graph) ToMerge() []Piece {
 	pieces := make([]Piece, len(g.merging))
 	for i, it := range g.merging {
-		pieces[i] = g.piece(it.last)
+		pieces[i] = it.last.piece()
 	}
 	return pieces
 }
@@ -62,9 +62,8 @@ func (g *Graph) Advance(tip Tip, recordIDs []string) {
 		r := g.runByID[id]
 		r.record.Review = Merged
 		save(&g.unsaved.Records, r.record)
-		if r.item.last == r {
+		if g.refresh(r.item); r.item.status == Succeeded && r.item.last == r {
 			g.markMerged(r.item, nil)
-			g.refresh(r.item)
 		}
 	}
 }
@@ -113,7 +112,7 @@ func (g *Graph) HoldUpMerges(why string) {
 
 // walkCarried visits an item and all whose code it holds, while enter agrees.
 func (g *Graph) walkCarried(it *item, enter func(*item) bool) {
-	if it.last != nil && enter(it) {
+	if enter(it) {
 		for _, id := range it.last.Carries {
 			g.walkCarried(g.itemByID[id], enter)
 		}
@@ -126,7 +125,7 @@ func (g *Graph) markMerged(it *item, dropped map[string]bool) {
 			return false
 		}
 		it.carried = true
-		it.merged = it.last.record.good() && it.last.record.Commit != "" && !dropped[it.ID]
+		it.merged = it.last.record.Commit != "" && !dropped[it.ID]
 		g.changes.note(workRow, it.index)
 		return true
 	})
@@ -145,7 +144,7 @@ func (g *Graph) markAllMerged() {
 		return
 	}
 	for _, it := range g.items {
-		if it.last != nil && it.last.record.Review == Merged {
+		if it.status == Succeeded && it.last.record.Review == Merged {
 			g.markMerged(it, nil)
 		}
 	}
@@ -214,16 +213,14 @@ func (g *Graph) selection(ids []string, keeps func(*item) bool) Selection {
 		switch record := r.record; {
 		case record == nil || record.Commit == "" || record.Outcome != RunSucceeded || record.rejected():
 		case r.item.last == r && keeps(r.item):
-			if r.item.status == Succeeded {
-				kept = append(kept, r)
-			}
+			kept = append(kept, r)
 		case record.Commit != r.Base:
-			selection.Leave = append(selection.Leave, g.piece(r))
+			selection.Leave = append(selection.Leave, r.piece())
 		}
 	}
 	slices.SortFunc(kept, func(a, b *run) int { return cmp.Compare(a.record.Result, b.record.Result) })
 	for _, r := range kept {
-		selection.Keep = append(selection.Keep, g.piece(r))
+		selection.Keep = append(selection.Keep, r.piece())
 	}
 	return selection
 }

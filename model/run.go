@@ -42,7 +42,7 @@ func (g *Graph) Job(claimID string) (Job, error) {
 	}
 	it, op := r.item, r.operator
 	job := Job{
-		Claim: *r.Claim, Work: *g.version(r), Read: g.Revision(),
+		Claim: *r.Claim, Work: *r.version(), Read: g.Revision(),
 		AgentName: op.first.Agent, Agent: g.header.Settings.Agents[op.first.Agent],
 		Branch: WorkBranch(g.header.ID, op.first.ID), Conversation: g.conversation(op), Inputs: g.handoffs(it),
 		first: it.last == nil, note: it.note,
@@ -62,7 +62,7 @@ func (g *Graph) Job(claimID string) (Job, error) {
 }
 
 // version is the work as it stood when the claim was made.
-func (g *Graph) version(r *run) *Work {
+func (r *run) version() *Work {
 	if r.operator.first.ID == r.WorkID {
 		return r.operator.first
 	}
@@ -109,7 +109,7 @@ func (g *Graph) commitsOf(ids []string) (commits []string) {
 	for ids = slices.Clone(ids); len(ids) > 0; ids = ids[1:] {
 		last := g.itemByID[ids[0]].last
 		switch {
-		case last == nil || seen[last.ID] || seen[last.record.Commit]:
+		case seen[last.ID] || seen[last.record.Commit]:
 		case last.record.Commit == "":
 			seen[last.ID], ids = true, append(ids, last.Carries...)
 		default:

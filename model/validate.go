@@ -43,6 +43,9 @@ func (g *Graph) checkWork(work Work) error {
 	if err := g.checkReplaceable(work.Replaces); err != nil {
 		return err
 	}
+	if old := g.itemByID[work.ID]; old != nil && (len(old.operator.items) > 1 || work.Operator != "") {
+		return Errorf(InvalidInput, "%s shares its branch with a follow-up, so it cannot be edited; add the new work under another id", old.ID)
+	}
 	if op := g.operatorByID[work.Operator]; op != nil && op.first.Run != "" {
 		return Errorf(InvalidInput, "%s is a command, which takes no follow-up", op.first.ID)
 	}

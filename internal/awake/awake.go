@@ -15,7 +15,7 @@ func inhibitor(command string) *exec.Cmd {
 	if runtime.GOOS == "darwin" {
 		return exec.Command("caffeinate", "-i", command)
 	}
-	return exec.Command("systemd-inhibit", "--what=sleep:idle", "--who=rouse", "--why=work is running", "--no-ask-password", command)
+	return exec.Command("systemd-inhibit", "--what=sleep:idle", "--who=rouse", "--why=work is running", command)
 }
 
 // Probe reports why the machine cannot be kept awake, if it cannot.
