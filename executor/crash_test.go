@@ -43,7 +43,8 @@ func playVictim(step string) {
 func (f *fixture) victim(step, point string) (string, error) {
 	cmd := exec.Command(must(os.Executable()))
 	cmd.Dir, cmd.Env = f.Root, append(userEnv(), victimVariable+"="+step, crashpoint.Variable+"="+point, "GORACE=atexit_sleep_ms=0")
-	out, err := cmd.CombinedOutput()
+	cmd.Stderr = f.Output()
+	out, err := cmd.Output()
 	return string(out), err
 }
 
