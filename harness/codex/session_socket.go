@@ -155,6 +155,6 @@ func (c *socketClient) call(ctx context.Context, method string, params socketPar
 
 func (c *socketClient) close() {
 	_ = c.conn.CloseNow()
-	for range c.answers { //nolint:revive // receive must not be left waiting
+	for range c.answers { // receive must not be left waiting
 	}
 }

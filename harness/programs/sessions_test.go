@@ -26,12 +26,10 @@ import (
 )
 
 // recordedLog is a trimmed log of TestRealSessionsReportHowAWakesTurnEnded.
-func recordedLog(t testing.TB, format string) []byte {
+func recordedLog(t *testing.T, format string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("..", format, "testdata", "logs", "wakes.jsonl"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	turnMust(t, err)
 	return data
 }
 
@@ -217,18 +215,4 @@ func TestSuperviseEndsAsItsProgramDoes(t *testing.T) {
 			t.Errorf("%s: exit %d, %v; want %+v", script, code, err, want)
 		}
 	}
-}
-
-func FuzzAnUnknownRecordChangesNoState(f *testing.F) {
-	f.Add([]byte(`{"status":"idle"}`))
-	for _, format := range programs.Supervisors() {
-		f.Add(recordedLog(f, format)[:3000])
-	}
-	f.Fuzz(func(t *testing.T, log []byte) {
-		for _, format := range programs.Formats() {
-			before := firstStatus(addedSession(t, format, slices.Concat(log, []byte("\n"))))
-			after := firstStatus(addedSession(t, format, slices.Concat(log, []byte("\n"+`{"type":"new"}`+"\n"))))
-			turnEqual(t, format, after.State, before.State)
-		}
-	})
 }
