@@ -28,7 +28,7 @@ func (g *Graph) wakeMessage(w *wake, attempt *Attempt) string {
 	case w.Kind == Reminder:
 		lead = "You ended your turn with the graph open and nothing to wait for."
 	case w.Kind == ForGoal && g.Revision() > 0:
-		lead = "You are taking over this graph from another supervisor."
+		lead = "This graph already has work, and you supervise it from here on."
 	case w.Kind == Scheduled:
 		lead = "A scheduled wake is due."
 		if w.Note != "" {
@@ -47,6 +47,8 @@ func (g *Graph) wakeMessage(w *wake, attempt *Attempt) string {
 }
 
 func (g *Graph) newsBlock(results []*run, partial bool) string {
+	// An item that was retried is known by its newest result.
+	results = slices.DeleteFunc(slices.Clone(results), func(r *run) bool { return r.item.last != r })
 	if len(results) == 0 {
 		return ""
 	}
@@ -57,7 +59,6 @@ func (g *Graph) newsBlock(results []*run, partial bool) string {
 		}
 		return 0
 	}
-	results = slices.Clone(results)
 	slices.SortStableFunc(results, func(a, b *run) int { return cmp.Compare(rank(a), rank(b)) })
 	shown := min(len(results), resultsInWake)
 	if partial {

@@ -165,16 +165,6 @@ func (g *Graph) PageOf(id string) (Page, error) {
 	return g.pageOf([]*item{it}), nil
 }
 
-// MarkPageSeen records the results that the supervisor has now read, as far as
-// they run without a gap.
-func (g *Graph) MarkPageSeen(page Page) {
-	seen := g.header.Supervisor.Seen
-	for seen < len(g.results) && slices.ContainsFunc(page.Work, func(w PageWork) bool { return w.WorkID == g.results[seen].WorkID }) {
-		seen++
-	}
-	g.MarkSeen(seen)
-}
-
 func (g *Graph) pageOf(items []*item) Page {
 	page := Page{
 		GraphID: g.header.ID, Status: g.status(), Reason: g.graphReason(), Closed: g.closing != nil,

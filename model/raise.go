@@ -3,8 +3,6 @@ package model
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -22,11 +20,34 @@ func (g *Graph) resultsWake() *wake {
 // told counts the results that the supervisor has seen or been sent.
 func (g *Graph) told() int { return max(g.header.Supervisor.Seen, g.header.Supervisor.Sent) }
 
-// Results counts the results so far.
-func (g *Graph) Results() int { return len(g.results) }
+// hasNews reports whether there are results that the supervisor has neither
+// seen nor is being told of just now.
+func (g *Graph) hasNews() bool {
+	return len(g.results) > g.header.Supervisor.Seen &&
+		!slices.ContainsFunc(g.delivering, func(a *Attempt) bool { return a.Through == len(g.results) })
+}
 
-// MarkSeen records that the supervisor knows of the first n results.
-func (g *Graph) MarkSeen(n int) {
+// MarkPageSeen records the results that the supervisor has now read, as far as
+// they run without a gap. A wake that would only repeat them is taken back.
+func (g *Graph) MarkPageSeen(page Page) {
+	before := g.header.Supervisor.Seen
+	seen := before
+	for seen < len(g.results) && slices.ContainsFunc(page.Work, func(w PageWork) bool { return w.WorkID == g.results[seen].WorkID }) {
+		seen++
+	}
+	g.markSeen(seen)
+	switch w := g.resultsWake(); {
+	case w == nil || w.DueAt == 0 || seen == before || seen < len(g.results):
+	case g.quiet() || w.AttemptCount > 0:
+		g.setWake(w, WakeSuperseded, "the supervisor has seen its news")
+	default:
+		w.DueAt = 0
+		g.saveWake(w)
+	}
+}
+
+// markSeen records that the supervisor knows of the first n results.
+func (g *Graph) markSeen(n int) {
 	if n > g.header.Supervisor.Seen {
 		g.header.Supervisor.Seen = n
 		g.saveHeader()
@@ -64,6 +85,7 @@ func (g *Graph) release(w *wake) {
 	w.DueAt = g.now
 	g.saveWake(w)
 	g.emit(EventWake, "", w.label()+" raised: "+g.wakeReason(w))
+	g.enforceBudget() // or the very next step could attempt it
 }
 
 // Yield is a supervisor's request to be woken.
@@ -82,6 +104,8 @@ type Yielded struct {
 	DeliveredOnIdle  bool   `json:"deliveredOnIdle"`
 	WakeID           string `json:"wakeId"`
 	PendingWorkCount int    `json:"pendingWorkCount"`
+	// Warning says why the wake will not arrive as things stand.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Yield makes sure that a wake will follow, or refuses.
@@ -90,8 +114,8 @@ func (g *Graph) Yield(yield Yield) (Yielded, error) {
 		return Yielded{}, err
 	}
 	var w *wake
-	if unseen := len(g.results) > g.told(); unseen || !g.quiet() {
-		w = g.holdForResults(yield.OnAny, unseen)
+	if g.hasNews() || !g.quiet() {
+		w = g.holdForResults(yield.OnAny)
 	}
 	timer := slices.IndexFunc(g.openWakes, func(w *wake) bool {
 		return w.Kind == Scheduled && w.awaitsAttempt() || w.RecurMs > 0
@@ -111,10 +135,11 @@ func (g *Graph) Yield(yield Yield) (Yielded, error) {
 		return Yielded{}, Errorf(NothingToYield,
 			"nothing is running or ready to run in graph %s, and you have seen every result, so no wake could follow; add work or finish the graph", g.header.ID)
 	}
+	g.hearFromSupervisor()
 	return Yielded{GraphID: g.header.ID, DeliveredOnIdle: true, WakeID: w.ID, PendingWorkCount: g.tally.Waiting + g.tally.Running}, nil
 }
 
-func (g *Graph) holdForResults(onAny, unseen bool) *wake {
+func (g *Graph) holdForResults(onAny bool) *wake {
 	w := g.resultsWake()
 	if w == nil {
 		w = g.newWake(Wake{Kind: ForResults})
@@ -122,173 +147,11 @@ func (g *Graph) holdForResults(onAny, unseen bool) *wake {
 	w.OnAny = onAny
 	g.saveWake(w)
 	switch {
-	case unseen && w.DueAt == 0:
-		g.release(w)
-	case !unseen && g.header.Supervisor.Seen == len(g.results):
-		// It has read for itself what the wake was raised to tell it.
+	case !g.hasNews():
+		// Whatever made it due, there is work to wait for now.
 		w.DueAt = 0
-	}
-	return w
-}
-
-func (g *Graph) schedule(id string, in, every time.Duration, note string) *wake {
-	w := g.newWake(Wake{ID: id, Kind: Scheduled, DueAt: g.now.Add(in), RecurMs: every.Milliseconds(), Note: note})
-	g.emit(EventWake, "", w.label()+" scheduled in "+in.String())
-	return w
-}
-
-// ScheduleWake adds a wake at a time. A known id changes nothing.
-func (g *Graph) ScheduleWake(id string, in, every time.Duration, note string) (created bool, err error) {
-	if g.wakeByID[id] != nil {
-		return false, nil
-	}
-	if err := cmp.Or(CheckID("the wake's id", id), g.checkOpen()); err != nil {
-		return false, err
-	}
-	switch {
-	case strings.Contains(id, "#") || strings.HasPrefix(id, "graph_wake_"):
-		return false, Errorf(InvalidInput, "a wake's id may not hold # or begin with graph_wake_, which rouse uses for its own")
-	case in < 0 || every < 0 || every > 0 && every < time.Millisecond:
-		return false, Errorf(InvalidInput, "a wake's delay and period must be positive")
-	case Chars(note) > MaxReasonChars:
-		return false, Errorf(InvalidInput, "a wake's note is at most %d characters", MaxReasonChars)
-	case g.header.Supervisor.SessionID == "":
-		return false, Errorf(Refused, "graph %s has no supervisor to wake; run its plan with --session", g.header.ID)
-	}
-	g.schedule(id, cmp.Or(in, every), every, note)
-	return true, nil
-}
-
-// findWake takes a wake's id, which for a recurring one means its newest
-// occurrence, or its number.
-func (g *Graph) findWake(id string) (*wake, error) {
-	for _, w := range slices.Backward(g.wakes) {
-		if w.ID == id || strings.HasPrefix(w.ID, id+"#") {
-			return w, nil
-		}
-	}
-	if n, _ := strconv.Atoi(id); n >= 1 && n <= len(g.wakes) {
-		return g.wakes[n-1], nil
-	}
-	return nil, Errorf(InvalidInput, "graph %s has no wake %q; see %s", g.header.ID, id, g.command("wake list"))
-}
-
-// CancelWake supersedes an open wake, which ends a recurrence.
-func (g *Graph) CancelWake(id string) error {
-	w, err := g.findWake(id)
-	if err != nil {
-		return err
-	}
-	if w.Status.Final() {
-		return Errorf(Refused, "%s is already %s", w.label(), w.Status)
-	}
-	if w.Kind == ForResults {
-		g.markSent()
-	}
-	g.dismiss(w, false, "cancelled")
-	return nil
-}
-
-// RetryWake makes a wake due now. An exhausted one is final, so it gets a new
-// wake in its place.
-func (g *Graph) RetryWake(id string) error {
-	w, err := g.findWake(id)
-	if err = cmp.Or(err, g.checkOpen()); err != nil {
-		return err
-	}
-	switch w.Status {
-	case WakeExhausted:
-		again := Wake{ID: w.ID + "#retry-" + strconv.Itoa(len(g.wakes)+1), Kind: w.Kind, RecurMs: w.RecurMs, Note: w.Note}
-		g.header.Supervisor.Unheard = ""
-		g.saveHeader()
-		if open := g.resultsWake(); open != nil && w.Kind == ForResults {
-			g.release(open)
-		} else {
-			g.release(g.newWake(again))
-		}
-	case WakeWaitingPermission:
-		return g.CompleteAttempt(w.attempts[len(w.attempts)-1].ID, DeliveryResult{Lost: true, FailureReason: "retried by the person"}, false)
-	case WakePending, WakeRetryableFailed:
-		g.release(w)
-	default:
-		return Errorf(Refused, "%s is %s; there is nothing to retry", w.label(), w.Status)
-	}
-	return nil
-}
-
-// Supervise gives the graph a supervisor, or a new one that knows nothing of
-// it yet. A managed one is woken at once with the goal.
-func (g *Graph) Supervise(supervisor Supervisor) error {
-	if err := g.checkOpen(); err != nil {
-		return err
-	}
-	for _, w := range slices.Clone(g.openWakes) {
-		if w.Kind != Scheduled || !w.awaitsAttempt() {
-			g.dismiss(w, false, "the graph has a new supervisor")
-		}
-	}
-	for _, attempt := range slices.Clone(g.delivering) {
-		g.completeAttempt(attempt, WakeSuperseded, "the graph has a new supervisor")
-	}
-	supervisor.Goal = cmp.Or(supervisor.Goal, g.header.Supervisor.Goal)
-	g.header.Supervisor, g.session, g.sessionWhy = supervisor, SessionUnknown, ""
-	g.saveHeader()
-	if supervisor.Agent != "" {
-		g.release(g.newWake(Wake{Kind: ForGoal}))
-	}
-	return nil
-}
-
-// SeeSession notes what the supervisor's session is doing, and why if unknown.
-func (g *Graph) SeeSession(state SessionState, why string) {
-	if state == g.session && why == g.sessionWhy {
-		return
-	}
-	g.session, g.sessionWhy = state, why
-	g.changes.note(graphRow, 0)
-	for _, w := range g.openWakes {
-		g.changes.note(wakeRow, w.Seq-1)
-	}
-}
-
-// wakeReason says what an open wake waits for, or why a closed one ended.
-func (g *Graph) wakeReason(w *wake) string {
-	var waits string
-	switch {
-	case w.Status == WakeExhausted && g.closing == nil:
-		waits = g.command("wake retry", w.ID) + " tries again"
-	case w.Status.Final():
-	case w.Status == WakeRunning:
-		waits = "the supervisor's turn has not ended"
-	case w.Status == WakeWaitingPermission:
-		waits = "the supervisor waits for your answer"
-	case w.DueAt == 0 && w.OnAny:
-		waits = "held until the next result"
 	case w.DueAt == 0:
-		waits = "held until an item fails or the graph goes quiet"
-	default:
-		waits = cmp.Or(g.withheld(), g.sessionReason())
+		g.release(w)
 	}
-	return strings.Trim(w.Reason+"; "+waits, "; ")
-}
-
-func (g *Graph) sessionReason() string {
-	switch g.session {
-	case SessionIdle:
-		return "delivered when due"
-	case SessionBusy:
-		return "waits for the supervisor to be idle"
-	case SessionWaiting:
-		return "waits for the supervisor, which waits for your answer"
-	case SessionGone:
-		return "the supervisor's session is gone; start it again, or give the graph another with `rouse run --graph " +
-			Quote(g.header.ID) + " --supervisor AGENT`"
-	}
-	return "waits until the supervisor is known to be idle" + strings.TrimSuffix(": "+g.sessionWhy, ": ")
-}
-
-// ForgetConversation makes a managed supervisor's next turn start anew.
-func (g *Graph) ForgetConversation() {
-	g.header.Supervisor.Conversation = ""
-	g.saveHeader()
+	return w
 }

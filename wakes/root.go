@@ -25,22 +25,24 @@ type Config struct {
 type Root struct {
 	Config
 	toSweep, toMirror chan struct{}
+	// parked has, for each attempt that waits for permission, the count of
+	// answers at its start. Only the sweep uses it.
+	parked map[string]int
 
 	mu     sync.Mutex
 	graphs map[string]bool
 	status Status
 	// inTurn is set from a delivery to the end of its turn, whatever the log says.
 	inTurn bool
-	// answered is set when the session stops waiting for the person. It starts
-	// out set, since an answer may have come while no host was watching.
-	answered bool
+	// answers counts the times that the session stopped waiting for the person.
+	answers int
 }
 
 // NewRoot makes a root that does nothing until it is run.
 func NewRoot(config Config) *Root {
 	return &Root{
 		Config: config, toSweep: make(chan struct{}, 1), toMirror: make(chan struct{}, 1),
-		graphs: map[string]bool{}, status: Status{State: model.SessionUnknown}, answered: true,
+		graphs: map[string]bool{}, status: Status{State: model.SessionUnknown}, parked: map[string]int{},
 	}
 }
 
@@ -75,8 +77,15 @@ func (r *Root) Poke(graphID string) {
 	signal(r.toSweep)
 }
 
-// Status is what the session counts as doing.
-func (r *Root) Status() Status {
+// InTurn reports whether a delivery or a compaction is under way.
+func (r *Root) InTurn() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.inTurn
+}
+
+// watched is what the session counts as doing, as far as the watch has told.
+func (r *Root) watched() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.inTurn && r.status.State == model.SessionIdle {
@@ -88,24 +97,21 @@ func (r *Root) Status() Status {
 func (r *Root) see(status Status) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if status.State == model.SessionWaiting {
-		r.answered = false
-	} else if r.status.State == model.SessionWaiting {
-		r.answered = true
+	if r.status.State == model.SessionWaiting && status.State != model.SessionWaiting {
+		r.answers++
 	}
 	r.status = status
 	signal(r.toSweep)
 	signal(r.toMirror)
 }
 
-func (r *Root) setInTurn(inTurn bool) {
+// setInTurn returns the count of answers so far.
+func (r *Root) setInTurn(inTurn bool) (answers int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.inTurn = inTurn
-	if inTurn {
-		r.answered = false
-	}
 	signal(r.toMirror)
+	return r.answers
 }
 
 func (r *Root) graphIDs() []string {
@@ -119,7 +125,7 @@ func (r *Root) supervises(g *model.Graph) bool { return g.Header().Supervisor.Se
 // mirror tells the graphs what the session is doing, so that each wake can say
 // what it waits for.
 func (r *Root) mirror() {
-	status := r.Status()
+	status := r.watched()
 	for _, id := range r.graphIDs() {
 		// A store that fails is reported by the sweep.
 		_ = r.Store.Update(id, func(g *model.Graph) error {

@@ -3,6 +3,7 @@ package wakes
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"rouse/model"
@@ -27,13 +28,10 @@ func (r *Root) sweep(ctx context.Context) model.Time {
 		switch {
 		case err != nil:
 		case next.attempt != nil:
-			if next.attempt.Status == model.WakeWaitingPermission && !r.wasAnswered() {
-				return 0
-			}
 			err = r.attempt(ctx, next.graphID, next.attempt.ID, func() (model.DeliveryResult, error) {
 				return r.Courier.Settle(ctx, next.graphID, *next.attempt)
 			})
-		case next.wake == nil || r.Status().State != model.SessionIdle:
+		case next.wake == nil || r.watched().State != model.SessionIdle:
 			return 0
 		case next.wake.DueAt > r.Clock.Now():
 			return next.wake.DueAt
@@ -53,16 +51,20 @@ func (r *Root) sweep(ctx context.Context) model.Time {
 	return 0
 }
 
-func (r *Root) wasAnswered() bool {
+// awaitsAnswer reports whether an attempt is to stay parked. One that an earlier
+// host parked may have been answered while nobody watched.
+func (r *Root) awaitsAnswer(attempt model.Attempt) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.answered && r.status.State != model.SessionUnknown
+	answers, known := r.parked[attempt.ID]
+	return attempt.Status == model.WakeWaitingPermission &&
+		(known && answers == r.answers || r.status.State == model.SessionWaiting || r.status.State == model.SessionUnknown)
 }
 
 func (r *Root) agenda() (next agenda, err error) {
 	for _, id := range r.graphIDs() {
 		err := r.Store.View(id, func(g *model.Graph) error {
-			open := g.OpenAttempts()
+			open := slices.DeleteFunc(g.OpenAttempts(), r.awaitsAnswer)
 			wake, due := g.NextWake()
 			switch {
 			case !r.supervises(g) || g.Closed() && len(open) == 0:
@@ -102,7 +104,7 @@ func (r *Root) deliver(ctx context.Context, graphID string, wake model.Wake) err
 
 // attempt sees an open attempt to its end, and stores how it went.
 func (r *Root) attempt(ctx context.Context, graphID, attemptID string, carryOut func() (model.DeliveryResult, error)) error {
-	r.setInTurn(true)
+	answers := r.setInTurn(true)
 	defer r.setInTurn(false)
 	result, err := carryOut()
 	if err != nil {
@@ -110,6 +112,9 @@ func (r *Root) attempt(ctx context.Context, graphID, attemptID string, carryOut 
 			return err
 		}
 		result = model.DeliveryResult{Kind: model.WakeRetryableFailed, FailureReason: err.Error()}
+	}
+	if delete(r.parked, attemptID); result.Kind == model.WakeWaitingPermission {
+		r.parked[attemptID] = answers
 	}
 	return r.Store.Update(graphID, func(g *model.Graph) error {
 		return g.CompleteAttempt(attemptID, result, r.Compactor != nil)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"rouse/executor/shim"
@@ -25,7 +27,7 @@ func (c command) launch(header model.Header, script string) engine.Launch {
 }
 
 func (c command) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
-	header, err := c.Header(delivery.GraphID)
+	header, err := readyFor(ctx, c.Site, delivery)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
@@ -64,25 +66,43 @@ func (c command) Settle(ctx context.Context, graphID string, attempt model.Attem
 
 // verdict goes by what the command printed, as a whole or on its last line,
 // and otherwise by its exit status.
-func verdict(exit shim.Exit) (result model.DeliveryResult) {
-	printed := strings.TrimSpace(exit.Stdout)
-	for _, candidate := range []string{printed, printed[strings.LastIndexByte(printed, '\n')+1:]} {
-		var parsed model.DeliveryResult
-		if json.Unmarshal([]byte(candidate), &parsed) == nil {
-			result = parsed
-			break
-		}
-	}
-	if result.Kind == "stopped" {
+func verdict(exit shim.Exit) model.DeliveryResult {
+	// Stdout holds only the start of a long output, and Tail its end.
+	result := printed(exit.Stdout, lastLine(exit.Stdout), lastLine(exit.Tail))
+	switch result.Kind {
+	case model.WakeDelivered, model.WakeSuperseded, model.WakeWaitingPermission, model.WakeRetryableFailed:
+	case "stopped":
 		result.Kind = model.WakeSuperseded
-	}
-	if result.Kind == "" && exit.OK() && !result.Overflow && !result.Limited {
-		result.Kind = model.WakeDelivered
+	case "":
+		if exit.OK() && !result.Overflow && !result.Limited {
+			result.Kind = model.WakeDelivered
+		}
+	default:
+		result.FailureReason = fmt.Sprintf("the deliver command printed the kind %q; use delivered, superseded, waiting_permission or retryable_failed", result.Kind)
 	}
 	if !exit.OK() {
 		result.FailureReason = cmp.Or(result.FailureReason, failure("deliver", exit))
 	}
 	return result
+}
+
+// printed reads the first of texts that is JSON.
+func printed(texts ...string) model.DeliveryResult {
+	var read struct {
+		model.DeliveryResult
+		// A script's arithmetic on times often leaves a fraction.
+		NextAttemptAt float64 `json:"nextAttemptAt"`
+	}
+	if i := slices.IndexFunc(texts, func(text string) bool { return json.Valid([]byte(text)) }); i >= 0 {
+		_ = json.Unmarshal([]byte(texts[i]), &read) // one field of the wrong type must not hide a failure
+	}
+	read.DeliveryResult.NextAttemptAt = model.Time(read.NextAttemptAt)
+	return read.DeliveryResult
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 func failure(name string, exit shim.Exit) string {
@@ -99,13 +119,4 @@ func (c command) Compact(ctx context.Context, graphID string) error {
 		return errors.New(failure("compact", ending.Exit))
 	}
 	return err
-}
-
-func compact(ctx context.Context, s *site.Site, header model.Header, launch engine.Launch) (engine.Ending, error) {
-	run := engine.Run{Dir: header.Dir, ID: "compact"}
-	if err := s.Engine.Discard(ctx, run); err != nil {
-		return engine.Ending{}, err
-	}
-	launch.Timeout = header.Settings.CheckTimeout
-	return engine.Finish(ctx, context.Background(), s.Engine, run, launch, nil)
 }

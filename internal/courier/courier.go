@@ -16,7 +16,7 @@ import (
 // NewRoot joins a session to the wake runtime. guidance explains the tools to
 // a managed supervisor.
 func NewRoot(s *site.Site, session model.Session, guidance string) *wakes.Root {
-	config := wakes.Config{SessionID: session.ID, Store: s.Store, Clock: s.Clock, Idleness: log{session}}
+	config := wakes.Config{SessionID: session.ID, Store: s.Store, Clock: s.Clock, Idleness: Idleness(session)}
 	own, commands := queue{s, session}, command{s, session}
 	config.Courier = own
 	if session.Deliver != "" {
@@ -25,17 +25,25 @@ func NewRoot(s *site.Site, session model.Session, guidance string) *wakes.Root {
 	switch {
 	case session.Agent != "":
 		turns := managed{s, session, guidance}
-		config.Idleness, config.Courier, config.Compactor = steady{State: model.SessionIdle}, turns, turns
+		config.Courier, config.Compactor = turns, turns
 	case session.Compact != "":
 		config.Compactor = commands
 	case programs.CanCompact(session):
 		config.Compactor = own
 	}
-	if session.Agent == "" && session.Format == "" {
-		config.Idleness = steady{State: model.SessionUnknown, Why: "rouse has no log of it; see `rouse session add --help`"}
-	}
 	config.Courier = withCrashPoints{config.Courier}
 	return wakes.NewRoot(config)
+}
+
+// Idleness tells what a session is doing.
+func Idleness(session model.Session) wakes.Idleness {
+	switch {
+	case session.Agent != "":
+		return steady{State: model.SessionIdle}
+	case session.Format == "":
+		return steady{State: model.SessionUnknown, Why: "rouse has no log of it; see `rouse session add --help`"}
+	}
+	return log{session}
 }
 
 // log knows a session by what its program writes.
@@ -72,7 +80,11 @@ func (q queue) env(graphID string) []string {
 }
 
 func (q queue) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
-	return programs.Deliver(ctx, q.session, delivery, q.env(delivery.GraphID))
+	header, err := readyFor(ctx, q.Site, delivery)
+	if err != nil {
+		return model.DeliveryResult{}, err
+	}
+	return programs.Deliver(ctx, q.session, delivery, q.SessionEnv(header))
 }
 
 func (q queue) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {

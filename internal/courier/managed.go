@@ -29,7 +29,7 @@ func (m managed) launch(header model.Header, turn model.Turn) engine.Launch {
 }
 
 func (m managed) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
-	header, err := m.Header(delivery.GraphID)
+	header, err := readyFor(ctx, m.Site, delivery)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}

@@ -78,9 +78,6 @@ func Open(options Options) (*Host, error) {
 			return nil, err
 		}
 	}
-	for _, session := range s.Store.Sessions() {
-		h.root(session.ID)
-	}
 	for _, graph := range open {
 		h.committed(graph.GraphID)
 	}
@@ -96,9 +93,10 @@ func (h *Host) Close() (Envs, error) {
 	return h.site.Envs(), h.store.Close()
 }
 
-// Live reports whether a run, a timer or an open wake needs a host.
+// Live reports whether a run, a timer or an open wake needs this host. Once the
+// repository has moved, they need another.
 func (h *Host) Live() bool {
-	return slices.ContainsFunc(h.store.Overviews(), func(g model.Overview) bool { return g.Live })
+	return h.repo.CheckPresent() == nil && slices.ContainsFunc(h.store.Overviews(), func(g model.Overview) bool { return g.Live })
 }
 
 // Changed is closed at the next change.

@@ -172,15 +172,6 @@ func (r *Reader) Events(ctx context.Context, request api.EventsRequest) (api.Eve
 	}
 }
 
-// Sessions implements [api.Reader]. With no host, nobody is watching them.
-func (r *Reader) Sessions(context.Context) ([]model.SessionView, error) {
-	views := []model.SessionView{}
-	for _, session := range r.store.Sessions() {
-		views = append(views, model.SessionView{Session: session, State: model.SessionUnknown})
-	}
-	return views, nil
-}
-
 // CheckStore implements [api.Reader].
 func (r *Reader) CheckStore(context.Context) (string, error) { return r.store.Check() }
 

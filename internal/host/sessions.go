@@ -43,12 +43,11 @@ func (h *Host) root(sessionID string) *root {
 	return r
 }
 
-// rebind brings a session's root up to date with the store.
+// rebind brings the root of a session with open graphs up to date with the store.
 func (h *Host) rebind(sessionID string) {
-	r := h.root(sessionID)
 	for _, graph := range h.store.Overviews() {
 		if graph.Root == sessionID && (graph.Live || !graph.Status.Closed()) {
-			r.Poke(graph.GraphID)
+			h.root(sessionID).Poke(graph.GraphID)
 		}
 	}
 }
@@ -62,11 +61,14 @@ func (h *Host) AddSession(_ context.Context, request api.SessionRequest) error {
 	h.site.SetSessionEnv(session.ID, request.Env, true)
 	stored, known := h.store.Session(session.ID)
 	if request.Sighting {
+		if err := refuseOperator(api.Caller{Dir: session.Dir}); err != nil {
+			return err
+		}
 		// What the person set up, or rouse runs itself, is not for a tool call to change.
 		if stored.Agent != "" || stored.Deliver != "" {
 			return nil
 		}
-		session.GraphID = stored.GraphID
+		session.GraphID, session.Compact = stored.GraphID, stored.Compact
 	}
 	if session.AddedAt = stored.AddedAt; known && session == stored {
 		return nil
@@ -89,15 +91,39 @@ func (h *Host) putSession(session model.Session) error {
 
 // RemoveSession implements [api.Host].
 func (h *Host) RemoveSession(_ context.Context, id string) error {
+	if session, _ := h.store.Session(id); h.manages(session) {
+		return model.Errorf(model.Refused, "rouse runs session %s itself, for graph %s; pause or stop the graph, or give it another supervisor", id, session.GraphID)
+	}
 	defer h.rebind(id)
 	return h.store.RemoveSession(id)
 }
 
-// Sessions implements [api.Reader].
+// manages reports whether a session is a managed supervisor that may have another turn.
+func (r *Reader) manages(session model.Session) bool {
+	graph, _ := r.store.Overview(session.GraphID)
+	return session.Agent != "" && graph.Root == session.ID && !graph.Status.Closed()
+}
+
+// Sessions implements [api.Reader]. It leaves out managed supervisors whose job is over.
+func (r *Reader) Sessions(ctx context.Context) ([]model.SessionView, error) {
+	views := []model.SessionView{}
+	for _, session := range r.store.Sessions() {
+		if session.Agent == "" || r.manages(session) {
+			views = append(views, model.SessionView{Session: session, State: courier.Idleness(session).Look(ctx).State})
+		}
+	}
+	return views, nil
+}
+
+// Sessions implements [api.Reader]. A session that is being woken is busy, whatever its log says.
 func (h *Host) Sessions(ctx context.Context) ([]model.SessionView, error) {
 	views, err := h.Reader.Sessions(ctx)
-	for i := range views {
-		views[i].State = h.root(views[i].ID).Status().State
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i, view := range views {
+		if root := h.roots[view.ID]; root != nil && view.State == model.SessionIdle && root.InTurn() {
+			views[i].State = model.SessionBusy
+		}
 	}
 	return views, err
 }

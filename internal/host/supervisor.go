@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"rouse/executor/crashpoint"
 	"rouse/internal/api"
 	"rouse/internal/plan"
-	"rouse/internal/site"
 	"rouse/model"
 )
 
@@ -24,12 +22,14 @@ type target struct {
 
 // aim finds the graph for a call, and refuses a caller that is not its root.
 func (h *Host) aim(caller api.Caller) (target, error) {
-	if h.isOperator(caller) {
-		return target{}, model.Errorf(model.NotRootSession, "you are an operator; do your own task, and leave the graph to its supervisor")
+	if err := refuseOperator(caller); err != nil {
+		return target{}, err
 	}
-	h.site.SetSessionEnv(caller.SessionID, caller.Env, false)
 	session, _ := h.store.Session(caller.SessionID)
-	if session.Agent != "" {
+	if session.Agent == "" {
+		// Agents strip keys from an MCP server's environment, so a managed one's never counts.
+		h.site.SetSessionEnv(caller.SessionID, caller.Env, false)
+	} else {
 		if caller.GraphID != "" && caller.GraphID != session.GraphID {
 			return target{}, model.Errorf(model.NotRootSession, "you supervise the graph %q and no other; leave graphId out", session.GraphID)
 		}
@@ -48,12 +48,25 @@ func (h *Host) aim(caller api.Caller) (target, error) {
 	return target{id: caller.GraphID, exists: true}, nil
 }
 
-// isOperator goes by the caller's folder too, since agents strip the
+// refuseOperator goes by the caller's folder too, since agents strip the
 // environment of an MCP server.
-func (h *Host) isOperator(caller api.Caller) bool {
+func refuseOperator(caller api.Caller) error {
 	state, err := stateRoot()
-	return err == nil && strings.HasPrefix(caller.Dir, state+"/") ||
-		slices.ContainsFunc(caller.Env, func(entry string) bool { return strings.HasPrefix(entry, "ROUSE_RUN=") })
+	if err == nil && strings.HasPrefix(caller.Dir, state+"/") ||
+		slices.ContainsFunc(caller.Env, func(entry string) bool { return strings.HasPrefix(entry, "ROUSE_RUN=") }) {
+		return model.Errorf(model.NotRootSession, "you are an operator; do your own task, and leave the graph to its supervisor")
+	}
+	return nil
+}
+
+// settingsFor reads the settings of a caller's new graph. With no default agent
+// in them, operators run the program that supervises.
+func (h *Host) settingsFor(caller api.Caller) (model.Settings, error) {
+	settings, err := plan.Settings(caller.Dir)
+	if session, _ := h.store.Session(caller.SessionID); settings.CheckAgent(session.Format) == nil {
+		settings.Agent = cmp.Or(settings.Agent, session.Format)
+	}
+	return settings, err
 }
 
 func (h *Host) defaultTarget(sessionID, wanted string) (t target) {
@@ -88,8 +101,11 @@ func (h *Host) View(ctx context.Context, request api.ViewRequest) (page model.Pa
 		g.MarkPageSeen(page)
 		return err
 	}
+	if !t.exists && t.closed != "" && request.WorkID+request.Cursor != "" {
+		t = target{id: t.closed, exists: true}
+	}
 	if !t.exists {
-		settings, err := plan.Settings(request.Dir)
+		settings, err := h.settingsFor(request.Caller)
 		err = cmp.Or(err, read(model.NewGraph(model.Header{ID: t.id, Settings: settings})))
 		page.Result = model.Result{}
 		return page, err
@@ -117,159 +133,8 @@ func (h *Host) Yield(_ context.Context, request api.YieldRequest) (yielded model
 		yielded, err = g.Yield(request.Yield)
 		return err
 	})
+	if _, known := h.store.Session(request.SessionID); !known {
+		yielded.Warning = "rouse has no way to wake you until the person runs `rouse session add " + model.Quote(request.SessionID) + "`; tell them so"
+	}
 	return yielded, err
-}
-
-// Schedule implements [api.Host].
-func (h *Host) Schedule(_ context.Context, request api.ScheduleRequest) (api.Scheduled, error) {
-	// A finish runs the check, which can outlast a tool call's time limit. It
-	// goes on regardless, and the caller's retry finds it done.
-	ctx := h.life
-	if request.Change.Finish == nil {
-		h.naming.Lock()
-		defer h.naming.Unlock()
-	}
-	t, err := h.aim(request.Caller)
-	if err != nil {
-		return api.Scheduled{}, err
-	}
-	s := &scheduling{Host: h, ScheduleRequest: request, graphID: t.id, fingerprint: model.Fingerprint(request.Change)}
-	switch {
-	case !t.exists && t.closed != "" && (len(request.Change.Add) == 0 || s.replays(t.closed)):
-		s.graphID = t.closed
-		fallthrough
-	case t.exists:
-		err = s.update(ctx)
-	default:
-		err = s.createGraph(ctx)
-	}
-	if err != nil {
-		return api.Scheduled{}, err
-	}
-	crashpoint.At("scheduled")
-	page, err := site.Read(h.store, s.graphID, func(g *model.Graph) (model.Page, error) { return g.Page("") })
-	return api.Scheduled{Graph: page, Update: api.Committed{
-		Revision: s.stored.Revision, CommittedAt: s.stored.At, Created: s.created, WorkIDs: model.WorkIDs(s.stored.Add),
-	}}, err
-}
-
-// scheduling is a supervisor's update on its way into a graph.
-type scheduling struct {
-	*Host
-	api.ScheduleRequest
-	graphID, fingerprint string
-
-	stored  model.Update
-	created bool
-}
-
-// replays reports whether the graph already has this very update, and notes it if so.
-func (s *scheduling) replays(graphID string) bool {
-	stored, _ := site.Read(s.store, graphID, func(g *model.Graph) (*model.Update, error) {
-		return g.Replay(s.SessionID, s.Key, s.fingerprint) // a conflict is for the commit to report
-	})
-	if stored != nil {
-		s.stored = *stored
-	}
-	return stored != nil
-}
-
-func (s *scheduling) createGraph(ctx context.Context) error {
-	if len(s.Change.Add) == 0 {
-		return model.Errorf(model.InvalidInput, "the graph has no work yet, so there is nothing to stop or finish; add work first")
-	}
-	settings, err := plan.Settings(s.Dir)
-	if err != nil {
-		return err
-	}
-	if s.graphID == "" {
-		if s.graphID, err = s.freeName(ctx, "graph"); err != nil {
-			return err
-		}
-	}
-	header, err := s.newHeader(ctx, s.graphID, s.Dir, "", settings)
-	work, earlierErr := s.withEarlier()
-	if err = cmp.Or(err, earlierErr); err != nil {
-		return err
-	}
-	header.Supervisor.SessionID = s.SessionID
-	return s.create(ctx, header, nil, func(g *model.Graph) error { return s.commit(g, work) })
-}
-
-func (s *scheduling) update(ctx context.Context) error {
-	if s.replays(s.graphID) {
-		return nil
-	}
-	work, err := s.withEarlier()
-	if err != nil {
-		return err
-	}
-	if s.Change.Finish == nil {
-		return s.store.Update(s.graphID, func(g *model.Graph) error { return s.commit(g, work) })
-	}
-	request, err := site.Read(s.store, s.graphID, func(g *model.Graph) (model.Request, error) {
-		_, err := g.Replay(s.SessionID, s.Key, s.fingerprint)
-		return s.resolve(g, work), err
-	})
-	if err != nil {
-		return err
-	}
-	s.stored, err = s.driver(s.graphID).Keeper.Finish(ctx, request, s.fingerprint)
-	if s.created = err == nil; !s.created && s.replays(s.graphID) {
-		return nil
-	}
-	return err
-}
-
-func (s *scheduling) commit(g *model.Graph, work []model.Work) (err error) {
-	s.stored, s.created, err = g.Commit(s.resolve(g, work), s.fingerprint)
-	return err
-}
-
-// withEarlier returns the new work with the results that it cites from the
-// session's finished graphs.
-func (s *scheduling) withEarlier() (work []model.Work, err error) {
-	for _, added := range s.Change.Add {
-		for _, selected := range added.Selected {
-			if source, err := s.store.Overview(selected.SourceGraphID); err != nil || source.Root != s.SessionID {
-				return nil, model.Errorf(model.InvalidInput, "sourceGraphId %q is not an earlier graph of yours", selected.SourceGraphID)
-			}
-			handoff, err := site.Read(s.store, selected.SourceGraphID, func(g *model.Graph) (model.Handoff, error) { return g.Selected(selected.ResultID) })
-			if err != nil {
-				return nil, err
-			}
-			added.Earlier = append(added.Earlier, handoff)
-		}
-		work = append(work, added.Work)
-	}
-	return work, nil
-}
-
-// resolve turns the ids that a supervisor may use into those of items.
-func (s *scheduling) resolve(g *model.Graph, work []model.Work) model.Request {
-	itemIDs := func(ids []string) (items []string) {
-		for _, id := range ids {
-			if id, _ = g.WorkID(id); !slices.Contains(items, id) {
-				items = append(items, id)
-			}
-		}
-		return items
-	}
-	request := model.Request{Source: s.SessionID, Key: s.Key}
-	for _, w := range work {
-		if w.Needs, w.Inputs = itemIDs(w.Needs), itemIDs(w.Inputs); w.Operator == "" {
-			w.Agent = cmp.Or(w.Agent, g.Header().Settings.Agent)
-		}
-		request.Add = append(request.Add, w)
-	}
-	for _, stop := range s.Change.Stop {
-		if _, isItem := g.WorkID(stop.WorkID); !isItem && (stop.WorkID == g.Header().ID || stop.WorkID == s.SessionID) {
-			stop.WorkID = ""
-		}
-		request.Stop = append(request.Stop, stop)
-	}
-	if finish := s.Change.Finish; finish != nil {
-		request.Finish = &model.Finish{WorkIDs: itemIDs(finish.WorkIDs), Reason: finish.Reason}
-	}
-	return request
 }

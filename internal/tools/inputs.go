@@ -44,7 +44,7 @@ type workInput struct {
 	TargetKind string `json:"targetKind,omitempty" jsonschema:"If set, only the matching one of agentId, subagentId and operatorId is read."`
 	AgentID    string `json:"agentId,omitempty" jsonschema:"One of the agents that a view lists. Leave out for the default."`
 	SubagentID string `json:"subagentId,omitempty" jsonschema:"The same as agentId."`
-	OperatorID string `json:"operatorId,omitempty" jsonschema:"For a follow-up: an operatorId from a view, whose conversation and branch this item continues."`
+	OperatorID string `json:"operatorId,omitempty" jsonschema:"For a follow-up: the operatorId or workId of an earlier item, whose conversation and branch this item continues."`
 
 	InputIDs             []string         `json:"inputIds,omitempty" jsonschema:"workIds or recordIds whose summaries, but not code, it is handed once they have ended."`
 	SelectedResultInputs []model.Selected `json:"selectedResultInputs,omitempty" jsonschema:"Results chosen by the finish of an earlier graph of yours, whose summaries it is handed."`
@@ -202,7 +202,8 @@ func (in workInput) work() (api.NewWork, error) {
 		err = invalid("one id cannot be both in inputIds and in selectedResultInputs")
 	}
 	return work, cmp.Or(err,
-		checkOptionalID("workId", in.WorkID), model.CheckText("instruction", work.Prompt, model.MaxInstructionChars),
+		checkOptionalID("workId", in.WorkID), checkOptionalID("replaces", work.Replaces), checkOptionalID("the agent or operator", work.Agent+work.Operator),
+		model.CheckText("instruction", work.Prompt, model.MaxInstructionChars),
 		checkChoice("when", in.When), checkChoice("replacementMode", in.ReplacementMode),
 		sortIDs("needs", work.Needs), sortIDs("inputIds", work.Inputs))
 }

@@ -1,0 +1,187 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const wakeBackoff = 30 * time.Second
+
+// Attempt is one try at delivering a wake.
+type Attempt struct {
+	Seq    int        `json:"seq"`
+	ID     string     `json:"attemptId"`
+	WakeID string     `json:"wakeId"`
+	Status WakeStatus `json:"status"`
+	// Through is how many results the attempt's message covers.
+	Through       int    `json:"through"`
+	Partial       bool   `json:"partial,omitempty"`
+	FailureReason string `json:"failureReason,omitempty"`
+	Usage         Usage  `json:"usage,omitzero"`
+	StartedAt     Time   `json:"startedAt"`
+	CompletedAt   Time   `json:"completedAt,omitempty"`
+}
+
+// OpenAttempts returns the attempts that are running or wait for permission.
+func (g *Graph) OpenAttempts() []Attempt {
+	attempts := make([]Attempt, len(g.delivering))
+	for i, attempt := range g.delivering {
+		attempts[i] = *attempt
+	}
+	return attempts
+}
+
+// BeginAttempt starts an attempt at a wake, provided that it still is as the
+// caller read it from [Graph.NextWake] and is due.
+func (g *Graph) BeginAttempt(read Wake) (Delivery, error) {
+	if next, ok := g.NextWake(); !ok || next != read || next.DueAt > g.now || next.Overflow == CompactionOwed {
+		return Delivery{}, Errorf(WakeConflict, "wake %s is not open to an attempt", read.ID)
+	}
+	w := g.wakeByID[read.ID]
+	attempt := &Attempt{
+		Seq: g.counts.attempts + 1, ID: NewID("graph_wake_attempt_", g.header.Dir, w.ID, strconv.Itoa(len(w.attempts)+1)),
+		WakeID: w.ID, Status: WakeRunning, Through: len(g.results), Partial: w.Overflow == CompactionSpent, StartedAt: g.now,
+	}
+	g.addAttempt(w, attempt)
+	save(&g.unsaved.Attempts, attempt)
+	w.AttemptCount++
+	g.setWake(w, WakeRunning, "")
+	g.markSent()
+	for _, other := range slices.Clone(g.openWakes) {
+		// A held wake is kept for the results that are still to come.
+		if other.Kind == ForResults && other.awaitsAttempt() && (other.DueAt != 0 || g.quiet()) {
+			g.setWake(other, WakeSuperseded, "its news went with "+w.label())
+		}
+	}
+	return Delivery{
+		GraphID: g.header.ID, WakeID: w.ID, RootSessionID: g.header.Supervisor.SessionID, AttemptID: attempt.ID,
+		SnapshotVersion: strconv.Itoa(g.Revision()) + "." + strconv.Itoa(attempt.Through),
+		Partial:         attempt.Partial, Message: g.wakeMessage(w, attempt),
+	}, nil
+}
+
+func (g *Graph) addAttempt(w *wake, attempt *Attempt) {
+	g.counts.attempts++
+	w.attempts, g.delivering = append(w.attempts, attempt), append(g.delivering, attempt)
+	g.attemptByID[attempt.ID] = attempt
+}
+
+func (g *Graph) endAttempt(attempt *Attempt) {
+	g.delivering = without(g.delivering, attempt)
+	g.spent = g.spent.Plus(attempt.Usage)
+	if attempt.Status == WakeDelivered {
+		g.turns++
+	}
+}
+
+func (g *Graph) completeAttempt(attempt *Attempt, status WakeStatus, reason string) {
+	attempt.Status, attempt.FailureReason, attempt.CompletedAt = status, OneLine(reason, 1000), g.now
+	save(&g.unsaved.Attempts, attempt)
+	g.changes.note(wakeRow, g.wakeByID[attempt.WakeID].Seq-1)
+	g.endAttempt(attempt)
+}
+
+// CompleteAttempt records how an open attempt ended. A final wake stays as it is.
+func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canCompact bool) error {
+	attempt := g.attemptByID[attemptID]
+	if attempt == nil || attempt.CompletedAt != 0 {
+		return Errorf(WakeConflict, "attempt %s is not open", attemptID)
+	}
+	w := g.wakeByID[attempt.WakeID]
+	if result.Kind == WakeWaitingPermission && !w.Status.Final() {
+		if attempt.Status != WakeWaitingPermission {
+			attempt.Status = WakeWaitingPermission
+			save(&g.unsaved.Attempts, attempt)
+			g.setWake(w, WakeWaitingPermission, "")
+		}
+		return nil
+	}
+	if result.Conversation != "" {
+		g.header.Supervisor.Conversation = result.Conversation
+		g.saveHeader()
+	}
+	wasParked := attempt.Status == WakeWaitingPermission
+	attempt.Usage = result.Usage
+	if result.Kind != WakeDelivered && result.Kind != WakeSuperseded {
+		result.Kind, result.FailureReason = WakeRetryableFailed, cmp.Or(result.FailureReason, "the delivery failed")
+	}
+	g.completeAttempt(attempt, result.Kind, result.FailureReason)
+	switch {
+	case w.Status.Final():
+	case result.Kind == WakeDelivered:
+		g.deliver(w, attempt)
+	case result.Kind == WakeSuperseded:
+		g.setWake(w, WakeSuperseded, result.FailureReason)
+	case result.Limited || result.Lost && wasParked:
+		w.AttemptCount--
+		if result.NextAttemptAt <= g.now {
+			result.NextAttemptAt = 0 // with no attempt spent, only the backoff bounds the retries
+		}
+		g.retryAt(w, result, wakeBackoff)
+	default:
+		g.fail(w, result, canCompact)
+	}
+	return nil
+}
+
+func (g *Graph) deliver(w *wake, attempt *Attempt) {
+	g.setWake(w, WakeDelivered, "")
+	g.markSeen(attempt.Through)
+	g.hearFromSupervisor()
+	// A turn that began after a limit's reset proves that it has lifted.
+	if hold := g.supervisorHold(); hold != nil && !hold.Login && attempt.StartedAt >= hold.Until {
+		lifted := *hold
+		g.LiftHolds(func(h Hold) bool { return h == lifted })
+	}
+	if w.RecurMs > 0 {
+		g.recur(w)
+	}
+}
+
+func (g *Graph) fail(w *wake, result DeliveryResult, canCompact bool) {
+	switch {
+	case w.AttemptCount >= MaxWakeAttempts, w.Overflow == CompactionSpent && !result.Lost:
+		g.exhaust(w, result.FailureReason)
+	case result.Overflow && (result.PartialResult || !canCompact):
+		g.exhaust(w, result.FailureReason+"; the supervisor's context is full and rouse cannot compact it")
+	case result.Overflow:
+		w.Overflow, w.DueAt = CompactionOwed, g.now
+		g.setWake(w, WakeRetryableFailed, result.FailureReason)
+	default:
+		g.retryAt(w, result, time.Duration(w.AttemptCount)*wakeBackoff)
+	}
+}
+
+func (g *Graph) retryAt(w *wake, result DeliveryResult, backoff time.Duration) {
+	if result.Lost {
+		backoff = 0
+	}
+	w.DueAt = cmp.Or(max(result.NextAttemptAt, 0), g.now.Add(backoff))
+	g.setWake(w, WakeRetryableFailed, result.FailureReason)
+}
+
+func (g *Graph) exhaust(w *wake, reason string) {
+	g.setWake(w, WakeExhausted, reason)
+	g.header.Supervisor.Unheard = w.ID
+	g.saveHeader()
+}
+
+// BeginCompaction spends the one compaction that a wake is owed.
+func (g *Graph) BeginCompaction(wakeID string) error {
+	w := g.wakeByID[wakeID]
+	if w == nil || !w.awaitsAttempt() || w.Overflow != CompactionOwed {
+		return Errorf(WakeConflict, "wake %s is owed no compaction", wakeID)
+	}
+	w.Overflow = CompactionSpent
+	g.saveWake(w)
+	return nil
+}
+
+// FailCompaction exhausts the wake for which a compaction failed.
+func (g *Graph) FailCompaction(wakeID, why string) {
+	if w := g.wakeByID[wakeID]; w != nil && w.awaitsAttempt() {
+		g.exhaust(w, "the supervisor's context is full and compacting it failed: "+why)
+	}
+}
