@@ -20,7 +20,8 @@ func (e *ConflictError) Error() string {
 }
 
 // Build makes a commit that holds base, the pieces in keep and none of those
-// in leave. It moves no branch, and extends tip if that holds nothing to leave.
+// in leave. It moves no branch, and extends tip if that holds nothing to leave;
+// otherwise the commits that the person made on tip are made again.
 // keep lists needs before their dependents. A conflict is a [*ConflictError].
 func (r *Repo) Build(ctx context.Context, base, tip string, keep, leave []Piece) (string, error) {
 	m, err := r.merger(ctx)
@@ -40,8 +41,11 @@ func (r *Repo) Build(ctx context.Context, base, tip string, keep, leave []Piece)
 		// A piece that changed nothing shares its commit with what it needed.
 		b.left[piece.Commit] = b.left[piece.Commit] || piece.Commit != piece.Base
 	}
+	var byHand []commit
 	if len(b.unwanted(ends[1].id)) == 0 {
 		b.extend(ends[1])
+	} else {
+		byHand = h.madeByHand(ends[1].id)
 	}
 	// A step that conflicts is passed over: a dependent may have resolved that.
 	var passedOver []Piece
@@ -59,7 +63,41 @@ func (r *Repo) Build(ctx context.Context, base, tip string, keep, leave []Piece)
 			return "", &ConflictError{Name: piece.Name, Files: conflicts}
 		}
 	}
+	for _, c := range byHand {
+		if err := b.replay(ctx, c); err != nil {
+			return "", err
+		}
+	}
 	return b.top.id, nil
+}
+
+// madeByHand finds the commits on a result branch that bring no piece, oldest first.
+func (h history) madeByHand(tip string) (commits []commit) {
+	for c := h[tip]; len(c.parents) > 0; c = h[c.parents[0]] {
+		if len(c.parents) == 1 && len(c.holds) == 0 {
+			commits = append(commits, c)
+		}
+	}
+	slices.Reverse(commits)
+	return commits
+}
+
+// replay puts the change of one commit on top.
+func (b *builder) replay(ctx context.Context, c commit) error {
+	ours, err := b.assume(ctx, b.top, c.parents[0])
+	if err != nil {
+		return err
+	}
+	next, err := b.merge(ctx, ours.id, c.id)
+	if err != nil || next.tree == b.top.tree {
+		return err
+	}
+	if len(next.conflicts) > 0 {
+		return &ConflictError{Name: fmt.Sprintf("your own commit %.10s", c.id), Files: next.conflicts}
+	}
+	next.parents = []string{b.top.id}
+	b.top, err = next.write(ctx, b.git, fmt.Sprintf("Keep %.10s, which was made by hand", c.id))
+	return err
 }
 
 // A builder is one call of Build.

@@ -22,6 +22,12 @@ func (e *CheckedOutError) Error() string {
 	return fmt.Sprintf("%s is checked out in %s; switch to another branch there, or run `git switch --detach`", e.Branch, e.Dir)
 }
 
+// Holds reports whether the worktree that an error named is still on its branch.
+func (r *Repo) Holds(ctx context.Context, was *CheckedOutError) bool {
+	now, held := errors.AsType[*CheckedOutError](r.refuseCheckedOut(ctx, was.Branch, ""))
+	return held && *now == *was
+}
+
 // refuseCheckedOut returns a *CheckedOutError if a worktree is on branch,
 // other than the one whose git directory is except.
 func (r *Repo) refuseCheckedOut(ctx context.Context, branch, except string) error {

@@ -68,14 +68,20 @@ func (r *Repo) git() git.Runner {
 	return git.Plumbing(dir).Options("--git-dir=" + r.CommonDir)
 }
 
+// CheckPresent fails if the repository has been moved or deleted since it was located.
+func (r *Repo) CheckPresent() error {
+	if exists(filepath.Join(r.CommonDir, "HEAD")) {
+		return nil
+	}
+	return model.Errorf(model.Unavailable, "the repository is no longer at %s; if it has moved, run `rouse shutdown` there, and then go on", r.Root)
+}
+
 // Base is where a graph begins.
 type Base struct {
 	Commit string
 	// Branch is the local branch to land on, or "" if there is none.
 	Branch string
-	// Dirty says that the checkout has changes which Commit leaves out.
-	Dirty bool
-	// Uncommitted names them, untracked files included.
+	// Uncommitted names the checkout's changes that Commit leaves out, untracked files included.
 	Uncommitted []string
 }
 
@@ -110,7 +116,7 @@ func (r *Repo) Base(ctx context.Context, dir, rev string) (Base, error) {
 	}
 	edits, err := status(ctx, g)
 	for _, edit := range edits {
-		base.Dirty, base.Uncommitted = true, append(base.Uncommitted, edit.path)
+		base.Uncommitted = append(base.Uncommitted, edit.path)
 	}
 	return base, err
 }

@@ -33,7 +33,7 @@ func TestBaseIsWhatTheUserSees(t *testing.T) {
 	f := newFixture(t)
 	f.equal(must(f.Base(f.ctx, f.Root, "")), Base{Commit: f.base, Branch: "main"})
 	head := f.user("git switch -qc feature; git commit -qm more --allow-empty; echo edit >a; git rev-parse HEAD")
-	f.equal(must(f.Base(f.ctx, f.Root, "")), Base{Commit: head, Branch: "feature", Dirty: true, Uncommitted: []string{"a"}})
+	f.equal(must(f.Base(f.ctx, f.Root, "")), Base{Commit: head, Branch: "feature", Uncommitted: []string{"a"}})
 	f.equal(must(f.Base(f.ctx, f.Root, "main")).Branch, "main")
 	f.equal(must(f.Base(f.ctx, f.Root, f.base)).Branch, "feature")
 	f.user("git switch -q --detach; git init -q ../empty")

@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -18,16 +19,41 @@ func (r *Repo) Rescue(ctx context.Context, t Tree, ref string) error {
 
 // Remove rescues a tree and then removes it. If the rescue fails, the tree stays.
 func (r *Repo) Remove(ctx context.Context, t Tree, ref string) error {
-	return r.rescue(ctx, t, ref, func(w *worktree) error {
-		if err := w.beginChange(); err != nil {
-			return err
+	return r.rescue(ctx, t, ref, (*worktree).remove)
+}
+
+// TreesIn names the trees that git has on record in a folder, even those that are gone from it.
+func (r *Repo) TreesIn(dir string) (names []string) {
+	linked, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may never have been one
+	for _, entry := range linked {
+		gitDir := filepath.Join(r.CommonDir, "worktrees", entry.Name())
+		name := filepath.Base(filepath.Dir(readLine(gitDir, "gitdir")))
+		if r.worktree(Tree{Path: filepath.Join(dir, name)}).gitDir == gitDir {
+			names = append(names, name)
 		}
-		if err := removeAll(w.Path); err != nil {
-			return err
-		}
-		crashpoint.At("tree-emptied")
-		return w.unregister()
-	})
+	}
+	return names
+}
+
+// Discard removes a tree that never holds work, with whatever a check left in it.
+func (r *Repo) Discard(ctx context.Context, t Tree) error {
+	w, err := r.open(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	return w.remove()
+}
+
+func (w *worktree) remove() error {
+	if err := w.beginChange(); err != nil {
+		return err
+	}
+	if err := removeAll(w.Path); err != nil {
+		return err
+	}
+	crashpoint.At("tree-emptied")
+	return w.unregister()
 }
 
 func (r *Repo) rescue(ctx context.Context, t Tree, ref string, then func(*worktree) error) error {

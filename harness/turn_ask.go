@@ -56,6 +56,8 @@ func (r *TurnRecord) Ask(ctx context.Context, title string, wait time.Duration) 
 		select {
 		case <-ctx.Done():
 			return false
+		case <-time.After(time.Second):
+			r.Alive() // waiting for the person is not a stall
 		case <-changed:
 			var verdict askVerdict
 			if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &verdict) == nil && verdict.ID == ask.ID {

@@ -163,7 +163,7 @@ func (g *Graph) item(id string) (*item, error) {
 	if it := g.itemByID[id]; it != nil {
 		return it, nil
 	}
-	return nil, Errorf(InvalidInput, "graph %s has no item %q", g.header.ID, id)
+	return nil, Errorf(InvalidInput, "graph %s has no item %q; %s lists them", g.header.ID, id, g.command("status"))
 }
 
 func (g *Graph) checkOpen() error {

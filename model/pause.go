@@ -108,14 +108,10 @@ func (g *Graph) usage() Usage {
 	return usage
 }
 
-// SpendTime counts time in which a run was live and the machine awake, and
-// returns what is left of the time budget.
-func (g *Graph) SpendTime(d time.Duration) time.Duration {
-	if d > 0 {
-		g.header.Worked += d
-		g.saveHeader()
-	}
-	return g.header.Settings.Budget.Time - g.header.Worked
+// SpendTime counts time in which a run was live and the machine awake.
+func (g *Graph) SpendTime(d time.Duration) {
+	g.header.Worked += d
+	g.saveHeader()
 }
 
 func (g *Graph) overBudget() string {

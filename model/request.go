@@ -111,7 +111,7 @@ type Command struct {
 	Every   time.Duration `json:"every,omitempty"`
 	Squash  bool          `json:"squash,omitempty"`
 	// Env is the caller's environment, for the runs that the command leads to.
-	Env []string `json:"env,omitempty"`
+	Env Env `json:"env,omitempty"`
 }
 
 // Receipt says what a request did.

@@ -32,9 +32,14 @@ func (it *item) mergesByItself() bool {
 		// Merging a follow-up would take along work that is being kept off.
 		return false
 	}
-	return !slices.ContainsFunc(it.dependents, func(e *edge) bool {
-		return e.kind == needsCode && e.to.replacedBy == nil && e.to.stopReason == ""
-	})
+	return !slices.ContainsFunc(it.dependents, (*edge).willCarry)
+}
+
+// willCarry reports whether a dependent has yet to start from its need's code.
+func (e *edge) willCarry() bool {
+	to := e.to
+	started := to.status == Succeeded || to.phase == merging || to.live != nil && to.live.Admission != Cancelled
+	return e.kind == needsCode && to.replacedBy == nil && to.stopReason == "" && !started
 }
 
 // ToMerge returns the results that wait for the result branch, oldest first.
@@ -46,8 +51,8 @@ func (g *Graph) ToMerge() []Piece {
 	return pieces
 }
 
-// HasMerges reports whether [Graph.ToMerge] has anything.
-func (g *Graph) HasMerges() bool { return len(g.merging) > 0 }
+// HasMerges reports whether the result branch has to move, for a result or for the finish.
+func (g *Graph) HasMerges() bool { return len(g.merging) > 0 || g.FinishesByItself() }
 
 // AwaitsMerge reports whether a record is still wanted on the result branch.
 func (g *Graph) AwaitsMerge(recordID string) bool {
@@ -209,15 +214,19 @@ func (g *Graph) resolve(id string) (*item, error) {
 func (g *Graph) selection(ids []string, keeps func(*item) bool) Selection {
 	var kept []*run
 	selection := Selection{WorkIDs: ids}
-	for _, r := range g.runs {
+	// What a kept run went on from, or made again, is part of it.
+	continued, keptCommits := map[*operator]bool{}, map[string]bool{}
+	for _, r := range slices.Backward(g.runs) {
 		switch record := r.record; {
 		case record == nil || record.Commit == "" || record.Outcome != RunSucceeded || record.rejected():
 		case r.item.last == r && keeps(r.item):
 			kept = append(kept, r)
-		case record.Commit != r.Base:
+			continued[r.operator], keptCommits[record.Commit] = r.item.isAgent(), true
+		case record.Commit != r.Base && !continued[r.operator] && !keptCommits[record.Commit]:
 			selection.Leave = append(selection.Leave, r.piece())
 		}
 	}
+	slices.Reverse(selection.Leave)
 	slices.SortFunc(kept, func(a, b *run) int { return cmp.Compare(a.record.Result, b.record.Result) })
 	for _, r := range kept {
 		selection.Keep = append(selection.Keep, r.piece())

@@ -24,6 +24,16 @@ func (g *Graph) Revise(plan []Work) (changed []Work) {
 	return changed
 }
 
+// CheckEdits refuses new versions of items that have succeeded.
+func (g *Graph) CheckEdits(changed []Work) error {
+	for _, work := range changed {
+		if err := g.checkReplaceable(work.Replaces); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // sameWork compares what a plan says of an item. A need that an earlier graph
 // met still counts as one.
 func sameWork(a, b Work) bool {
@@ -44,12 +54,12 @@ func sameWork(a, b Work) bool {
 // on this graph become results handed on.
 func (g *Graph) Outgrow(plan []Work) ([]Work, error) {
 	rest := g.Revise(plan)
+	if err := g.CheckEdits(rest); err != nil {
+		return nil, err
+	}
 	goesOn := setOf(WorkIDs(rest))
 	for i := range rest {
 		work := &rest[i]
-		if err := g.checkReplaceable(work.Replaces); err != nil {
-			return nil, err
-		}
 		var needs []string
 		for _, id := range work.Needs {
 			it := g.itemByID[id]
@@ -91,7 +101,7 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 	op := it.operator
 	switch {
 	case !it.isAgent():
-		return Request{}, Errorf(Refused, "%s is a command, and has no agent to tell", workID)
+		return Request{}, Errorf(Refused, "%s is a command, and has no agent to tell; give the work to one with %s", workID, g.command("add"))
 	case g.status() == GraphStopped:
 		return Request{}, g.checkOpen()
 	case g.status() == GraphFinished:
@@ -108,9 +118,14 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 	return Request{Add: []Work{work}}, nil
 }
 
-// FreeID returns stem-2, stem-3 or the first like them that is not in use.
+// FreeID returns stem-1, stem-2 or the first like them that is not in use. An
+// item named stem counts as the first.
 func (g *Graph) FreeID(stem string) string {
-	for n := 2; ; n++ {
+	first := 1
+	if g.itemByID[stem] != nil {
+		first = 2
+	}
+	for n := first; ; n++ {
 		if id := stem + "-" + strconv.Itoa(n); g.itemByFolded[strings.ToLower(id)] == nil {
 			return id
 		}

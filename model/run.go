@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 )
@@ -199,7 +200,7 @@ type Progress struct {
 // for permission.
 func (g *Graph) Observe(claimID string, progress Progress) {
 	r, err := g.liveRun(claimID)
-	if err != nil {
+	if err != nil || reflect.DeepEqual(r.progress, progress) {
 		return
 	}
 	r.progress = progress

@@ -47,7 +47,7 @@ func (g *Graph) graphReason() string {
 	case len(g.header.Holds) > 0:
 		return g.holdReason(g.header.Holds[0])
 	case g.FinishesByItself():
-		return "finishing"
+		return cmp.Or(g.holdup, "finishing")
 	}
 	if w := g.nextWake(); w != nil && g.quiet() {
 		return w.label() + ": " + g.wakeReason(w)
@@ -73,11 +73,11 @@ func (g *Graph) willWake() bool {
 }
 
 func (g *Graph) needsHost() bool {
-	return len(g.live)+len(g.merging)+len(g.header.Notices) > 0 || g.willLaunch() || g.willWake() || g.FinishesByItself()
+	return len(g.live)+len(g.header.Notices) > 0 || g.HasMerges() || g.willLaunch() || g.willWake()
 }
 
 func (g *Graph) stuck() bool {
-	moves := len(g.live) > 0 || len(g.merging) > 0 && g.holdup == "" || g.willLaunch() || g.willWake() || g.FinishesByItself()
+	moves := len(g.live) > 0 || g.HasMerges() && g.holdup == "" || g.willLaunch() || g.willWake()
 	return g.closing == nil && !moves && (g.session != SessionBusy || g.header.Pause.Cause != "")
 }
 
@@ -92,7 +92,7 @@ func (g *Graph) attention() string {
 		return g.pauseReason()
 	case login >= 0:
 		return g.holdReason(h.Holds[login])
-	case g.holdup != "" && len(g.merging) > 0:
+	case g.holdup != "" && g.HasMerges():
 		return g.holdup
 	case h.Supervisor.Unheard != "":
 		return "the supervisor could not be woken: " + g.wakeReason(g.wakeByID[h.Supervisor.Unheard])

@@ -70,14 +70,16 @@ type RunRequest struct {
 	Plan model.Plan `json:"plan"`
 	// Dir is the checkout whose HEAD and rouse.yaml the graph takes.
 	Dir string `json:"dir"`
+	// PlanFile is the plan's path within Dir, if it is there.
+	PlanFile string `json:"planFile,omitempty"`
 	// SessionID makes an added session the graph's supervisor.
 	SessionID string `json:"sessionId,omitempty"`
 	Goal      string `json:"goal,omitempty"`
 	// Supervisor is the agent that rouse starts for the goal. For a graph that
 	// exists, it takes over from the present one.
-	Supervisor string   `json:"supervisor,omitempty"`
-	Approve    bool     `json:"approve,omitempty"`
-	Env        []string `json:"env"`
+	Supervisor string    `json:"supervisor,omitempty"`
+	Approve    bool      `json:"approve,omitempty"`
+	Env        model.Env `json:"env"`
 }
 
 // CollectRequest picks what to tear down.
@@ -99,7 +101,7 @@ type Collected struct {
 type SessionRequest struct {
 	Session model.Session `json:"session"`
 	// Env is for the session's commands and the runs of its graphs.
-	Env []string `json:"env,omitempty"`
+	Env model.Env `json:"env,omitempty"`
 	// Sighting marks what a tool call showed of a session, as against what the
 	// person says of it. It only tells rouse how to watch and reach the session.
 	Sighting bool `json:"sighting,omitempty"`

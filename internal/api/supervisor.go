@@ -10,7 +10,7 @@ type Caller struct {
 	// Dir is the checkout whose HEAD and rouse.yaml a new graph takes.
 	Dir string `json:"dir"`
 	// Env stands in when the host has no environment for the session.
-	Env []string `json:"env,omitempty"`
+	Env model.Env `json:"env,omitempty"`
 }
 
 // ViewRequest asks for a page of a graph, or for one item in full.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"rouse/internal/api"
 	"rouse/internal/seat"
 	"rouse/model"
 	"rouse/tui"
@@ -41,12 +42,18 @@ func (a *app) console(ctx context.Context, m *seat.Member, options tui.Options) 
 	if g, err := a.overview(ctx, exit.GraphID); exit.GraphID != "" && err == nil {
 		a.out.line(headline(g)...)
 		a.out.say(plain(when(g.Live, "It goes on in the background; `rouse` opens the console again.")))
+		a.out.section("Next", nextSteps(g, true)...)
 	}
 	return nil
 }
 
 // backend is the console's way to the host.
 type backend struct{ *seat.Member }
+
+func (b backend) Events(ctx context.Context, graphID string, after int) ([]model.Event, error) {
+	page, err := allEvents(ctx, b.Member, api.EventsRequest{GraphID: graphID, After: after})
+	return page.Events, err
+}
 
 func (b backend) Do(ctx context.Context, command model.Command) (model.Receipt, error) {
 	command.Env = os.Environ()

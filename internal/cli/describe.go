@@ -42,20 +42,7 @@ func now() model.Time { return model.At(time.Now()) }
 
 // elapsed is the time from start to end, or to now if there is no end.
 func elapsed(start, end model.Time) string {
-	return when(start != 0, duration(cmp.Or(end, now()).Sub(start)))
-}
-
-func duration(d time.Duration) string {
-	switch seconds := int(d.Seconds()); {
-	case seconds < 10:
-		return fmt.Sprintf("%.1fs", max(0, d.Seconds()))
-	case seconds < 60:
-		return fmt.Sprintf("%ds", seconds)
-	case seconds < 3600:
-		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
-	default:
-		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
-	}
+	return when(start != 0, model.Duration(cmp.Or(end, now()).Sub(start)))
 }
 
 // clock gives a time of day, with the date if it is not today's.
@@ -66,32 +53,17 @@ func clock(t model.Time) string {
 	return t.Std().Format("Jan 02 " + time.TimeOnly)
 }
 
-// cost is empty when it is unknown.
-func cost(u model.Usage) string {
-	switch {
-	case u.USD >= 0.005:
-		return fmt.Sprintf("$%.2f", u.USD)
-	case u.USD > 0:
-		return "<$0.01"
-	case u.Tokens >= 1e6:
-		return fmt.Sprintf("%.1fM tokens", float64(u.Tokens)/1e6)
-	case u.Tokens >= 1e3:
-		return fmt.Sprintf("%.1fk tokens", float64(u.Tokens)/1e3)
-	}
-	return when(u.Tokens > 0, model.Count(int(u.Tokens), "token"))
+func progress(t model.Tally) string {
+	return phrases(fmt.Sprintf("%d/%d succeeded", t.Succeeded, t.Total), notSucceeded(t))
 }
 
-func shortCommit(commit string) string { return commit[:min(len(commit), 10)] }
-
-func progress(t model.Tally) string {
-	count := func(n int, status model.WorkStatus) string { return when(n > 0, fmt.Sprintf("%d %s", n, status)) }
-	return phrases(fmt.Sprintf("%d/%d succeeded", t.Succeeded, t.Total),
-		count(t.Running, model.Running), count(t.Waiting, model.Waiting), count(t.Failed, model.Failed),
-		count(t.Interrupted, model.Interrupted), count(t.Blocked, model.Blocked), count(t.Stopped, model.Stopped))
+func notSucceeded(t model.Tally) string {
+	t.Succeeded, t.Total = 0, 0
+	return when(t != model.Tally{}, t.String())
 }
 
 func figures(g model.Overview) string {
-	return phrases(progress(g.Tally), elapsed(g.CreatedAt, g.ClosedAt), cost(g.Usage))
+	return phrases(progress(g.Tally), elapsed(g.CreatedAt, g.ClosedAt), g.Usage.Cost())
 }
 
 func headline(g model.Overview) []span {
@@ -104,7 +76,7 @@ type fact struct{ label, value string }
 func (p *printer) facts(facts []fact) {
 	for _, f := range facts {
 		if f.value != "" {
-			p.line(faint(fmt.Sprintf("  %-11s", f.label)), plain(model.OneLine(f.value, model.MaxReasonChars)))
+			p.hanging([]span{faint(fmt.Sprintf("  %-11s", f.label))}, plain(model.OneLine(f.value, model.MaxReasonChars)))
 		}
 	}
 }
@@ -113,16 +85,10 @@ func graphFacts(g model.Overview) []fact {
 	return []fact{
 		{"Reason", g.Reason},
 		{"Goal", g.Goal},
-		{"Base", phrases(shortCommit(g.Base)+when(g.BaseBranch != "", " on "+g.BaseBranch), when(g.EditsLeftOut, "without your uncommitted edits"))},
-		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+shortCommit(g.Result.Commit), checkWords[g.Result.Check]))},
-		{"Landed", shortCommit(g.Landed)},
+		{"Base", phrases(model.ShortCommit(g.Base)+when(g.BaseBranch != "", " on "+g.BaseBranch), when(g.EditsLeftOut, "without your uncommitted edits"))},
+		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), g.Result.Verdict()))},
+		{"Landed", when(g.Landed != "", "as "+model.ShortCommit(g.Landed))},
 	}
-}
-
-var checkWords = map[model.CheckStatus]string{
-	model.CheckNone:   "not checked",
-	model.CheckPassed: "check passed",
-	model.CheckFailed: "check FAILED",
 }
 
 func hasResult(g model.Overview) bool { return g.Result.Commit != "" && g.Result.Commit != g.Base }
@@ -137,7 +103,7 @@ func note(w model.WorkView) string {
 	case w.Status == model.Running:
 		return cmp.Or(w.Reason, w.Activity, w.Title)
 	}
-	return cmp.Or(w.Reason, model.OneLine(w.Summary, 120), model.OneLine(w.Title, 120))
+	return cmp.Or(w.Reason, w.Gist(), model.OneLine(w.Title, 120))
 }
 
 // typed is a command as the person would type it.

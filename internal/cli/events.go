@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
-	"github.com/clipperhouse/displaywidth"
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
@@ -56,7 +56,6 @@ type timeline struct {
 	graphID string
 	asJSON  bool
 	seen    map[string]int
-	columns eventColumns
 }
 
 func (t *timeline) catchUp(ctx context.Context, graphs []model.Overview) error {
@@ -74,17 +73,14 @@ func (t *timeline) catchUp(ctx context.Context, graphs []model.Overview) error {
 	subject := func(e model.Event) string { return e.WorkID }
 	if t.graphID == "" {
 		slices.SortStableFunc(events, func(a, b model.Event) int { return int(a.At - b.At) })
-		subject = func(e model.Event) string { return e.GraphID + " " + e.WorkID }
-	}
-	for _, e := range events {
-		t.columns.fit(subject(e))
+		subject = func(e model.Event) string { return strings.TrimSpace(e.GraphID + " " + e.WorkID) }
 	}
 	out := t.app.out
 	for _, e := range events {
 		if t.asJSON {
 			out.jsonLine(e)
 		} else {
-			t.columns.print(out, e, "", subject(e))
+			out.event(e, "", subject(e))
 		}
 	}
 	return out.err
@@ -108,16 +104,10 @@ func allEvents(ctx context.Context, r api.Reader, req api.EventsRequest) (all ap
 	}
 }
 
-// eventColumns aligns lines that are printed as they come.
-type eventColumns struct{ subjectWidth int }
-
-func (c *eventColumns) fit(subject string) {
-	c.subjectWidth = min(max(c.subjectWidth, displaywidth.String(subject)), maxColumnWidth)
-}
-
-func (c *eventColumns) print(p *printer, e model.Event, counter, subject string) {
-	c.fit(subject)
-	name, kind := bold(subject), state(e.Kind)
-	p.line(faint(clock(e.At)+"  "+counter), name, gap(name, c.subjectWidth),
-		kind, gap(kind, len(model.EventInterrupted)), plain(model.OneLine(e.Text, maxCellBytes)))
+// event writes a line whose columns hold still: the name, which may be of any
+// length, comes after them.
+func (p *printer) event(e model.Event, counter, subject string) {
+	kind, text := state(e.Kind), model.OneLine(e.Text, maxCellBytes)
+	p.hanging([]span{faint(clock(e.At) + "  " + counter), kind, gap(kind, len(model.EventInterrupted))},
+		bold(subject), plain(when(subject != "" && text != "", ": ")+text))
 }

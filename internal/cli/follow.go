@@ -82,12 +82,6 @@ func ended(g model.Overview) bool { return g.Status.Closed() && !g.Live }
 
 // follow prints a graph's events until it is at rest or the host is shut down.
 func (a *app) follow(ctx context.Context, m *seat.Member, graphID string, after int) error {
-	var columns eventColumns
-	// Knowing the names keeps the columns still. The first page reports any error.
-	snapshot, _ := m.Status(ctx, model.WorkRef{GraphID: graphID})
-	for _, w := range snapshot.Work {
-		columns.fit(w.WorkID)
-	}
 	for {
 		req := api.EventsRequest{GraphID: graphID, After: after, Wait: true}
 		page, err := allEvents(ctx, m, req)
@@ -99,7 +93,7 @@ func (a *app) follow(ctx context.Context, m *seat.Member, graphID string, after 
 		if err != nil {
 			return err
 		}
-		printProgress(a.out, &columns, page)
+		printProgress(a.out, page)
 		g := page.Graph
 		switch after = g.LastEvent; {
 		case a.out.err != nil:
@@ -127,10 +121,9 @@ func moves(ctx context.Context, h api.Host, stuck model.Overview) bool {
 }
 
 // printProgress shows on each line how many items had succeeded by then.
-func printProgress(out *printer, columns *eventColumns, page api.Events) {
+func printProgress(out *printer, page api.Events) {
 	succeeded, total := page.Graph.Tally.Succeeded, fmt.Sprint(page.Graph.Tally.Total)
 	for _, e := range page.Events {
-		columns.fit(e.WorkID)
 		if e.Kind == model.EventSucceeded {
 			succeeded--
 		}
@@ -140,7 +133,7 @@ func printProgress(out *printer, columns *eventColumns, page api.Events) {
 			if e.Kind == model.EventSucceeded {
 				succeeded++
 			}
-			columns.print(p, e, fmt.Sprintf("[%*d/%s]  ", len(total), succeeded, total), e.WorkID)
+			p.event(e, fmt.Sprintf("[%*d/%s]  ", len(total), succeeded, total), e.WorkID)
 		}
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -31,12 +32,14 @@ func cyan(text string) span   { return span{text, "36"} }
 type printer struct {
 	w                io.Writer
 	terminal, colour bool
-	err              error
+	// width is the terminal's, or zero.
+	width int
+	err   error
 }
 
 func newPrinter(f *os.File) *printer {
 	terminal := tui.IsTerminal(f)
-	return &printer{w: f, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return &printer{w: f, terminal: terminal, width: tui.Width(f), colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 func (p *printer) write(text string) {
@@ -51,7 +54,7 @@ func (p *printer) write(text string) {
 // capture returns what draw would have written to p.
 func (p *printer) capture(draw func(*printer)) string {
 	var text strings.Builder
-	draw(&printer{w: &text, terminal: p.terminal, colour: p.colour})
+	draw(&printer{w: &text, terminal: p.terminal, colour: p.colour, width: p.width})
 	return text.String()
 }
 
@@ -65,6 +68,34 @@ func (p *printer) line(spans ...span) {
 		line.WriteString(text)
 	}
 	p.write(strings.TrimRight(line.String(), " ") + "\n")
+}
+
+// unbroken matches a word and the space before it. A command in backticks is one
+// word, so that it can be pasted.
+var unbroken = regexp.MustCompile(" *(`[^`]*`|[^ ])+")
+
+// hanging writes a line whose body, on a terminal, wraps under its own start.
+func (p *printer) hanging(lead []span, body ...span) {
+	const leastRoom = 24
+	indent := 0
+	for _, s := range lead {
+		indent += displaywidth.String(s.text)
+	}
+	if p.width-indent < leastRoom {
+		p.line(append(lead, body...)...)
+		return
+	}
+	row, used := lead, indent
+	for _, s := range body {
+		for _, word := range unbroken.FindAllString(s.text, -1) {
+			if used > indent && used+displaywidth.String(word) > p.width {
+				p.line(row...)
+				row, used, word = []span{plain(strings.Repeat(" ", indent))}, indent, strings.TrimLeft(word, " ")
+			}
+			row, used = append(row, span{word, s.style}), used+displaywidth.String(word)
+		}
+	}
+	p.line(row...)
 }
 
 func (p *printer) linef(format string, args ...any) { p.line(plain(fmt.Sprintf(format, args...))) }
@@ -138,6 +169,9 @@ const (
 	maxColumnWidth = 40
 )
 
+// numberColumns are aligned on the right.
+var numberColumns = []string{"DONE", "TIME", "COST"}
+
 // table is rows of one-line cells. A column with nothing in it is left out.
 type table struct {
 	header []string
@@ -174,6 +208,9 @@ func (t *table) grid() [][]span {
 
 func (p *printer) table(t *table) {
 	grid := t.grid()
+	if len(grid[0]) == 0 {
+		return
+	}
 	widths := make([]int, len(grid[0]))
 	for _, row := range grid {
 		for i, cell := range row {
@@ -183,10 +220,14 @@ func (p *printer) table(t *table) {
 	p.write(p.capture(func(p *printer) {
 		for _, row := range grid {
 			var spans []span
-			for i, cell := range row {
+			last := len(row) - 1
+			for i, cell := range row[:last] {
+				if slices.Contains(numberColumns, grid[0][i].text) {
+					cell.text = gap(cell, widths[i]).text[2:] + cell.text
+				}
 				spans = append(spans, cell, gap(cell, widths[i]))
 			}
-			p.line(spans...)
+			p.hanging(spans, row[last])
 		}
 	}))
 }

@@ -19,6 +19,17 @@ func TestTablesAlignWideCharactersAndLeaveOutEmptyColumns(t *testing.T) {
 	equal(t, new(printer).capture(func(p *printer) { p.table(rows) }), "ITEM    NOTE\n重命名  two lines\ne\u0301🙂\ncore    failed\n")
 }
 
+func TestATerminalGetsLongNotesWrappedUnderTheirColumn(t *testing.T) {
+	rows := newTable("ITEM", "COST", "NOTE")
+	rows.add(plain("core"), plain("$12.00"), plain("the check fails once it is merged; `rouse retry g core` runs it again"))
+	rows.add(plain("api"), plain("$3.00"), plain("done"))
+	equal(t, (&printer{width: 54}).capture(func(p *printer) { p.table(rows) }), `ITEM    COST  NOTE
+core  $12.00  the check fails once it is merged;
+              `+"`rouse retry g core`"+` runs it again
+api    $3.00  done
+`)
+}
+
 func TestEscapeSequencesNeverReachATerminal(t *testing.T) {
 	g := model.Overview{GraphID: hostile, Reason: hostile, Attention: hostile, Goal: hostile}
 	work := model.WorkView{WorkID: hostile, Status: model.Failed, Summary: hostile}
@@ -34,7 +45,7 @@ func TestEscapeSequencesNeverReachATerminal(t *testing.T) {
 		"json":     func(p *printer) { p.json(graph) },
 		"patch":    func(p *printer) { p.patch(hostile) },
 		"events": func(p *printer) {
-			printProgress(p, new(eventColumns), api.Events{Events: []model.Event{{WorkID: hostile, Text: hostile}}})
+			printProgress(p, api.Events{Events: []model.Event{{WorkID: hostile, Text: hostile}}})
 		},
 	} {
 		if text := (&printer{terminal: true}).capture(draw); text == "" || text != model.Printable(text) {
@@ -55,11 +66,11 @@ func TestProgressCountsEachSuccessOnItsOwnLine(t *testing.T) {
 		page.Events = append(page.Events, model.Event{At: now(), Kind: kind, WorkID: "w"})
 	}
 	var got []string
-	for line := range strings.Lines(new(printer).capture(func(p *printer) { printProgress(p, new(eventColumns), page) })) {
+	for line := range strings.Lines(new(printer).capture(func(p *printer) { printProgress(p, page) })) {
 		_, afterTheTime, _ := strings.Cut(line, "  ")
 		got = append(got, afterTheTime)
 	}
-	equal(t, strings.Join(got, ""), "[ 8/20]  w  started\n[ 9/20]  w  succeeded\n[ 9/20]  w  failed\n[10/20]  w  succeeded\n")
+	equal(t, strings.Join(got, ""), "[ 8/20]  started      w\n[ 9/20]  succeeded    w\n[ 9/20]  failed       w\n[10/20]  succeeded    w\n")
 }
 
 func TestMarkdownKeepsAnAgentsWordsAsText(t *testing.T) {

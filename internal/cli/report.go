@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -117,9 +118,9 @@ func (r report) parts(yield func(string, *table) bool) {
 		tables[part].add(cells...)
 	}
 	for _, d := range r.Work {
-		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.StartedAt, d.EndedAt)), plain(cost(d.Usage)),
+		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.StartedAt, d.EndedAt)), plain(d.Usage.Cost()),
 			plain(when(len(d.Files) > 0, model.Count(len(d.Files), "file"))),
-			plain(when(d.Attempts > 1, phrases(model.Count(d.Attempts, "run"), repairs(d.Repairs)))), plain(note(d.WorkView)))
+			plain(when(d.Attempts > 1, phrases(model.Count(d.Attempts, "run"), when(d.Repairs > 0, model.Count(d.Repairs, "repair"))))), plain(note(d.WorkView)))
 		for _, flag := range slices.Concat(d.Flags, []string{when(len(d.Denied) > 0, "refused tools: "+model.List(d.Denied))}) {
 			if flag != "" {
 				add(partFlags, plain(d.WorkID), yellow(flag))
@@ -133,10 +134,8 @@ func (r report) parts(yield func(string, *table) bool) {
 	}
 }
 
-func repairs(n int) string { return when(n > 0, model.Count(n, "repair")) }
-
 func (r report) facts() []fact {
-	return append(graphFacts(r.Overview), fact{"Repairs", repairs(r.Repairs)})
+	return append(graphFacts(r.Overview), fact{"Repairs", when(r.Repairs > 0, strconv.Itoa(r.Repairs))})
 }
 
 func (r report) print(p *printer) {
@@ -150,7 +149,7 @@ func (r report) print(p *printer) {
 
 func (r report) printMarkdown(p *printer) {
 	p.linef("# %s\n", markdown(r.GraphID))
-	p.linef("%s: %s\n", r.Status, figures(r.Overview))
+	p.linef("The graph is %s: %s.\n", r.Status, figures(r.Overview))
 	for _, f := range r.facts() {
 		if f.value != "" {
 			p.linef("- **%s:** %s", f.label, markdown(f.value))
@@ -161,6 +160,9 @@ func (r report) printMarkdown(p *printer) {
 		for i, row := range t.grid() {
 			var line strings.Builder
 			for _, cell := range row {
+				if i == 0 {
+					cell.text = cell.text[:1] + strings.ToLower(cell.text[1:])
+				}
 				line.WriteString("| " + markdown(cell.text) + " ")
 			}
 			p.linef("%s|%s", &line, when(i == 0, "\n"+strings.Repeat("|---", len(row))+"|"))

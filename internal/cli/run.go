@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -133,6 +134,7 @@ func (a *app) runRequest(ctx context.Context, f runFlags, args []string) (req ap
 		if req.Plan, err = plan.Load(args[0], req.Plan.Settings); err != nil {
 			return req, err
 		}
+		req.PlanFile = a.withinRepo(args[0])
 	}
 	req.Plan.GraphID = cmp.Or(f.graph, req.Plan.GraphID)
 	req.Plan.Settings.Jobs = cmp.Or(f.jobs, req.Plan.Settings.Jobs)
@@ -146,6 +148,14 @@ func (a *app) runRequest(ctx context.Context, f runFlags, args []string) (req ap
 	}
 	_, err = a.repo.Base(ctx, a.repo.Root, req.Plan.Base)
 	return req, err
+}
+
+// withinRepo names a file as git does, or gives "" if it cannot.
+func (a *app) withinRepo(path string) string {
+	path, _ = filepath.Abs(path)
+	path, _ = filepath.EvalSymlinks(path)
+	path, _ = filepath.Rel(a.repo.Root, path)
+	return path
 }
 
 // printWaves groups the items by the longest chain of needs behind each.

@@ -109,10 +109,11 @@ func (graphs graphsView) print(p *printer) {
 		p.linef("No graphs yet. Start one with `rouse run PLAN`, or see one with `rouse demo`.")
 		return
 	}
-	t := newTable("GRAPH", "STATUS", "ITEMS", "STARTED", "TIME", "COST", "NOTE")
+	t := newTable("GRAPH", "STATUS", "DONE", "STARTED", "TIME", "COST", "NOTE")
 	for _, g := range graphs {
-		t.add(plain(g.GraphID), state(g.Status), plain(progress(g.Tally)), plain(clock(g.CreatedAt)),
-			plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(cost(g.Usage)), plain(cmp.Or(g.Attention, when(g.Landed != "", "landed"), g.Reason)))
+		t.add(plain(g.GraphID), state(cmp.Or(when(g.Landed != "", "landed"), string(g.Status))), plain(fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
+			plain(clock(g.CreatedAt)), plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(g.Usage.Cost()),
+			plain(cmp.Or(g.Attention, phrases(notSucceeded(g.Tally), g.Reason))))
 	}
 	p.table(t)
 }
@@ -130,7 +131,7 @@ func (g graphView) print(p *printer) {
 	items := newTable("ITEM", "STATUS", "AGENT", "TIME", "COST", "NOTE")
 	for _, w := range g.Work {
 		if w.Status != model.Superseded {
-			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.StartedAt, w.EndedAt)), plain(cost(w.Usage)), plain(note(w)))
+			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.StartedAt, w.EndedAt)), plain(w.Usage.Cost()), plain(note(w)))
 		}
 	}
 	var wakes wakesView
@@ -158,8 +159,8 @@ func (v itemView) print(p *printer) {
 		{"Activity", d.Activity},
 		{"Agent", d.Agent},
 		{"Needs", model.List(d.Needs)},
-		{"Spent", phrases(elapsed(d.StartedAt, d.EndedAt), cost(d.Usage))},
-		{"Commit", when(d.Commit != "", phrases(shortCommit(d.Commit), d.Branch))},
+		{"Spent", phrases(elapsed(d.StartedAt, d.EndedAt), d.Usage.Cost())},
+		{"Commit", when(d.Commit != "", phrases(model.ShortCommit(d.Commit), d.Branch))},
 		{"Worktree", d.Worktree},
 	})
 	p.section("Instruction", d.Instruction)

@@ -62,11 +62,9 @@ check of ` + plan.SettingsFile + `, which it runs in a fresh worktree.`,
 			ctx, stop := untilSignal(ctx)
 			defer stop()
 			well := host.Doctor(ctx, a.repo, a.repo.Root, os.Environ(), func(f host.Finding) {
-				mark, subject := green("ok    "), bold(f.Subject)
-				if !f.OK {
-					mark = red("FAIL  ")
-				}
-				a.out.line(mark, subject, gap(subject, 10), plain(f.Text))
+				marks := [...]span{host.Sound: green("ok    "), host.Warning: bold("note  "), host.Fault: red("FAIL  ")}
+				subject := bold(f.Subject)
+				a.out.line(marks[f.Verdict], subject, gap(subject, 10), plain(f.Text))
 			})
 			if !well {
 				return cmp.Or[error](context.Cause(ctx), exitFailed)

@@ -114,8 +114,8 @@ func (wakes wakesView) table() *table {
 	t := newTable("GRAPH", "WAKE", "STATUS", "ATTEMPTS", "DUE", "NOTE")
 	for _, w := range wakes {
 		due := phrases(
-			when(w.DueAt > now() && !w.Status.Final(), "in "+duration(w.DueAt.Sub(now()))),
-			when(w.RecurMs > 0, "every "+duration(time.Duration(w.RecurMs)*time.Millisecond)))
+			when(w.DueAt > now() && !w.Status.Final(), "in "+model.Duration(w.DueAt.Sub(now()))),
+			when(w.RecurMs > 0, "every "+model.Duration(time.Duration(w.RecurMs)*time.Millisecond)))
 		t.add(plain(w.GraphID), plain(w.WakeID), state(w.Status), plain(fmt.Sprint(w.AttemptCount)), plain(due), plain(phrases(w.Reason, w.Note)))
 	}
 	return t

@@ -5,13 +5,10 @@ package drive
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"rouse/executor"
 	"rouse/internal/operate"
 	"rouse/internal/result"
 	"rouse/internal/site"
@@ -86,14 +83,14 @@ func (d *Driver) pass(ctx context.Context) (next model.Time, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	err = d.Change(d.graphID, func(g *model.Graph) {
-		timeLeft := d.meter.charge(g, d.Clock.Awake())
+		nextCharge := d.meter.charge(g, d.Clock.Awake())
 		next = d.watchDisk(g)
 		g.Admit()
 		next = model.Sooner(next, g.NextLaunch())
-		claims, toMerge, notices = g.LiveClaims(), g.HasMerges() || g.FinishesByItself(), len(g.Header().Notices) > 0
+		claims, toMerge, notices = g.LiveClaims(), g.HasMerges(), len(g.Header().Notices) > 0
 		live = len(claims) > 0 || toMerge || g.HasReady() && g.NextLaunch() != 0 || len(g.OpenAttempts()) > 0
-		if d.meter.running = len(claims) > 0; d.meter.running && timeLeft > 0 {
-			next = model.Sooner(next, d.Clock.Now().Add(timeLeft))
+		if d.meter.running = len(claims) > 0; d.meter.running && nextCharge > 0 {
+			next = model.Sooner(next, d.Clock.Now().Add(nextCharge))
 		}
 		d.Keeper.Reconsider(g)
 	})
@@ -154,47 +151,4 @@ func (d *Driver) sleep(ctx context.Context, duration time.Duration) bool {
 	rang := make(chan struct{})
 	defer d.Clock.Alarm(d.Clock.Now().Add(duration), func() { close(rang) })()
 	return site.Await(ctx, rang) == nil
-}
-
-// watchDisk pauses the graph while the disk is nearly full, and returns when
-// to look again.
-func (d *Driver) watchDisk(g *model.Graph) model.Time {
-	header := g.Header()
-	paused := header.Pause.Cause == model.ForDisk
-	if g.Closed() || !paused && !g.HasReady() {
-		return 0
-	}
-	free, err := executor.FreeBytes(filepath.Dir(header.Dir))
-	if err != nil || free >= header.Settings.Worktrees.MinFreeBytes {
-		if paused {
-			_ = g.Resume() // only a closed or overspent graph refuses
-		}
-		return 0
-	}
-	_ = g.Pause(model.Pause{Cause: model.ForDisk, Reason: fmt.Sprintf("only %d MiB of disk is free for worktrees", free>>20)})
-	return d.Clock.Now().Add(retryAfter)
-}
-
-// meter counts the time that a graph has a live run against its budget.
-type meter struct {
-	running bool
-	// readAt is the clock's Awake at the last charge.
-	readAt time.Duration
-}
-
-// charge returns how long until the next charge is due, if the graph has time
-// left to spend. A crash loses at most that much.
-func (m *meter) charge(g *model.Graph, awake time.Duration) time.Duration {
-	budget, elapsed := g.Header().Settings.Budget.Time, awake-m.readAt
-	if m.readAt = awake; budget == 0 {
-		return 0
-	}
-	if !m.running {
-		elapsed = 0
-	}
-	left := g.SpendTime(elapsed)
-	if left <= 0 {
-		return 0
-	}
-	return min(left+time.Millisecond, max(time.Second, budget/1000))
 }

@@ -45,6 +45,7 @@ func (Local) Start(run Run, launch Launch) error {
 	if launch.Turn != nil {
 		spec.Command, spec.Heartbeat = []string{shim.Self(), programs.TurnArg, run.Folder()}, programs.ReportFile
 		spec.Stdin, err = json.Marshal(launch.Turn)
+		err = errors.Join(err, os.MkdirAll(launch.Turn.Home, 0o700))
 	}
 	if launch.Scratch {
 		err = errors.Join(err, os.MkdirAll(launch.Dir, 0o700))

@@ -11,6 +11,7 @@ import (
 
 	"rouse/executor"
 	"rouse/internal/api"
+	"rouse/internal/site"
 	"rouse/model"
 )
 
@@ -55,15 +56,17 @@ func (h *Host) tearDown(ctx context.Context, graphID string, dryRun bool, collec
 			return nil
 		}
 		kept := len(collected.Kept)
+		trees := h.repo.TreesIn(header.Dir)
 		for _, entry := range entries {
-			if slices.Contains(notTrees, entry.Name()) {
-				continue
+			if !slices.Contains(notTrees, entry.Name()) && !slices.Contains(trees, entry.Name()) {
+				trees = append(trees, entry.Name())
 			}
-			tree := executor.Tree{Path: filepath.Join(header.Dir, entry.Name())}
+		}
+		for _, name := range trees {
 			if dryRun {
 				collected.Trees++
-			} else if err := h.repo.Remove(ctx, tree, model.RescueRef(graphID, tree.Path, h.site.Clock.Now())); err != nil {
-				collected.Kept = append(collected.Kept, tree.Path+": "+err.Error())
+			} else if err := h.removeTree(ctx, header, name); err != nil {
+				collected.Kept = append(collected.Kept, graphID+": "+err.Error())
 			} else {
 				collected.Trees++
 			}
@@ -76,6 +79,17 @@ func (h *Host) tearDown(ctx context.Context, graphID string, dryRun bool, collec
 		}
 		return errors.Join(os.RemoveAll(header.Dir), h.forgetSessions(graphID), h.site.Change(graphID, (*model.Graph).TearDown))
 	})
+}
+
+func (h *Host) removeTree(ctx context.Context, header model.Header, name string) error {
+	tree := executor.Tree{Path: filepath.Join(header.Dir, name)}
+	if name != site.CheckTree {
+		return h.repo.Remove(ctx, tree, model.RescueRef(header.ID, tree.Path, h.site.Clock.Now()))
+	}
+	if err := h.site.Clear(ctx, header, name); err != nil {
+		return err
+	}
+	return h.repo.Discard(ctx, tree)
 }
 
 // notTrees are the folders of a graph that hold no worktree.

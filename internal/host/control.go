@@ -190,6 +190,9 @@ func (h *Host) drop(ctx context.Context, command model.Command) (string, error) 
 
 func (h *Host) land(ctx context.Context, command model.Command) (string, error) {
 	landed, err := h.driver(command.GraphID).Keeper.Land(ctx, command)
+	if landed.Commits == 0 {
+		return fmt.Sprintf("%s already has all of the result, at %.10s", landed.Branch, landed.Commit), err
+	}
 	message := fmt.Sprintf("landed %s on %s, now at %.10s", model.Count(landed.Commits, "commit"), landed.Branch, landed.Commit)
 	if landed.Rechecked {
 		message += "; the check passed again there"
@@ -205,7 +208,7 @@ func (h *Host) answer(command model.Command) (string, error) {
 		return "", err
 	}
 	if item.Ask == nil || command.ID != "" && command.ID != item.Ask.ID {
-		return "", model.Errorf(model.Refused, "%s is not waiting for that answer", ref.WorkID)
+		return "", model.Errorf(model.Refused, "%s is not waiting for that answer; `rouse status %s` shows what it is doing", ref.WorkID, model.Quote(ref.GraphID))
 	}
 	message := "denied: "
 	if command.Verb == model.DoAllow {

@@ -21,112 +21,139 @@ import (
 
 // Finding is one thing that [Doctor] looked at.
 type Finding struct {
-	OK            bool
+	Verdict       Verdict
 	Subject, Text string
 }
 
+// Verdict grades a [Finding].
+type Verdict int
+
+// A warning leaves the night possible, and a fault does not.
+const (
+	Sound Verdict = iota
+	Warning
+	Fault
+)
+
 // Doctor tries out what a night's work will rely on, without a store or a
-// model call, and reports whether all is well.
+// model call, and reports whether it found no fault.
 func Doctor(ctx context.Context, repo *executor.Repo, dir string, env []string, report func(Finding)) bool {
-	healthy := true
-	find := func(subject, text string, err error) bool {
-		if err != nil {
-			healthy, text = false, err.Error()
-		}
-		report(Finding{OK: err == nil, Subject: subject, Text: text})
-		return err == nil
-	}
-	header := model.Header{ID: "doctor", Checkout: dir}
+	d := &doctor{Site: &site.Site{Repo: repo, Engine: engine.Local{}}, env: site.Unbind(env), report: report}
+	d.header = model.Header{ID: "doctor", Checkout: dir}
 	base, err := repo.Base(ctx, dir, "")
-	if !find("git", describeBase(base), cmp.Or(err, repo.GraphRefsFree(ctx, "rouse-doctor"))) {
+	if !d.find("git", describeBase(base), cmp.Or(err, repo.GraphRefsFree(ctx, "rouse-doctor"))) {
 		return false
 	}
-	header.Settings, err = plan.Settings(dir)
-	if !find("settings", fmt.Sprintf("%s at a time", model.Count(header.Settings.Jobs, "job")), err) {
+	d.header.Settings, err = plan.Settings(dir)
+	if !d.find("settings", model.Count(d.header.Settings.Jobs, "job")+" at a time", err) {
 		return false
 	}
-	env = site.Unbind(env)
-	probeAgents(ctx, header, env, find)
-	sleep := "the machine is kept awake while work runs"
+	d.probeAgents(ctx)
 	if err := awake.Probe(); err != nil {
-		sleep = "rouse cannot keep this machine awake (" + err.Error() + "); see that it does not sleep"
+		d.warn("sleep", "rouse cannot keep this machine awake ("+err.Error()+"); see that it does not sleep")
+	} else {
+		d.find("sleep", "the machine is kept awake while work runs", nil)
 	}
-	find("sleep", sleep, nil)
-	if header.Dir, err = newStateDir(dir, header.ID); !find("state", filepath.Dir(header.Dir), err) {
-		return false
+	if d.header.Dir, err = newStateDir(dir, d.header.ID); d.find("state", filepath.Dir(d.header.Dir), err) {
+		d.tryTree(ctx, base.Commit)
 	}
-	tryTree(ctx, &site.Site{Repo: repo, Engine: engine.Local{}}, header, base.Commit, env, find)
-	return healthy
+	return !d.foundFault
 }
 
-type finder func(subject, text string, err error) bool
+type doctor struct {
+	*site.Site
+	header     model.Header
+	env        []string
+	report     func(Finding)
+	foundFault bool
+}
+
+// find reports text, or else a fault, and says whether all was well.
+func (d *doctor) find(subject, text string, fault error) bool {
+	if fault != nil {
+		d.foundFault = true
+		d.report(Finding{Fault, subject, fault.Error()})
+		return false
+	}
+	d.report(Finding{Sound, subject, text})
+	return true
+}
+
+func (d *doctor) warn(subject, text string) { d.report(Finding{Warning, subject, text}) }
 
 func describeBase(base executor.Base) string {
 	text := fmt.Sprintf("work would start from %.10s on %s", base.Commit, cmp.Or(base.Branch, "a detached HEAD"))
-	if base.Dirty {
-		text += ", without your uncommitted edits"
+	if leavesOutEdits(base) {
+		text += ", without your uncommitted changes to " + model.List(base.Uncommitted)
 	}
 	return text
 }
 
 // probeAgents passes over a built-in agent that nothing asks for and is not installed.
-func probeAgents(ctx context.Context, header model.Header, env []string, find finder) {
-	builtin, installed, probed := programs.Builtin(), programs.Installed(env), false
-	for _, name := range slices.Sorted(maps.Keys(header.Settings.Agents)) {
-		agent := header.Settings.Agents[name]
+func (d *doctor) probeAgents(ctx context.Context) {
+	settings := d.header.Settings
+	builtin, installed, probed := programs.Builtin(), programs.Installed(d.env), false
+	for _, name := range slices.Sorted(maps.Keys(settings.Agents)) {
+		agent := settings.Agents[name]
 		_, isInstalled := installed[name]
-		if plain, ok := builtin[name]; ok && !isInstalled && name != header.Settings.Agent && model.Fingerprint(plain) == model.Fingerprint(agent) {
+		if plain, ok := builtin[name]; ok && !isInstalled && name != settings.Agent && model.Fingerprint(plain) == model.Fingerprint(agent) {
 			continue
 		}
-		version, err := programs.Probe(ctx, agent, header.Checkout, env)
-		find("agent "+name, version, err)
+		version, err := programs.Probe(ctx, agent, d.header.Checkout, d.env)
+		d.find("agent "+name, version, err)
 		probed = true
 	}
 	if !probed {
-		find("agents", "none is installed or configured, so only plans of commands can run", nil)
+		d.warn("agents", "none is installed or configured, so only plans of commands can run")
 	}
 }
 
-func tryTree(ctx context.Context, s *site.Site, header model.Header, commit string, env []string, find finder) {
-	tree := site.SpareTree(header, "check")
+func (d *doctor) tryTree(ctx context.Context, commit string) {
+	tree, settings := site.SpareTree(d.header, site.CheckTree), d.header.Settings
 	defer func() {
-		// Making it fresh first leaves Remove nothing to rescue.
-		ctx := context.WithoutCancel(ctx)
-		_, _ = s.Repo.Fresh(ctx, tree, []string{commit})
-		if err := s.Repo.Remove(ctx, tree, model.RescueRef(header.ID, tree.Path, model.At(time.Now()))); err != nil {
-			find("clean-up", "", err)
-		} else {
-			os.RemoveAll(header.Dir)
+		if err := cmp.Or(d.Repo.Discard(context.WithoutCancel(ctx), tree), os.RemoveAll(d.header.Dir)); err != nil {
+			d.find("clean-up", "", err)
 		}
 	}()
 	began := time.Now()
-	_, err := s.Repo.Fresh(ctx, tree, []string{commit})
-	if !find("worktree", "made in "+time.Since(began).Round(time.Millisecond).String(), err) {
+	_, err := d.Repo.Fresh(ctx, tree, []string{commit})
+	if !d.find("worktree", "made in "+time.Since(began).Round(time.Millisecond).String(), err) {
 		return
 	}
-	for _, step := range []struct{ name, script, absent string }{
-		{"setup", header.Settings.Setup, "none"},
-		{"check", header.Settings.Check, "none in rouse.yaml; without one there or in the plan, results merge untested"},
-	} {
-		began, text := time.Now(), step.absent
-		checked, err := s.Do(ctx, header, site.Chore{Name: step.name, Script: step.script, Dir: tree.Path, Env: env})
-		if step.script != "" {
-			text = fmt.Sprintf("`%s` passed in a fresh tree in %s", step.script, time.Since(began).Round(time.Millisecond))
-		}
-		if err == nil && !checked.Passed {
-			err = fmt.Errorf("`%s` fails in a fresh tree:\n%s", step.script, model.Tail(checked.Output, 2000))
-		}
-		if !find(step.name, text, err) {
-			break
-		}
+	switch {
+	case settings.Setup != "" && (!d.tryScript(ctx, "setup", settings.Setup, tree) || !d.leftClean(ctx, tree)):
+	case settings.Check == "":
+		d.warn("check", "none in rouse.yaml; without one there or in the plan, results merge untested")
+	default:
+		d.tryScript(ctx, "check", settings.Check, tree)
 	}
 	free, err := executor.FreeBytes(tree.Path)
-	need := diskUsage(tree.Path)*int64(header.Settings.MaxTrees()+1) + header.Settings.Worktrees.MinFreeBytes
-	text := fmt.Sprintf("%d MiB free; %s and the reserve would take about %d MiB", free>>20, model.Count(header.Settings.MaxTrees()+1, "tree"), need>>20)
+	trees := settings.MaxTrees() + 1
+	need := diskUsage(tree.Path)*int64(trees) + settings.Worktrees.MinFreeBytes
+	text := fmt.Sprintf("%d MiB free; %s and the reserve would take about %d MiB", free>>20, model.Count(trees, "tree"), need>>20)
 	if err == nil && free < need {
 		err = fmt.Errorf("only %s; free some, or lower worktrees.max", text)
 	}
-	find("disk", text, err)
+	d.find("disk", text, err)
+}
+
+func (d *doctor) tryScript(ctx context.Context, name, script string, tree executor.Tree) bool {
+	began := time.Now()
+	checked, err := d.Do(ctx, d.header, site.Chore{Name: name, Script: script, Dir: tree.Path, Env: d.env})
+	if err == nil && !checked.Passed {
+		err = fmt.Errorf("`%s` fails in a fresh tree:\n%s", script, model.Tail(checked.Output, 2000))
+	}
+	return d.find(name, fmt.Sprintf("`%s` passed in a fresh tree in %s", script, time.Since(began).Round(time.Millisecond)), err)
+}
+
+// leftClean faults a setup whose files would be taken for every item's work.
+func (d *doctor) leftClean(ctx context.Context, tree executor.Tree) bool {
+	after, err := d.Repo.Base(ctx, tree.Path, "")
+	if len(after.Uncommitted) > 0 {
+		err = fmt.Errorf("it changes %s, which every item would then commit; commit that change, or list the files in .gitignore",
+			model.List(after.Uncommitted))
+	}
+	return err == nil || d.find("setup", "", err)
 }
 
 func diskUsage(dir string) (bytes int64) {

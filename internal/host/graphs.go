@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -10,16 +11,25 @@ import (
 	"strconv"
 	"strings"
 
+	"rouse/executor"
 	"rouse/executor/crashpoint"
+	"rouse/internal/plan"
 	"rouse/model"
 )
 
-// newHeader begins a graph at a revision of a checkout.
-func (h *Host) newHeader(ctx context.Context, id, checkout, revision string, settings model.Settings) (model.Header, error) {
+// newHeader begins a graph at a revision of a checkout. planFiles were read from there.
+func (h *Host) newHeader(ctx context.Context, id, checkout, revision string, settings model.Settings, planFiles ...string) (model.Header, error) {
 	base, err := h.repo.Base(ctx, checkout, revision)
 	return model.Header{
-		ID: id, Checkout: checkout, Settings: settings, Base: base.Commit, BaseBranch: base.Branch, EditsLeftOut: base.Dirty,
-	}, err
+		ID: id, Checkout: checkout, Settings: settings, Base: base.Commit, BaseBranch: base.Branch, EditsLeftOut: leavesOutEdits(base, planFiles...),
+	}, cmp.Or(h.repo.CheckPresent(), err)
+}
+
+// leavesOutEdits passes over the files that count whether or not they are committed.
+func leavesOutEdits(base executor.Base, planFiles ...string) bool {
+	return slices.ContainsFunc(base.Uncommitted, func(file string) bool {
+		return file != plan.SettingsFile && !slices.Contains(planFiles, file)
+	})
 }
 
 // successorOf begins the graph in which a finished one goes on. The caller holds naming.
@@ -33,10 +43,12 @@ func (h *Host) successorOf(ctx context.Context, graphID string) (model.Header, e
 		first = g.Predecessor
 	}
 	id, err := h.freeName(ctx, first)
+	// The person may have added commits of their own while reviewing.
+	tip, tipErr := h.repo.Tip(ctx, before.Result.Branch)
 	return model.Header{
 		ID: id, Checkout: before.Checkout, Settings: before.Settings,
-		Base: before.Result.Commit, BaseBranch: before.BaseBranch, Predecessor: before.ID,
-	}, err
+		Base: cmp.Or(tip, before.Result.Commit), BaseBranch: before.BaseBranch, Predecessor: before.ID,
+	}, cmp.Or(h.repo.CheckPresent(), err, tipErr)
 }
 
 // freeName returns stem, stem-2 or the first like them that no graph or branch has.

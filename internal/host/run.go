@@ -35,7 +35,7 @@ func (h *Host) runPlan(ctx context.Context, request api.RunRequest) (model.Recei
 	plan := request.Plan
 	line, err := h.lineage(plan.GraphID)
 	if err != nil {
-		header, err := h.newHeader(ctx, plan.GraphID, request.Dir, plan.Base, plan.Settings)
+		header, err := h.newHeader(ctx, plan.GraphID, request.Dir, plan.Base, plan.Settings, request.PlanFile)
 		if err != nil {
 			return model.Receipt{}, err
 		}
@@ -96,8 +96,11 @@ func (h *Host) continuePlan(graph model.Overview, request api.RunRequest, work [
 	h.site.SetGraphEnv(graph.GraphID, request.Env)
 	receipt := model.Receipt{GraphID: graph.GraphID, Message: "graph " + graph.GraphID + " goes on", LastEvent: graph.LastEvent}
 	err := h.store.Update(graph.GraphID, func(g *model.Graph) error {
-		g.Configure(request.Plan.Settings)
-		if changed := g.Revise(work); len(changed) > 0 {
+		changed := g.Revise(work)
+		if err := g.CheckEdits(changed); err != nil {
+			return err
+		}
+		if g.Configure(request.Plan.Settings); len(changed) > 0 {
 			receipt.Message += ", with " + model.List(model.WorkIDs(changed)) + " new or edited"
 			if err := commit(model.Request{Add: changed})(g); err != nil {
 				return err

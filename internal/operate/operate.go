@@ -4,10 +4,10 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"rouse/executor"
 	"rouse/executor/crashpoint"
@@ -21,9 +21,7 @@ type Crew struct {
 	*site.Site
 	GraphID string
 
-	mu sync.Mutex
-	// checkout is the state of the user's own tree when it was last looked at.
-	checkout string
+	checkout checkoutWatch
 }
 
 // task is one claim in hand.
@@ -43,11 +41,11 @@ func (c *Crew) Carry(ctx, halt context.Context, claimID string) (err error) {
 	if t.header, err = c.Header(c.GraphID); err != nil {
 		return err
 	}
-	if err := t.reread(); err != nil {
+	if err := cmp.Or(t.reread(), c.Repo.CheckPresent()); err != nil {
 		return err
 	}
 	record, err := t.carry(ctx)
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err = cmp.Or(c.Repo.CheckPresent(), err, ctx.Err()); err != nil {
 		return err
 	}
 	err = c.Store.Update(c.GraphID, func(g *model.Graph) error { return g.End(claimID, record) })
@@ -81,7 +79,7 @@ func (t *task) carry(ctx context.Context) (model.Record, error) {
 		return t.checkOwnTree(ctx, *t.job.Draft)
 	}
 	record, mayLeaveUnchanged, err := t.run(ctx)
-	if err != nil {
+	if err = cmp.Or(err, t.Repo.CheckPresent()); err != nil {
 		return record, err
 	}
 	crashpoint.At("ended")
@@ -140,9 +138,10 @@ func (t *task) launch() engine.Launch {
 func (t *task) run(ctx context.Context) (record model.Record, mayLeaveUnchanged bool, err error) {
 	isAgent := t.job.Work.Prompt != ""
 	if isAgent {
-		t.checkoutChanged(ctx, false)
+		t.checkout.enter(ctx, t.Repo, t.header.Checkout)
 	}
 	ending, err := engine.Finish(ctx, t.halt, t.Engine, engine.Run{Dir: t.header.Dir, ID: t.job.RunID}, t.launch(), t.observe)
+	strayed := isAgent && t.checkout.leave(ctx, t.Repo, t.header.Checkout)
 	switch {
 	case errors.Is(err, engine.ErrNeverStarted) && t.halt.Err() != nil:
 		return model.Record{Outcome: model.RunInterrupted}, true, nil
@@ -155,7 +154,7 @@ func (t *task) run(ctx context.Context) (record model.Record, mayLeaveUnchanged 
 	if record.Outcome == model.RunLimited {
 		err = t.MeetLimit(t.GraphID, t.job.AgentName, ending.Report)
 	}
-	if t.checkoutChanged(ctx, true) {
+	if strayed {
 		record.Flags = append(record.Flags, "your own checkout changed while it ran; if that was not you, see `git status`")
 	}
 	return record, ending.Report.NoChange || !t.job.OwesChange(), err
@@ -164,16 +163,4 @@ func (t *task) run(ctx context.Context) (record model.Record, mayLeaveUnchanged 
 func (t *task) observe(progress model.Progress) {
 	// Progress is only shown, and the next report replaces it.
 	_ = t.Change(t.GraphID, func(g *model.Graph) { g.Observe(t.job.ID, progress) })
-}
-
-// checkoutChanged looks at the user's tree, before an agent's run only if it
-// never has. Each change is thus reported once, and none is ever undone.
-func (t *task) checkoutChanged(ctx context.Context, after bool) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	before := t.checkout
-	if after || before == "" {
-		t.checkout, _ = t.Repo.Fingerprint(ctx, t.header.Checkout) // a tree that cannot be read cannot be compared
-	}
-	return before != "" && t.checkout != "" && before != t.checkout
 }

@@ -94,12 +94,12 @@ func (t *task) save(ctx context.Context, record *model.Record, mayLeaveUnchanged
 			record.Outcome, record.Reason = model.RunFailed, problem
 		}
 	case record.Outcome != model.RunSucceeded:
+	case !t.Repo.Intact(t.tree()):
+		record.Review, record.Reason = model.Faulty, "its worktree was deleted while it ran, with any edits that were not committed"
 	case len(saved.Markers) > 0:
 		record.Review, record.Reason = model.Faulty, "it left conflict markers in "+model.List(saved.Markers)
 	case !saved.Changed && !mayLeaveUnchanged:
 		record.Review, record.Reason = model.Faulty, "it changed no file, and did not say that none needed changing"
-	case len(t.job.Conflicts) > 0:
-		record.Flags = append(record.Flags, "it resolved conflicts in "+model.List(t.job.Conflicts)+"; review them")
 	}
 }
 

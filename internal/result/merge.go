@@ -6,9 +6,9 @@
 package result
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -27,9 +27,10 @@ type Keeper struct {
 	turn chan struct{}
 
 	mu sync.Mutex
-	// batch is being merged, until abandon is called.
-	batch   []model.Piece
-	abandon context.CancelFunc
+	// batch is being merged under settings, until abandon is called.
+	batch    []model.Piece
+	settings model.Settings
+	abandon  context.CancelFunc
 }
 
 // NewKeeper makes a graph's keeper.
@@ -46,7 +47,7 @@ func (k *Keeper) WithBranch(ctx context.Context, work func(model.Header) error) 
 	}
 	defer func() { <-k.turn }()
 	header, err := k.Header(k.graphID)
-	if err != nil {
+	if err = cmp.Or(err, k.Repo.CheckPresent()); err != nil {
 		return err
 	}
 	return work(header)
@@ -67,49 +68,50 @@ func (k *Keeper) Open(ctx context.Context) error {
 func (k *Keeper) Advance(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var headMoved <-chan struct{}
-	for {
-		err := k.WithBranch(ctx, func(header model.Header) error { return k.advance(ctx, cancel, header) })
-		if ctx.Err() != nil {
-			return nil
+	err := k.WithBranch(ctx, func(header model.Header) error { return k.advance(ctx, cancel, header) })
+	checkedOut, isCheckedOut := errors.AsType[*executor.CheckedOutError](err)
+	switch {
+	case err == nil || ctx.Err() != nil:
+	case isCheckedOut:
+		if err := k.holdUp(checkedOut.Error()); err != nil {
+			return err
 		}
-		holdup := ""
-		checkedOut, isCheckedOut := errors.AsType[*executor.CheckedOutError](err)
-		if isCheckedOut {
-			holdup = fmt.Sprintf("%s is checked out in %s, and rouse will not move it under you; switch to another branch there", checkedOut.Branch, checkedOut.Dir)
-		} else if err != nil {
-			holdup = "merging failed, and will be tried again: " + model.OneLine(err.Error(), 500)
+		for headMoved := tail.Changes(ctx, checkedOut.HeadFile); k.Repo.Holds(ctx, checkedOut); {
+			if site.Await(ctx, headMoved) != nil {
+				break
+			}
 		}
-		if storeErr := k.Change(k.graphID, func(g *model.Graph) { g.HoldUpMerges(holdup) }); storeErr != nil || !isCheckedOut {
-			return errors.Join(err, storeErr)
-		}
-		if headMoved == nil {
-			headMoved = tail.Changes(ctx, checkedOut.HeadFile) // and look again, since it may have moved already
-		} else if site.Await(ctx, headMoved) != nil {
-			return nil
-		}
+	default:
+		return errors.Join(err, k.holdUp("merging failed, and will be tried again: "+model.OneLine(err.Error(), 500)))
 	}
+	return k.holdUp("")
+}
+
+func (k *Keeper) holdUp(why string) error {
+	return k.Change(k.graphID, func(g *model.Graph) { g.HoldUpMerges(why) })
 }
 
 func (k *Keeper) advance(ctx context.Context, abandon context.CancelFunc, header model.Header) error {
 	var allDone bool
-	batch, err := site.Read(k.Store, k.graphID, func(g *model.Graph) ([]model.Piece, error) {
-		allDone = g.FinishesByItself()
-		return g.ToMerge(), nil
+	var pieces []executor.Piece
+	// The batch is noted under the store's lock, so that Reconsider misses no change.
+	err := k.Store.View(k.graphID, func(g *model.Graph) error {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.batch, k.settings, k.abandon = g.ToMerge(), header.Settings, abandon
+		allDone, pieces = g.FinishesByItself(), gitPieces(k.batch)
+		return nil
 	})
-	k.mu.Lock()
-	k.batch, k.abandon = batch, abandon
-	k.mu.Unlock()
 	switch {
 	case err != nil:
 		return err
 	case allDone:
 		return k.finishByItself(ctx, header)
-	case len(batch) == 0:
+	case len(pieces) == 0:
 		return nil
 	}
 	check := k.Checker(header, k.Env(header))
-	return k.Repo.Integrate(ctx, header.Result.Branch, header.Base, tested(header), gitPieces(batch), check, func(verdict executor.Verdict) error {
+	return k.Repo.Integrate(ctx, header.Result.Branch, header.Result.Commit, tested(header), pieces, check, func(verdict executor.Verdict) error {
 		crashpoint.At("merged")
 		return k.record(header, verdict)
 	})
@@ -132,6 +134,9 @@ func (k *Keeper) record(header model.Header, verdict executor.Verdict) error {
 	})
 	k.mu.Unlock()
 	return k.Change(k.graphID, func(g *model.Graph) {
+		if !sameCheck(header.Settings, g) {
+			return
+		}
 		if len(merged) > 0 {
 			g.Advance(passed(header, verdict.Tip), merged)
 		}
@@ -139,13 +144,24 @@ func (k *Keeper) record(header model.Header, verdict executor.Verdict) error {
 	})
 }
 
-// Reconsider abandons the merge under way if some of it is no longer wanted.
+// Reconsider abandons the merge under way if some of it is no longer wanted, or
+// is to be checked in another way.
 func (k *Keeper) Reconsider(g *model.Graph) {
+	if !g.HasMerges() {
+		g.HoldUpMerges("")
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.abandon != nil && (g.Closed() || slices.ContainsFunc(k.batch, func(p model.Piece) bool { return !g.AwaitsMerge(p.RecordID) })) {
+	unwanted := func(p model.Piece) bool { return !g.AwaitsMerge(p.RecordID) }
+	if k.abandon != nil && (g.Closed() || !sameCheck(k.settings, g) || slices.ContainsFunc(k.batch, unwanted)) {
 		k.abandon()
 	}
+}
+
+// sameCheck reports whether a verdict reached under settings still holds for a graph.
+func sameCheck(settings model.Settings, g *model.Graph) bool {
+	now := g.Header().Settings
+	return settings.Check == now.Check && settings.Setup == now.Setup
 }
 
 // tested is the last commit known to have passed the graph's check.

@@ -26,7 +26,7 @@ func (k *Keeper) finishByItself(ctx context.Context, header model.Header) error 
 	revision := -1
 	_, err := k.finish(ctx, header, request, "", func(g *model.Graph) error {
 		// The plan may grow while its branch is being checked.
-		if !g.FinishesByItself() || revision >= 0 && revision != g.Revision() {
+		if !g.FinishesByItself() || !sameCheck(header.Settings, g) || revision >= 0 && revision != g.Revision() {
 			return model.Errorf(model.RevisionConflict, "the plan has changed")
 		}
 		revision = g.Revision()

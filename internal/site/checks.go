@@ -40,7 +40,7 @@ func (s *Site) Do(ctx context.Context, header model.Header, chore Chore) (execut
 		return executor.Checked{}, ctx.Err()
 	case err != nil:
 		return executor.Checked{}, err
-	case ending.Cause == shim.Lost:
+	case ending.Cause == shim.Lost || ending.Cause == shim.Stopped: // a stop meant for the chore before can arrive late
 		return s.Do(ctx, header, chore)
 	case !ending.OK() && (ending.Cause != shim.Exited || ending.Tail == ""):
 		ending.Tail += "\n" + ending.String()
@@ -64,7 +64,7 @@ func (s *Site) Checker(header model.Header, env []string) executor.Check {
 	if header.Settings.Check == "" {
 		return nil
 	}
-	const name = "check"
+	const name = CheckTree
 	tree := SpareTree(header, name)
 	return func(ctx context.Context, commit string) (executor.Checked, error) {
 		if err := s.Clear(ctx, header, name); err != nil {
@@ -80,6 +80,9 @@ func (s *Site) Checker(header model.Header, env []string) executor.Check {
 		return s.Check(ctx, header, Chore{name, header.Settings.Check, tree.Path, env})
 	}
 }
+
+// CheckTree names the spare tree in which the graph's check runs, and its chore.
+const CheckTree = "check"
 
 // SpareTree is a graph's tree that belongs to no operator, and never holds work.
 func SpareTree(header model.Header, name string) executor.Tree {

@@ -15,8 +15,8 @@ import (
 // Envs are the environments of the commands that started graphs and added
 // sessions. They hold keys, so they pass from host to host but never to disk.
 type Envs struct {
-	Graphs   map[string][]string `json:"graphs"`
-	Sessions map[string][]string `json:"sessions"`
+	Graphs   map[string]model.Env `json:"graphs"`
+	Sessions map[string]model.Env `json:"sessions"`
 }
 
 // runVariables are set by rouse for one run, and must not leak into another.
@@ -36,7 +36,7 @@ var ownEnv = sync.OnceValue(func() []string { return Unbind(os.Environ()) })
 
 // Inherit takes the environments of the host before.
 func (s *Site) Inherit(envs Envs) {
-	s.envs = Envs{Graphs: map[string][]string{}, Sessions: map[string][]string{}}
+	s.envs = Envs{Graphs: map[string]model.Env{}, Sessions: map[string]model.Env{}}
 	maps.Copy(s.envs.Graphs, envs.Graphs)
 	maps.Copy(s.envs.Sessions, envs.Sessions)
 }
