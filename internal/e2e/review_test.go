@@ -1,0 +1,149 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"rouse/model"
+)
+
+func TestAFinishKeepsOnlyItsSelectionOrIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.exits(1, "run", r.plan(`check: test ! -e red
+work:
+- {id: base, run: touch base}
+- {id: try, each: [1, 2], needs: base, merge: false, run: 'echo $ROUSE_ITEM >answer'}
+- {id: red, merge: false, run: touch red}
+- {id: other, run: touch other}
+- {id: open, run: 'false'}`))
+
+	before := r.sh("git rev-parse rouse/g/result")
+	r.contains(r.exits(1, "finish", "g", "try-1", "try-2"), "conflicts", "answer")
+	r.contains(r.exits(1, "finish", "g", "red"), "the check fails")
+	r.contains(r.exits(2, "finish", "g", "open"), "failed")
+	r.contains(r.exits(1, "land", "g"), "rouse finish g")
+	equal(t, "branch after refusals", r.sh("git rev-parse rouse/g/result"), before)
+
+	r.rouse("finish", "g", "try-2")
+	equal(t, "result", r.filesOf("rouse/g/result"), "README answer base")
+	equal(t, "answer", r.sh("git show rouse/g/result:answer"), "2")
+	s := r.status("g")
+	equal(t, "merged", s.item("base").Merged && !s.item("other").Merged && !s.item("try-1").Merged, true)
+}
+
+func TestAPlanWhoseStepsEndRedStaysOpenUntilItIsMended(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	const plan = `check: test -e mend
+work:
+- {id: step, run: touch step}
+- {id: note, needs: step, worktree: false, run: 'true'}`
+	r.contains(r.exits(1, "run", r.plan(plan)), "cannot finish")
+	equal(t, "result", r.filesOf("rouse/g/result"), "README")
+	r.rouse("run", r.plan(plan+"\n- {id: mend, needs: note, run: cp step mend}"))
+	equal(t, "result", r.filesOf("rouse/g/result"), "README mend step")
+}
+
+func TestDropTakesDependentsAndChecksAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.rouse("run", r.plan(`check: test ! -e step -o -e vital
+work:
+- {id: step, run: touch step}
+- {id: vital, needs: step, run: touch vital}
+- {id: a, run: touch a}
+- {id: b, needs: a, run: touch b}
+- {id: c, needs: b, run: touch c}`))
+
+	refusal := r.try("drop", "g", "vital")
+	equal(t, "exit and output of a red drop", outcome{refusal.Code, refusal.Stdout, ""}, outcome{Code: 1})
+	r.contains(refusal.Stderr, "the check fails")
+	r.contains(r.rouse("drop", "g", "b"), "b, c", "check passed")
+	r.contains(r.exits(1, "drop", "g", "c"), "not on the result branch")
+	equal(t, "result", r.filesOf("rouse/g/result"), "README a step vital")
+	equal(t, "diff", strings.Count(r.rouse("diff", "g"), "diff --git"), 3)
+	r.contains(r.rouse("report", "g"), "dropped", r.sh("git rev-parse --short=7 rouse/g/result"))
+
+	r.rouse("land", "g")
+	equal(t, "commits", r.sh("git log --format=%s | cut -d: -f1 | sort | xargs"), "a start step vital")
+	r.contains(r.exits(1, "drop", "g", "a"), "already landed")
+}
+
+func TestThePersonsOwnCommitsOnTheResultSurviveADropAndASuccessor(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	const plan = "work:\n- {id: i, each: [a, b, c], run: touch $ROUSE_ITEM}"
+	touchUp := func(file string) {
+		r.sh("git switch -q rouse/g/result; touch " + file + "; git add .; git commit -qm 'touch up'; git switch -q main")
+	}
+	r.rouse("run", r.plan(plan))
+	touchUp("mine")
+	r.rouse("drop", "g", "i-a")
+	r.rouse("drop", "g", "i-b")
+	touchUp("more")
+	r.rouse("run", r.plan(plan+"\n- {id: d, run: touch d}"))
+	r.rouse("land", "g-2")
+	equal(t, "landed", r.filesOf("main"), "README c d mine more")
+}
+
+func TestLandRespectsEditsNewCommitsAndHooks(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.rouse("run", r.plan("check: test ! -e clash\nwork: [{id: a, run: echo a >>README}, {id: b, run: touch b}]"))
+	r.sh("git switch -qc elsewhere; git worktree add -q $T/other main; echo mine >>$T/other/README")
+
+	r.contains(r.exits(1, "land", "g"), "README", r.T+"/other")
+	r.sh("cd $T/other; git restore README; touch clash; git add .; git commit -qm clash")
+	r.contains(r.exits(1, "land", "g"), "the check fails")
+	r.sh("cd $T/other; git mv clash newer; git commit -qm newer; touch unrelated")
+	r.write(".git/hooks/commit-msg", "#!/bin/sh\ntest -e $T/allow && echo 'Hooked: yes' >>$1")
+	r.contains(r.exits(1, "land", "g"), "nothing was landed")
+	r.sh("touch $T/allow")
+	r.contains(r.rouse("land", "g", "-m", "Do both"), "1 commit", "check passed again")
+
+	equal(t, "commit", r.sh("git log -1 --format='%an %cn %B' main"), "user user Do both\nHooked: yes")
+	equal(t, "the other checkout", r.sh("cd $T/other; git status -s; ls | xargs"), "?? unrelated\nREADME b newer unrelated")
+	equal(t, "this checkout", r.sh("git status -sb; ls"), "## elsewhere\nREADME")
+}
+
+func TestAFinishedGraphGoesOnInSuccessorsThatLandTogether(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("check: 'true'")
+	r.part("a", `echo "$N ${ROUSE_CONVERSATION:+again}" >>a`)
+	const plan = "work:\n- {id: a, prompt: Begin.}"
+	r.rouse("run", r.plan(plan))
+	r.contains(r.rouse("tell", "g", "a", "Add a line."), "g-2")
+	r.rouse("wait", "g-2")
+	r.contains(r.scratch("prompt.a.2"), "Add a line.")
+	grown := r.plan(plan + "\n- {id: b, needs: a, run: cp a b}")
+	r.contains(r.rouse("run", grown), "g-3")
+	r.contains(r.rouse("run", grown), "nothing new")
+	r.contains(r.exits(1, "drop", "g", "a"), "g-2")
+
+	r.contains(r.rouse("land", "g-3"), "3 commits")
+	equal(t, "landed", r.sh("cat b"), "1 \n2 again")
+	equal(t, "the first has landed too", r.status("g").Landed, r.sh("git rev-parse HEAD"))
+
+	r.rouse("gc")
+	r.rouse("tell", "g", "a", "Once more.")
+	r.rouse("wait", "g-4")
+	r.contains(r.rouse("land", "g-4"), "1 commit")
+}
+
+func TestAFollowUpWaitsItsTurnInTheSameTree(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("")
+	gate := r.gate("a")
+	r.part("a", `read _ <$T/a; pwd >a`)
+	r.part("a-2", `test "$(cat a)" = "$PWD" -a -n "$ROUSE_CONVERSATION" && touch more`)
+	r.rouse("run", "-d", r.plan("work: [{id: a, prompt: Begin.}]"))
+	open := gate.reached()
+	r.rouse("tell", "g", "a", "And more.")
+	equal(t, "follow-up", r.status("g").item("a-2").Status, model.Waiting)
+	open()
+	r.rouse("wait", "g")
+	equal(t, "result", r.filesOf("rouse/g/result"), "README a more")
+}
