@@ -82,7 +82,7 @@ func (c *console) dropDialog() dialog {
 func (c *console) landDialog() dialog {
 	b, o := &c.board, c.graphOrder(model.DoLand, "Landing")
 	consequence := fmt.Sprintf("This merges %s (%s) into %s. If that has moved, the merge is checked again first.",
-		b.Result.Branch, verdict(b.Result), cmp.Or(b.BaseBranch, "the branch it began on"))
+		b.Result.Branch, b.Result.Verdict(), cmp.Or(b.BaseBranch, "the branch it began on"))
 	squash := c.newForm("Land "+b.GraphID+" as one commit", "land", func(values []string) (order, error) {
 		squashed := o
 		squashed.Squash, squashed.Text = true, values[0]

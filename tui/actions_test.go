@@ -75,7 +75,7 @@ func TestAKeyThatCannotActSaysWhy(t *testing.T) {
 		{night, "g x", "still open. Finish it with F"},
 		{night, "3 G x", "wake 1 is already delivered"},
 		{night, "3 s", "No item is selected"},
-		{night, "5 j L", "already landed, as 77aa01bc"},
+		{night, "6 j L", "already landed, as 77aa01bc"},
 		{night, "F a y", "Choose at least one result"},
 		{morning, "F", "rename-api is finished"},
 		{morning, "A", "No agent is asking"},

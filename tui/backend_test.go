@@ -21,6 +21,7 @@ type memoryHost struct {
 	sent    model.Snapshot
 	lost    error
 	outputs map[string]string
+	events  []model.Event
 	pid     int
 
 	commands []model.Command
@@ -127,6 +128,21 @@ func (h *memoryHost) Detail(_ context.Context, ref model.WorkRef) (model.Detail,
 		d.Files = []string{"client/client.go", "client/retry.go"}
 	}
 	return d, nil
+}
+
+// happen adds an event to the newest graph.
+func (h *memoryHost) happen(kind model.EventKind, workID, text string) {
+	h.edit(func() {
+		h.graphs[0].LastEvent++
+		h.events = append(h.events, model.Event{Seq: h.graphs[0].LastEvent, At: ago(0), Kind: kind, WorkID: workID, Text: text})
+	})
+}
+
+func (h *memoryHost) Events(_ context.Context, _ string, after int) ([]model.Event, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.calls++
+	return slices.Clone(h.events[after:]), nil
 }
 
 func (h *memoryHost) Diff(_ context.Context, ref model.WorkRef) (string, error) {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 
 	"rouse/model"
 )
@@ -15,8 +16,9 @@ type board struct {
 	lanes      []laneRow
 	lanesWidth int
 	indexOf    map[string]int
-	// asking and failed hold item indexes, sorted.
-	asking, failed []int
+	events     []model.Event
+	// asking, failed and running hold item indexes, sorted.
+	asking, failed, running []int
 	// lastEnd is when a run last ended.
 	lastEnd model.Time
 }
@@ -34,6 +36,7 @@ func (b *board) apply(rows model.Snapshot, whole bool) (reshaped bool) {
 		b.indexOf[w.WorkID] = w.Index
 		b.asking = setMember(b.asking, w.Index, w.Ask != nil)
 		b.failed = setMember(b.failed, w.Index, w.Status == model.Failed)
+		b.running = setMember(b.running, w.Index, w.Status == model.Running)
 	}
 	for _, claim := range rows.Claims {
 		b.lastEnd = max(b.lastEnd, claim.EndedAt)
@@ -66,4 +69,12 @@ func (b *board) clockEnd() model.Time {
 		return 0
 	}
 	return max(b.CreatedAt, b.lastEnd)
+}
+
+// withKeys names, in the host's advice on this graph, the key that stands for each command.
+func (b *board) withKeys(advice string) string {
+	for _, same := range [][2]string{{"retry", "R"}, {"finish", "F"}, {"resume", "p"}} {
+		advice = strings.ReplaceAll(advice, "`rouse "+same[0]+" "+model.Quote(b.GraphID)+"`", same[1])
+	}
+	return advice
 }

@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"fmt"
 	"strconv"
+	"strings"
 
 	"rouse/model"
 )
@@ -14,7 +16,7 @@ func newClaimsPane() *pane {
 		rows: claimRows{}, name: "Claims", whenEmpty: "No claims yet. Each run is claimed once, on disk, before it starts.",
 		columns: []column{
 			{title: "ITEM"}, {title: "TRY", spare: 1}, {title: "STATUS"},
-			{title: "CLAIMED", spare: 3}, {title: "TIME", number: true, spare: 2},
+			{title: "CLAIMED", spare: 3}, {title: "TIME", number: true, spare: 2}, {title: "RUN", spare: 4},
 		},
 	}
 }
@@ -51,12 +53,12 @@ func (claimRows) cells(cv *canvas, b *board, index int, _ bool) []line {
 		claimStatus(c).line(),
 		text(muted, timeOfDay(c.ClaimedAt)),
 		text(muted, cv.elapsed(c.ClaimedAt, claimEnd(c))),
+		text(muted, fmt.Sprintf("%.8s", strings.TrimPrefix(c.RunID, "graph_run_"))),
 	}
 }
 
-func (claimRows) noteTitle(*canvas, *board, int) line { return text(muted, "RUN") }
+func (claimRows) noteTitle(*canvas, *board, int) line { return text(muted, "NOTE") }
 
 func (claimRows) note(_ *canvas, b *board, index, _ int) line {
-	c := &b.Claims[index]
-	return dotted(text(plain, c.Reason), text(muted, c.RunID))
+	return text(plain, b.Claims[index].Reason)
 }

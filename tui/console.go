@@ -25,6 +25,9 @@ type console struct {
 	// zoomed gives the detail pane the screen and the keys.
 	zoomed     bool
 	zoomedFrom paneID
+	// touched is set by the first key or click. Until then the banner shows, and
+	// the selection follows the work.
+	touched bool
 	// search is the filter, while it is being typed.
 	search *field
 	dialog dialog

@@ -40,6 +40,8 @@ func TestTabVisitsEveryPane(t *testing.T) {
 		d.see("in 32s")
 		d.press("tab")
 		d.see("callers-mobile executing", "━━━ │")
+		d.press("tab")
+		d.see("Nothing has happened yet.")
 		d.press("tab j")
 		d.see("› split-config ✓ landed", "! rename-api: callers-images asks")
 		d.press("enter")

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"rouse/model"
@@ -11,12 +12,15 @@ import (
 func workInfo(d model.Detail) []paragraph {
 	var info facts
 	state := workStatus(&d.WorkView)
-	info.add("Status", state.tone, state.String()+prefixed(": ", d.Reason))
+	info.add("Status", state.tone, state.because(cause(d.Reason)))
 	if d.Ask != nil {
 		info.add("Asks", warn, d.Ask.Title)
 	}
 	info.add("Review", warn, strings.Join(d.Flags, "\n"))
-	info.add("Summary", plain, d.Summary)
+	// A run that failed without a word has its reason for a summary.
+	if !strings.Contains(d.Reason, strings.TrimPrefix(d.Summary, "[operator failed] ")) {
+		info.add("Summary", plain, d.Summary)
+	}
 	if d.Agent == "" {
 		info.add("Command", plain, cmp.Or(d.Instruction, d.Title))
 	} else {
@@ -26,11 +30,18 @@ func workInfo(d model.Detail) []paragraph {
 	info.add("Run", plain, runFacts(&d.WorkView))
 	info.add("Denied", warn, strings.Join(d.Denied, "\n"))
 	if d.Commit != "" {
-		info.add("Commit", plain, shortCommit(d.Commit)+prefixed(" on ", d.Branch)+prefixed(", ", mergeState(&d.WorkView)))
+		info.add("Commit", plain, model.ShortCommit(d.Commit)+prefixed(" on ", d.Branch)+prefixed(", ", mergeState(&d.WorkView)))
 	}
-	info.add("Worktree", muted, d.Worktree)
+	info.add("Worktree", muted, fromHome(d.Worktree))
 	info.add("Files", plain, strings.Join(d.Files, "\n"))
 	return info
+}
+
+func fromHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok && rest != path[1:] {
+		return "~/" + rest
+	}
+	return path
 }
 
 func runFacts(w *model.WorkView) string {
@@ -41,7 +52,7 @@ func runFacts(w *model.WorkView) string {
 	if w.Repairs > 0 {
 		said += ", " + model.Count(w.Repairs, "repair")
 	}
-	return said + prefixed(", ", cost(w.Usage))
+	return said + prefixed(", ", w.Usage.Cost())
 }
 
 func mergeState(w *model.WorkView) string {
@@ -83,7 +94,7 @@ func patchLines(patch string) []paragraph {
 		switch {
 		case strings.HasPrefix(part, "diff "):
 			paragraphs = append(paragraphs, paragraph{})
-			p.tone, p.text, inHunk = strong, patchedFile(part), false
+			p.tone, p.text, p.landmark, inHunk = strong, patchedFile(part), true, false
 			files++
 		case strings.HasPrefix(part, "@@"):
 			p.tone, inHunk = active, true

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"rouse/model"
@@ -15,6 +16,8 @@ type paragraph struct {
 	text      string
 	// verbatim breaks at the edge and keeps every space, as code needs.
 	verbatim bool
+	// landmark is a place to jump to, such as a file in a patch.
+	landmark bool
 }
 
 // facts are labelled paragraphs.
@@ -87,6 +90,23 @@ func (d *document) forget(n int) {
 }
 
 func (d *document) scroll(by int) { d.top, d.follow = max(d.top+by, 0), false }
+
+// jump scrolls to the next landmark in a direction, if there is one.
+func (d *document) jump(cv *canvas, by int) {
+	at, exact := slices.BinarySearch(d.starts, d.top)
+	if exact || by < 0 {
+		at += by
+	}
+	for ; at >= 0 && at < len(d.source); at += by {
+		if d.source[at].landmark {
+			for len(d.starts) <= at {
+				d.reach(cv, d.width, len(d.rows))
+			}
+			d.scroll(d.starts[at] - d.top)
+			return
+		}
+	}
+}
 
 // reach wraps until there are more than count rows, and returns how many there are.
 func (d *document) reach(cv *canvas, width, count int) int {

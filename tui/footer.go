@@ -17,6 +17,9 @@ func (c *console) drawFooter(width int) line {
 	var offered line
 	if c.zoomed {
 		offered = hints(keyHint("esc", "back"), keyHint("↑ ↓", "scroll"), keyHint("← →", "page"))
+		if c.detail.page.tab == diffTab {
+			offered = hints(offered, keyHint("] [", "file"))
+		}
 	} else if c.panes.current().filter != "" {
 		offered = keyHint("esc", "show all")
 	}

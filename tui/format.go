@@ -1,7 +1,7 @@
 package tui
 
 import (
-	"fmt"
+	"strings"
 	"time"
 
 	"rouse/model"
@@ -15,7 +15,7 @@ func (cv *canvas) elapsed(start, end model.Time) string {
 	case end == 0:
 		return cv.moving(cv.now.Sub(start))
 	}
-	return duration(end.Sub(start))
+	return model.Duration(end.Sub(start))
 }
 
 // countdown shows the time left until due, and is empty once that has passed.
@@ -35,18 +35,7 @@ func (cv *canvas) moving(d time.Duration) string {
 	if cv.redrawIn == 0 || step < cv.redrawIn {
 		cv.redrawIn = step
 	}
-	return duration(d)
-}
-
-func duration(d time.Duration) string {
-	s := int(max(d, 0) / time.Second)
-	switch {
-	case s < 60:
-		return fmt.Sprintf("%ds", s)
-	case s < 3600:
-		return fmt.Sprintf("%dm%02ds", s/60, s%60)
-	}
-	return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
+	return model.Duration(d)
 }
 
 func timeOfDay(t model.Time) string { return t.Std().Format(time.TimeOnly) }
@@ -58,31 +47,18 @@ func dayAndTime(t model.Time) string {
 	return t.Std().Format("Jan 2 15:04")
 }
 
-// cost is the money spent, else the tokens, and is empty when neither is known.
-func cost(u model.Usage) string {
-	switch {
-	case u.USD >= 0.01:
-		return fmt.Sprintf("$%.2f", u.USD)
-	case u.USD > 0:
-		return "<$0.01"
-	case u.Tokens >= 1e6:
-		return fmt.Sprintf("%.1fM tok", float64(u.Tokens)/1e6)
-	case u.Tokens >= 1e3:
-		return fmt.Sprintf("%dk tok", u.Tokens/1e3)
-	case u.Tokens > 0:
-		return fmt.Sprintf("%d tok", u.Tokens)
-	}
-	return ""
-}
-
-func shortCommit(commit string) string { return commit[:min(len(commit), 8)] }
-
 // prefixed is empty when s is.
 func prefixed(prefix, s string) string {
 	if s == "" {
 		return ""
 	}
 	return prefix + s
+}
+
+// cause is an item's reason without the command that would retry it: here a key does.
+func cause(reason string) string {
+	why, _, _ := strings.Cut(reason, "; `rouse retry ")
+	return why
 }
 
 // status is how a state is drawn: never by its colour alone.
@@ -95,17 +71,29 @@ func (s status) line() line { return text(s.tone, s.String()) }
 
 func (s status) String() string { return s.glyph + " " + s.word }
 
-// statusOf draws the state of a graph, an item, a run or a wake.
+// because says the word once, if the reason begins with it too.
+func (s status) because(reason string) string {
+	if strings.HasPrefix(reason, s.word+" ") {
+		return s.glyph + " " + reason
+	}
+	return s.String() + prefixed(": ", reason)
+}
+
+// statusOf draws the state of a graph, an item, a run or a wake, or an event's kind.
 func statusOf[State ~string](state State) status {
 	word := string(state)
 	switch word {
 	case "succeeded", "finished", "delivered", "landed":
 		return status{good, "✓", word}
-	case "running", "active", "executing":
+	case "running", "active", "executing", "started", "checking", "resumed":
 		return status{active, "●", word}
 	case "failed", "exhausted":
 		return status{bad, "✗", word}
-	case "retryable_failed":
+	case "wake":
+		return status{accent, "◆", word}
+	case "flagged", "attention":
+		return status{warn, "!", word}
+	case "retryable_failed", "retrying":
 		return status{warn, "↻", "retrying"}
 	case "asking", "waiting_permission":
 		return status{warn, "?", "asking"}

@@ -35,7 +35,7 @@ func (graphRows) cells(_ *canvas, b *board, index int, _ bool) []line {
 		text(plain, g.GraphID),
 		graphStatus(g).line(),
 		text(muted, fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
-		text(muted, cost(g.Usage)),
+		text(muted, g.Usage.Cost()),
 		text(muted, dayAndTime(g.CreatedAt)),
 	}
 }
@@ -53,14 +53,14 @@ func (graphRows) note(_ *canvas, b *board, index, _ int) line {
 func graphInfo(g *model.Overview) []paragraph {
 	var info facts
 	state := graphStatus(g)
-	info.add("Status", state.tone, state.String()+prefixed(": ", g.Reason))
+	info.add("Status", state.tone, state.because(g.Reason))
 	info.add("Needs you", warn, g.Attention)
 	info.add("Goal", plain, g.Goal)
 	if g.Result.Commit != "" {
-		info.add("Result", plain, fmt.Sprintf("%s at %s, %s", g.Result.Branch, shortCommit(g.Result.Commit), verdict(g.Result)))
+		info.add("Result", plain, fmt.Sprintf("%s at %s, %s", g.Result.Branch, model.ShortCommit(g.Result.Commit), g.Result.Verdict()))
 	}
-	info.add("Landed", good, prefixed("as ", shortCommit(g.Landed)))
-	info.add("Base", plain, shortCommit(g.Base)+prefixed(" on ", g.BaseBranch))
+	info.add("Landed", good, prefixed("as ", model.ShortCommit(g.Landed)))
+	info.add("Base", plain, model.ShortCommit(g.Base)+prefixed(" on ", g.BaseBranch))
 	if g.EditsLeftOut {
 		info.add("", warn, "The checkout's uncommitted edits are left out.")
 	}
@@ -69,11 +69,4 @@ func graphInfo(g *model.Overview) []paragraph {
 	info.add("Follows", plain, g.Predecessor)
 	info.add("Goes on in", plain, g.Successor)
 	return info
-}
-
-func verdict(r model.Result) string {
-	if r.Check == model.CheckPassed || r.Check == model.CheckFailed {
-		return "check " + string(r.Check)
-	}
-	return "not checked"
 }

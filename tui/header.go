@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -14,7 +15,7 @@ func (c *console) drawHeader(width int) []line {
 	if c.board.GraphID != "" {
 		rows = append(rows, progressLine(&c.canvas, &c.board, width))
 	}
-	if c.options.Banner != "" {
+	if c.options.Banner != "" && !c.touched {
 		rows = append(rows, text(muted, " "+c.options.Banner))
 	}
 	return append(rows, c.alerts(width)...)
@@ -57,7 +58,7 @@ func progressLine(cv *canvas, b *board, width int) line {
 	done := text(plain, fmt.Sprintf("%d/%d done", t.Succeeded, t.Total))
 	main := dotted(done, count(t.Running, model.Running), count(t.Failed, model.Failed), count(t.Waiting, model.Waiting))
 	all := dotted(main, count(t.Interrupted, model.Interrupted), count(t.Blocked, model.Blocked), count(t.Stopped, model.Stopped))
-	spent := join(dotted(text(plain, cost(b.Usage)), text(plain, cv.elapsed(b.CreatedAt, b.clockEnd()))), blank(1))
+	spent := join(dotted(text(plain, b.Usage.Cost()), text(plain, cv.elapsed(b.CreatedAt, cmp.Or(b.ClosedAt, b.clockEnd())))), blank(1))
 
 	const leastBar, widestBar = 7, 30
 	room := width - cv.width(spent) - 3
@@ -97,13 +98,13 @@ func (c *console) alerts(width int) (rows []line) {
 	rows = append(rows, graphAlert(cv, b, width)...)
 	if len(b.failed) > 0 && !b.Status.Closed() {
 		w := &b.Work[b.failed[0]]
-		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", w.Reason))
+		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", cause(w.Reason)))
 		rows = append(rows, cv.offer(failure, keyHint("n", "go there"), width))
 	}
 	elsewhere := func(g model.Overview) bool { return g.Attention != "" && g.GraphID != b.GraphID }
 	if i := slices.IndexFunc(b.graphs, elsewhere); i >= 0 {
 		g := &b.graphs[i]
-		rows = append(rows, cv.offer(text(warn, "! "+g.GraphID+": "+g.Attention), keyHint("5", "graphs"), width))
+		rows = append(rows, cv.offer(text(warn, "! "+g.GraphID+": "+g.Attention), keyHint("6", "graphs"), width))
 	}
 	return rows
 }
@@ -113,12 +114,12 @@ func graphAlert(cv *canvas, b *board, width int) []line {
 	repeatsAsk := slices.ContainsFunc(b.asking, func(i int) bool { return strings.HasPrefix(b.Attention, b.Work[i].WorkID+" ") })
 	switch {
 	case b.Attention != "" && !repeatsAsk:
-		return cv.alert(warn, "!", b.Attention, width)
+		return cv.alert(warn, "!", b.withKeys(b.Attention), width)
 	case b.Status == model.GraphFinished && b.Landed == "" && b.Successor == "" && b.Result.Commit != "":
-		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+verdict(b.Result))
+		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+b.Result.Verdict())
 		return []line{cv.offer(ready, hints(keyHint("D", "review"), keyHint("L", "land")), width)}
 	case b.Reason != "" && !b.Status.Closed():
-		return cv.alert(plain, "◐", b.Reason, width)
+		return cv.alert(plain, "◐", b.withKeys(b.Reason), width)
 	}
 	return nil
 }

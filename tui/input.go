@@ -16,6 +16,7 @@ func keyOf(msg tea.Msg) string {
 
 func (c *console) onInput(msg tea.Msg) tea.Cmd {
 	key := keyOf(msg)
+	c.touched = true
 	if c.notice.tone != bad {
 		c.notice = notice{}
 	}
@@ -158,6 +159,15 @@ func stepTab(c *console, key string) tea.Cmd {
 		c.detail.step(1)
 	} else {
 		c.detail.step(-1)
+	}
+	return nil
+}
+
+func stepFile(c *console, key string) tea.Cmd {
+	if key == "]" {
+		c.detail.body.jump(&c.canvas, 1)
+	} else {
+		c.detail.body.jump(&c.canvas, -1)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ func (c *console) boxAt(x, y int) (box, bool) {
 
 func (c *console) onWheel(wheel tea.MouseWheelMsg) tea.Cmd {
 	const rowsOfText = 3
+	c.touched = true
 	by := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[wheel.Button]
 	switch under, ok := c.boxAt(wheel.X, wheel.Y); {
 	case c.dialog != nil:
@@ -32,12 +33,15 @@ func (c *console) onWheel(wheel tea.MouseWheelMsg) tea.Cmd {
 }
 
 func (c *console) onClick(click tea.MouseClickMsg) tea.Cmd {
-	const borderAndHeading = 2
 	under, ok := c.boxAt(click.X, click.Y)
-	row := click.Y - under.Min.Y - borderAndHeading
-	if !ok || row < 0 || under.pane == detailBox || c.dialog != nil || c.search != nil {
+	if !ok || under.pane == detailBox || c.dialog != nil || c.search != nil {
 		return nil
 	}
+	row := click.Y - under.Min.Y - 1 - c.panes.all[under.pane].headingRows()
+	if row < 0 {
+		return nil
+	}
+	c.touched = true
 	c.panes.focused = under.pane
 	list := c.panes.current()
 	return c.moveSelection(list.top + row - list.cursor)

@@ -37,10 +37,19 @@ type pane struct {
 	rows
 	name, whenEmpty string
 	columns         []column
-	filter          string
+	// headless leaves out the row of titles.
+	headless bool
+	filter   string
 }
 
 const columnGap = 2
+
+func (p *pane) headingRows() int {
+	if p.headless {
+		return 0
+	}
+	return 1
+}
 
 func (p *pane) matches(b *board, index int) bool {
 	if p.filter == "" {
@@ -80,7 +89,7 @@ func (p *pane) setFilter(b *board, filter string) {
 // remark says what the pane is not showing.
 func (p *pane) remark(height int) line {
 	var position line
-	if len(p.entries) >= height {
+	if len(p.entries) > height-p.headingRows() {
 		position = text(muted, fmt.Sprintf("%d of %d", p.cursor+1, len(p.entries)))
 	}
 	return dotted(text(warn, prefixed("/", p.filter)), position)
@@ -94,7 +103,7 @@ func (p *pane) draw(cv *canvas, b *board, width, height int, focused bool) []lin
 		}
 		return newDocument(paragraph{tone: muted, text: message}).draw(cv, width, height)
 	}
-	visible := p.window(height - 1)
+	visible := p.window(height - p.headingRows())
 	cells := make([][]line, len(visible))
 	for i, e := range visible {
 		cells[i] = p.cells(cv, b, e.index, p.filter != "")
@@ -106,7 +115,7 @@ func (p *pane) draw(cv *canvas, b *board, width, height int, focused bool) []lin
 		titles = append(titles, text(muted, c.title))
 	}
 	heading := between(blank(columnGap), p.align(cv, titles, widths), cv.fit(p.noteTitle(cv, b, noteWidth), noteWidth))
-	out := []line{join(blank(1), heading)}
+	out := []line{join(blank(1), heading)}[:p.headingRows()]
 	for i, e := range visible {
 		row := between(blank(columnGap), p.align(cv, cells[i], widths), cv.fit(p.note(cv, b, e.index, noteWidth), noteWidth))
 		out = append(out, cv.listRow(row, width, focused && p.top+i == p.cursor))
@@ -131,7 +140,7 @@ func (p *pane) widen(cv *canvas, cells []line) {
 
 // share divides the width between the columns and the note.
 func (p *pane) share(width int) (widths []int, note int) {
-	const leastNote, leastName = 20, 24
+	const leastNote, leastName = 24, 24
 	for _, c := range p.columns {
 		widths = append(widths, min(c.width, max(width*2/5, leastName)))
 	}

@@ -15,6 +15,7 @@ const (
 	claimsPane
 	wakesPane
 	timelinePane
+	eventsPane
 	graphsPane
 	paneCount
 )
@@ -33,12 +34,14 @@ func newPanes() (p panes) {
 
 // reset forgets all that belongs to one graph.
 func (p *panes) reset() {
-	p.all = [paneCount]*pane{newSchedulePane(), newClaimsPane(), newWakesPane(), newTimelinePane(), p.all[graphsPane]}
+	p.all = [paneCount]*pane{newSchedulePane(), newClaimsPane(), newWakesPane(), newTimelinePane(), newEventsPane(), p.all[graphsPane]}
 }
 
 func (p *panes) current() *pane { return p.all[p.focused] }
 
-func (p *panes) update(b *board, changed *model.Snapshot, whole, reshaped bool) {
+// update lists the rows that changed, and the last so many events, which are new.
+func (p *panes) update(b *board, changed *model.Snapshot, newEvents int, whole, reshaped bool) {
+	defer p.keepToNewest()()
 	if whole {
 		for _, pane := range p.all[:graphsPane] {
 			pane.relist(b)
@@ -51,16 +54,35 @@ func (p *panes) update(b *board, changed *model.Snapshot, whole, reshaped bool) 
 	for i := range changed.Work {
 		p.all[schedulePane].changed(b, changed.Work[i].Index)
 	}
-	atEnd := p.all[timelinePane].cursor >= len(p.all[timelinePane].entries)-1
 	for _, claim := range changed.Claims {
 		p.all[claimsPane].changed(b, claim.Index)
 		p.all[timelinePane].changed(b, claim.Index)
 	}
-	if timeline := p.all[timelinePane]; atEnd && p.focused != timelinePane {
-		timeline.move(farthest)
-	}
 	for _, wake := range changed.Wakes {
 		p.all[wakesPane].changed(b, wake.Index)
+	}
+	for index := len(b.events) - newEvents; index < len(b.events); index++ {
+		p.all[eventsPane].changed(b, index)
+	}
+}
+
+// newestEnd is the way to the newest row, in the panes that are ordered by time.
+var newestEnd = [paneCount]int{claimsPane: -farthest, wakesPane: -farthest, timelinePane: farthest, eventsPane: farthest}
+
+// keepToNewest returns what takes each pane that is on its newest row to a newer
+// one. The pane that has the keys keeps its selection.
+func (p *panes) keepToNewest() (catchUp func()) {
+	moves := newestEnd
+	for id, pane := range p.all {
+		atEnd := pane.cursor == clamp(moves[id], 0, len(pane.entries)-1)
+		if !atEnd || paneID(id) == p.focused && len(pane.entries) > 0 {
+			moves[id] = 0
+		}
+	}
+	return func() {
+		for id, pane := range p.all {
+			pane.move(moves[id])
+		}
 	}
 }
 
@@ -69,23 +91,34 @@ func (p *panes) updateGraphs(b *board) {
 	p.all[graphsPane].seek(slices.IndexFunc(b.graphs, func(g model.Overview) bool { return g.GraphID == b.GraphID }))
 }
 
-// selectMostUrgent picks what needs the person, else something that is
-// running, and the newest run.
+// selectMostUrgent picks what needs the person, else something that is running.
 func (p *panes) selectMostUrgent(b *board) {
-	running := slices.IndexFunc(b.Work, func(w model.WorkView) bool { return w.Status == model.Running })
 	schedule := p.all[schedulePane]
-	schedule.seek(append(b.needy(), running)[0])
-	schedule.top = schedule.cursor
-	p.all[timelinePane].move(farthest)
+	current, _ := schedule.selected()
+	for _, urgent := range [][]int{b.asking, b.failed, b.running} {
+		if _, already := slices.BinarySearch(urgent, current); already {
+			return
+		}
+		if len(urgent) > 0 {
+			schedule.seek(urgent[0])
+			schedule.top = schedule.cursor
+			return
+		}
+	}
 }
 
-// work is the selected item, or the item of the selected run.
+// work is the selected item, or the item of the selected run or event.
 func (p *panes) work(b *board) *model.WorkView {
 	index, ok := p.current().selected()
-	if ok && (p.focused == claimsPane || p.focused == timelinePane) {
+	switch {
+	case !ok || p.focused == wakesPane || p.focused == graphsPane:
+		return nil
+	case p.focused == eventsPane:
+		index, ok = b.indexOf[b.events[index].WorkID]
+	case p.focused != schedulePane:
 		index, ok = b.indexOf[b.Claims[index].WorkID]
 	}
-	if !ok || p.focused == wakesPane || p.focused == graphsPane {
+	if !ok {
 		return nil
 	}
 	return &b.Work[index]
@@ -103,7 +136,7 @@ func (p *panes) tabs(cv *canvas, b *board, width int) line {
 	var counted, named, current line
 	for id, pane := range p.all {
 		name, count := " "+pane.name+" ", ""
-		if n := pane.count(b); n > 0 && paneID(id) != schedulePane && paneID(id) != timelinePane {
+		if n := pane.count(b); n > 0 && slices.Contains([]paneID{claimsPane, wakesPane, graphsPane}, paneID(id)) {
 			count = fmt.Sprint(n, " ")
 		}
 		if paneID(id) == p.focused {

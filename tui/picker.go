@@ -30,7 +30,7 @@ func (c *console) finishPicker() dialog {
 	for i := range c.board.Work {
 		if w := &c.board.Work[i]; w.Status == model.Succeeded && !w.Dropped {
 			p.entries = append(p.entries, entry{index: len(p.results)})
-			p.results = append(p.results, result{id: w.WorkID, summary: w.Summary, byDefault: !w.Optional})
+			p.results = append(p.results, result{id: w.WorkID, summary: w.Gist(), byDefault: !w.Optional})
 			p.choose(len(p.results)-1, !w.Optional)
 		}
 	}

@@ -29,7 +29,7 @@ func graphStopped(c *console) string {
 func notInReview(c *console) string {
 	return cmp.Or(
 		onlyIf(!c.board.Status.Closed(), c.board.GraphID+" is still open. Finish it with F first."),
-		onlyIf(c.board.Landed != "", c.board.GraphID+" has already landed, as "+shortCommit(c.board.Landed)+"."),
+		onlyIf(c.board.Landed != "", c.board.GraphID+" has already landed, as "+model.ShortCommit(c.board.Landed)+"."),
 		graphStopped(c))
 }
 
@@ -64,7 +64,7 @@ func notRetryable(c *console) string {
 	case model.Failed, model.Interrupted, model.Stopped:
 		return ""
 	case model.Blocked:
-		return w.WorkID + " is blocked" + prefixed(": ", w.Reason) + ". Retry what it needs."
+		return w.WorkID + " is blocked" + prefixed(": ", cause(w.Reason)) + ". Retry what it needs."
 	default:
 		return fmt.Sprintf("Only a failed, interrupted or stopped item can be retried (%s: %s).", w.WorkID, w.Status)
 	}
@@ -80,6 +80,10 @@ func notMerged(c *console) string {
 
 func noWorktree(c *console) string {
 	return onlyIf(c.work().Worktree == "", c.work().WorkID+" has no worktree now"+prefixed("; its work is on ", c.work().Branch)+".")
+}
+
+func noDiff(c *console) string {
+	return onlyIf(c.detail.page.tab != diffTab, "No diff is shown. Press d for an item's, or D for the result's.")
 }
 
 func noWake(c *console) string { return onlyIf(c.wake() == nil, "No wake is selected.") }

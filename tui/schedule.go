@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 	"unicode/utf8"
 
@@ -47,7 +48,7 @@ func (scheduleRows) cells(cv *canvas, b *board, index int, filtered bool) []line
 		text(state.tone, state.word),
 		text(muted, w.Agent),
 		text(muted, workTime(cv, w)),
-		text(muted, cost(w.Usage)),
+		text(muted, w.Usage.Cost()),
 	}
 }
 
@@ -75,10 +76,17 @@ func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
 		if w.ActivityAt != 0 && cv.now.Sub(w.ActivityAt) >= worthSaying {
 			silence = text(warn, "quiet "+cv.elapsed(w.ActivityAt, 0))
 		}
-		return dotted(text(active, w.Reason), silence, text(plain, w.Activity))
+		return dotted(tries(w), text(active, w.Reason), silence, text(plain, w.Activity))
 	case w.Status == model.Failed:
-		return text(bad, cmp.Or(w.Reason, w.Summary))
+		return text(bad, cmp.Or(cause(w.Reason), w.Gist()))
+	case w.Status == model.Succeeded:
+		leftOut := b.Status.Closed() && w.Commit != "" && !w.Merged && !w.Dropped
+		return dotted(text(warn, onlyIf(leftOut, "not in the result")), tries(w), text(muted, cmp.Or(w.Gist(), w.Title)))
 	default:
-		return text(muted, cmp.Or(w.Reason, w.Summary, w.Title))
+		return text(muted, cmp.Or(b.withKeys(cause(w.Reason)), w.Title))
 	}
+}
+
+func tries(w *model.WorkView) line {
+	return text(warn, onlyIf(w.Attempts > 1, "try "+strconv.Itoa(w.Attempts)))
 }

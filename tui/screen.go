@@ -5,19 +5,6 @@ import (
 	"slices"
 )
 
-// box is where a pane is drawn, its top border included. Boxes one above
-// another share a border.
-type box struct {
-	image.Rectangle
-	pane paneID
-}
-
-// detailBox stands for the detail pane in a layout.
-const detailBox = paneCount
-
-// From this width the detail pane goes beside the list, not under it.
-const sideBySideWidth = 160
-
 func (c *console) drawScreen() []line {
 	cv, width, height := &c.canvas, c.terminal.width, c.terminal.height
 	top := c.drawHeader(width)
@@ -40,44 +27,6 @@ func (c *console) drawScreen() []line {
 		cv.overlay(screen, c.dialog, width)
 	}
 	return screen
-}
-
-// arrange puts the box that has the keys first, and the left column before the right.
-func (c *console) arrange(area image.Rectangle) []box {
-	const leastToSplit, leastForExtras = 10, 30
-	focused := c.panes.focused
-	switch {
-	case c.zoomed:
-		return []box{{area, detailBox}}
-	case area.Dx() < sideBySideWidth && area.Dy() < leastToSplit:
-		return []box{{area, focused}}
-	case area.Dx() < sideBySideWidth:
-		return stack(area, focused, detailBox, c.rowsFor(focused, area.Dy()*2/3))
-	}
-	left, right := area, area
-	left.Max.X = area.Dx() * 3 / 5
-	right.Min.X = left.Max.X
-	if focused != schedulePane || area.Dy() < leastForExtras {
-		return []box{{left, focused}, {right, detailBox}}
-	}
-	layout := stack(left, schedulePane, timelinePane, c.rowsFor(schedulePane, area.Dy()*2/3))
-	if len(c.board.Wakes) == 0 {
-		return append(layout, box{right, detailBox})
-	}
-	return append(layout, stack(right, detailBox, wakesPane, area.Dy()-c.rowsFor(wakesPane, area.Dy()/4))...)
-}
-
-// rowsFor is the height of a box that holds all of a pane's rows, up to most.
-func (c *console) rowsFor(id paneID, most int) int {
-	const borderAndHeading, least = 2, 5
-	return min(max(c.panes.all[id].count(&c.board)+borderAndHeading, least), most)
-}
-
-func stack(area image.Rectangle, above, below paneID, split int) []box {
-	upper, lower := area, area
-	upper.Max.Y = area.Min.Y + split
-	lower.Min.Y = upper.Max.Y
-	return []box{{upper, above}, {lower, below}}
 }
 
 // drawBoxes fills rows, which begin at the screen's row y.

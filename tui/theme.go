@@ -39,14 +39,16 @@ func hexPalette(mutedHex, borderHex, accentHex, activeHex, goodHex, warnHex, bad
 	}
 }
 
+// The greys are close to neutral, so that they stay grey in 256 colours, as under tmux.
+
 func darkTheme() theme {
-	colours := hexPalette("#949aa8", "#585f70", "#b7a1f7", "#6cb6ff", "#7ccf8a", "#eec06a", "#ff7f7f")
+	colours := hexPalette("#9d9ea1", "#5e5f63", "#b7a1f7", "#6cb6ff", "#7ccf8a", "#eec06a", "#ff7f7f")
 	return newTheme(colours, lipgloss.Color("#303644"))
 }
 
 func lightTheme() theme {
-	colours := hexPalette("#636a78", "#a9afbb", "#6b42c9", "#0b62c4", "#19772f", "#946000", "#c4232d")
-	return newTheme(colours, lipgloss.Color("#e6e8ef"))
+	colours := hexPalette("#66676a", "#b0b1b4", "#6b42c9", "#0b62c4", "#19772f", "#946000", "#c4232d")
+	return newTheme(colours, lipgloss.Color("#e9e9eb"))
 }
 
 // basicTheme suits any background, and still works with its colours removed.

@@ -22,6 +22,8 @@ type Backend interface {
 	// Reconnect blocks until there is a host again.
 	Reconnect(context.Context) error
 	Detail(context.Context, model.WorkRef) (model.Detail, error)
+	// Events gives all of a graph's events after a sequence number, without waiting.
+	Events(ctx context.Context, graphID string, after int) ([]model.Event, error)
 	// Diff gives a plain patch. It runs git, so it is asked for only when shown.
 	Diff(context.Context, model.WorkRef) (string, error)
 	// Output gives a chunk of a run's output; an agent's is a readable transcript.
@@ -36,7 +38,7 @@ type Options struct {
 	GraphID string
 	// Repo names the repository in the header.
 	Repo string
-	// Banner is one optional line under the header.
+	// Banner is one optional line under the header, until the first key.
 	Banner string
 }
 
@@ -50,6 +52,12 @@ type Exit struct {
 
 // IsTerminal reports whether f is a terminal.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
+
+// Width is the number of columns of a terminal, and zero for any other file.
+func Width(f *os.File) int {
+	width, _, _ := term.GetSize(f.Fd())
+	return width
+}
 
 // Run shows the console until the person quits or ctx ends. Signals are the
 // caller's to handle.

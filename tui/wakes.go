@@ -66,7 +66,7 @@ func (wakeRows) note(_ *canvas, b *board, index, _ int) line {
 func wakeInfo(w *model.WakeView) []paragraph {
 	var info facts
 	state := statusOf(w.Status)
-	info.add("Status", state.tone, state.String()+prefixed(": ", w.Reason))
+	info.add("Status", state.tone, state.because(w.Reason))
 	info.add("Note", plain, w.Note)
 	for i, a := range w.Attempts {
 		end := statusOf(a.Status)
@@ -82,7 +82,7 @@ func wakeInfo(w *model.WakeView) []paragraph {
 		info.add("Due", plain, dayAndTime(w.DueAt))
 	}
 	if w.RecurMs > 0 {
-		info.add("Repeats", plain, "every "+duration(time.Duration(w.RecurMs)*time.Millisecond))
+		info.add("Repeats", plain, "every "+model.Duration(time.Duration(w.RecurMs)*time.Millisecond))
 	}
 	info.add("Id", muted, w.WakeID)
 	return info

@@ -47,6 +47,8 @@ type watcher struct {
 	request
 	model.WatchRequest
 	hostPID int
+	// lastEvent is the sequence number of the newest event that has been read.
+	lastEvent int
 	// heard is set by the first frame.
 	heard bool
 	// lost is why the screen is stale, since lostAt, after so many failures.
@@ -56,16 +58,17 @@ type watcher struct {
 }
 
 type watched struct {
-	id    int
-	frame model.Frame
-	err   error
+	id     int
+	frame  model.Frame
+	events []model.Event
+	err    error
 }
 
 // frameGap lets the changes of busy agents gather into one frame.
 const frameGap = 30 * time.Millisecond
 
 func (w *watcher) next(h host, delay time.Duration) tea.Cmd {
-	ask, reconnect := w.WatchRequest, w.lost != nil
+	ask, after, reconnect := w.WatchRequest, w.lastEvent, w.lost != nil
 	return w.start(h.ctx, delay, func(ctx context.Context, id int) tea.Msg {
 		if reconnect {
 			if err := h.Reconnect(ctx); err != nil {
@@ -73,8 +76,23 @@ func (w *watcher) next(h host, delay time.Duration) tea.Cmd {
 			}
 		}
 		frame, err := h.Watch(ctx, ask)
-		return watched{id: id, frame: frame, err: err}
+		if err != nil || frame.Graph == nil {
+			return watched{id: id, frame: frame, err: err}
+		}
+		events, err := h.eventsOf(ctx, frame, after)
+		return watched{id, frame, events, err}
 	})
+}
+
+// eventsOf reads the events that go with a frame. A whole frame starts afresh.
+func (h host) eventsOf(ctx context.Context, frame model.Frame, after int) ([]model.Event, error) {
+	if frame.Whole {
+		after = max(frame.Graph.LastEvent-eventBacklog, 0)
+	}
+	if after >= frame.Graph.LastEvent {
+		return nil, nil
+	}
+	return h.Events(ctx, frame.Graph.GraphID, after)
 }
 
 // lose tries again at once, and then more and more slowly.
@@ -100,22 +118,30 @@ func (c *console) onWatched(answer watched) tea.Cmd {
 	case answer.err != nil:
 		return w.lose(c.host, answer.err)
 	}
-	c.takeFrame(answer.frame)
+	c.takeFrame(answer.frame, answer.events)
+	if answer.frame.Whole {
+		w.lastEvent = 0
+	}
+	for _, e := range answer.events {
+		w.lastEvent = e.Seq
+	}
 	w.heard, w.lost, w.failures, w.hostPID = true, nil, 0, answer.frame.HostPID
 	// Once a graph is shown, a newer one does not take its place.
 	w.WatchRequest = model.WatchRequest{GraphID: c.board.GraphID, Since: answer.frame.Cursor}
 	return w.next(c.host, frameGap)
 }
 
-func (c *console) takeFrame(frame model.Frame) {
+func (c *console) takeFrame(frame model.Frame, events []model.Event) {
 	c.board.graphs = frame.Graphs
 	if rows := frame.Graph; rows != nil {
 		if rows.GraphID != c.board.GraphID {
 			c.clear(rows.Overview)
 		}
 		firstRows := len(c.board.Work) == 0
-		c.panes.update(&c.board, rows, frame.Whole, c.board.apply(*rows, frame.Whole))
-		if firstRows {
+		reshaped := c.board.apply(*rows, frame.Whole)
+		c.board.events = append(c.board.events, events...)
+		c.panes.update(&c.board, rows, len(events), frame.Whole, reshaped)
+		if firstRows || !c.touched {
 			c.panes.selectMostUrgent(&c.board)
 		}
 	}

@@ -152,7 +152,7 @@ func TestBadInputAndLookingStoreNothing(t *testing.T) {
 
 func TestAFinishedGraphIsReadWithNoHost(t *testing.T) {
 	c := newCheckout(t, `work: [{id: latin, run: 'printf "caf\351\033[0m\n" | tee menu'}]`)
-	c.want(0, "[1/1]  latin  succeeded", "run", "g.yaml")
+	c.want(0, "[1/1]  succeeded    latin", "run", "g.yaml")
 	equal(t, c.want(0, "", "logs", "g", "latin", "-f"), "caf\xe9\x1b[0m\n")
 	c.want(0, "+caf\xe9\x1b[0m\n", "diff", "g")
 	c.want(0, "## Merged", "report", "g", "--format", "markdown")
