@@ -98,10 +98,7 @@ func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canComp
 		}
 		return nil
 	}
-	if result.Conversation != "" {
-		g.header.Supervisor.Conversation = result.Conversation
-		g.saveHeader()
-	}
+	g.noteTurn(result)
 	wasParked := attempt.Status == WakeWaitingPermission
 	attempt.Usage = result.Usage
 	if result.Kind != WakeDelivered && result.Kind != WakeSuperseded {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // A wake's message stays small however many results there are, or how long.
@@ -82,8 +83,10 @@ func (g *Graph) newsBlock(results []*run, partial bool) string {
 // suits an agent that has never seen the graph. guidance explains the tools.
 func (h Header) SupervisorTurn(guidance, message string) Turn {
 	goal := cmp.Or(h.Supervisor.Goal, "See the work in this graph through to a finish.")
+	agent := h.Settings.Agents[h.Supervisor.Agent]
+	agent.AskWait = time.Millisecond // only an operator's requests reach the person
 	return Turn{
-		Agent: h.Settings.Agents[h.Supervisor.Agent], Conversation: h.Supervisor.Conversation, FollowUp: message,
+		Agent: agent, Conversation: h.Supervisor.Conversation, FollowUp: message,
 		Prompt: paragraphs("Your goal:\n"+goal, guidance,
 			"You work unattended: nobody can answer a question. The current directory is a read-only copy of the repository, "+
 				"with what has been merged so far; operators make every change. If the graph already has work, view it first.", message),

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -84,7 +85,7 @@ func (g *Graph) raiseWake() {
 func (g *Graph) release(w *wake) {
 	w.DueAt = g.now
 	g.saveWake(w)
-	g.emit(EventWake, "", w.label()+" raised: "+g.wakeReason(w))
+	g.emit(EventWake, "", strings.TrimSuffix(w.label()+" raised: "+g.wakeReason(w), ": "+whenDue))
 	g.enforceBudget() // or the very next step could attempt it
 }
 

@@ -59,9 +59,10 @@ type DeliveryResult struct {
 	Limited bool `json:"limited,omitempty"`
 	// Lost marks a message that never arrived: it is retried with no backoff.
 	Lost bool `json:"-"`
-	// Usage and Conversation come from a managed supervisor's turn.
+	// Usage, Conversation and Answer come from a managed supervisor's turn.
 	Usage        Usage  `json:"-"`
 	Conversation string `json:"-"`
+	Answer       string `json:"-"`
 }
 
 // WakeStatus is the state of a wake, and of each attempt at it.

@@ -48,10 +48,15 @@ func (g *Graph) ForgetConversation() {
 	g.saveHeader()
 }
 
+const whenDue = "delivered when due"
+
 func (g *Graph) sessionReason() string {
+	if g.session == SessionUnknown && g.header.Supervisor.Agent != "" {
+		return whenDue // between its turns, a managed supervisor is always idle
+	}
 	switch g.session {
 	case SessionIdle:
-		return "delivered when due"
+		return whenDue
 	case SessionBusy:
 		return "waits for the supervisor to be idle"
 	case SessionWaiting:
@@ -75,4 +80,16 @@ func (g *Graph) supervisorHold() *Hold {
 func (g *Graph) hearFromSupervisor() {
 	g.header.Supervisor.Unheard = ""
 	g.saveHeader()
+}
+
+// noteTurn keeps a managed supervisor's conversation, and passes its answer on
+// to the person, who has no other sight of it.
+func (g *Graph) noteTurn(result DeliveryResult) {
+	if result.Conversation != "" {
+		g.header.Supervisor.Conversation = result.Conversation
+		g.saveHeader()
+	}
+	if answer := OneLine(result.Answer, 1000); answer != "" {
+		g.emit(EventWake, "", "the supervisor says: "+answer)
+	}
 }

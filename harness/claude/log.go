@@ -125,14 +125,9 @@ func (f *logFormat) endTurn(t *harness.Transcript, ending *harness.TurnError) {
 }
 
 func (r logRecord) failure() *harness.TurnError {
-	failure := &harness.TurnError{End: harness.EndOfStatus(r.APIErrorStatus), Message: cmp.Or(string(r.Message.Content), r.Error)}
-	switch {
-	case r.Error == "invalid_request" && strings.HasPrefix(failure.Message, "Prompt is too long"):
+	failure := &harness.TurnError{End: endOfAPIError(r.Error, r.APIErrorStatus), Message: cmp.Or(string(r.Message.Content), r.Error)}
+	if r.Error == "invalid_request" && strings.HasPrefix(failure.Message, "Prompt is too long") {
 		failure.End = model.TurnOverflowed
-	case r.Error == "rate_limit" || r.Error == "billing_error":
-		failure.End = model.TurnLimited
-	case r.Error == "authentication_failed":
-		failure.End = model.TurnLoggedOut
 	}
 	return failure
 }

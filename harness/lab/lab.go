@@ -49,7 +49,8 @@ func New(t testing.TB) *Lab {
 			t.Fatalf("refusing to run agent programs beside the interface %s: use .ci/isolated", found.Name)
 		}
 	}
-	root, err := os.MkdirTemp("/var/tmp", "lab") //nolint:usetesting // t.TempDir is writable from every sandbox
+	// .ci/isolated removes its HOME last, with whatever a dying program still wrote.
+	root, err := os.MkdirTemp(os.Getenv("HOME"), "lab") //nolint:usetesting // t.TempDir is writable from every sandbox
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(root) })
 

@@ -163,7 +163,7 @@ func (a *app) enter() error {
 // arity checks the number of arguments against the command's usage line, such
 // as "stop GRAPH [WORK...]".
 func arity(command *cobra.Command, args []string) error {
-	names := strings.Fields(command.Use)[1:]
+	names := strings.Fields(strings.Replace(command.Use, "[-- ", "[", 1))[1:]
 	switch {
 	case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
 		return fmt.Errorf("%s is missing", names[len(args)])

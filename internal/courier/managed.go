@@ -62,7 +62,7 @@ func (m managed) Settle(ctx context.Context, graphID string, attempt model.Attem
 	report := ending.Report
 	result := model.DeliveryResult{
 		Kind: model.WakeRetryableFailed, FailureReason: cmp.Or(report.Error, "its turn was cut short: "+ending.String()),
-		Usage: report.Usage, Conversation: report.Conversation,
+		Usage: report.Usage, Conversation: report.Conversation, Answer: report.Answer,
 	}
 	switch report.End {
 	case model.TurnCompleted:

@@ -1,0 +1,151 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"rouse/harness/lab"
+	"rouse/model"
+)
+
+// realRig is a user whose agent programs talk to a scripted model. Its
+// repository and worktrees are outside the system's temporary folder.
+type realRig struct {
+	*rig
+	*lab.Model
+	lab *lab.Lab
+}
+
+func newRealRig(t *testing.T) realRig {
+	t.Parallel()
+	l := lab.New(t)
+	r := &rig{TB: t, T: l.Home, Repo: l.Repo("project"), Env: append(slices.Clone(l.Env), "GORACE=atexit_sleep_ms=0")}
+	for i, entry := range r.Env {
+		if path, found := strings.CutPrefix(entry, "PATH="); found {
+			r.Env[i] = "PATH=" + binDir + ":" + path
+		}
+	}
+	r.write("rouse.yaml", lab.Settings())
+	t.Cleanup(r.leave)
+	return realRig{r, l.Model, l}
+}
+
+func eachAgent(t *testing.T, test func(r realRig, agent string)) {
+	for _, agent := range []string{"claude", "codex", "dsh", "opencode"} {
+		t.Run(agent, func(t *testing.T) { test(newRealRig(t), agent) })
+	}
+}
+
+// wave scripts a supervisor that adds one item and yields, and its operator.
+func (r realRig) wave(id string) []lab.Reply {
+	r.On("make the file "+id, lab.Write(id, id+"\n"), lab.Say("Made "+id+"."))
+	return []lab.Reply{
+		lab.Call("update_agent_graph", fmt.Sprintf(`{"graphId":"g","addWork":[{"workId":%q,"instruction":"Please make the file %[1]s."}]}`, id)),
+		lab.Call("yield_agent_graph", `{}`), lab.Say("Waiting for " + id + "."),
+	}
+}
+
+var finishes = []lab.Reply{lab.Call("update_agent_graph", `{"finish":{}}`), lab.Say("All finished.")}
+
+func (r realRig) waitsAt(gate *lab.Gate) {
+	r.Helper()
+	r.poll("a request to the model", func() bool {
+		select {
+		case <-gate.Reached:
+			return true
+		default:
+			return false
+		}
+	})
+}
+
+func TestRealInspectorListsAndCallsTheTools(t *testing.T) {
+	r := newRealRig(t)
+	r.configure("")
+	r.Env = append(r.Env, "T="+r.T)
+	r.rouse("session", "add", "mcp", "--log", "none", "--deliver", "true")
+	inspect := func(args ...string) string {
+		cmd := r.command(r.lab.Bin("mcp-inspector"), append([]string{"--cli", "rouse", "mcp", "--method"}, args...)...)
+		var complaints strings.Builder
+		cmd.Stderr = &complaints
+		output, err := cmd.Output()
+		if err != nil || !json.Valid(output) || strings.Contains(string(output), `"isError": true`) {
+			t.Fatalf("%v: %v\n%s%s", args, err, output, &complaints)
+		}
+		return string(output)
+	}
+	r.contains(inspect("tools/list"), "view_agent_graph", "update_agent_graph", "yield_agent_graph")
+	r.contains(inspect("tools/call", "--tool-name", "update_agent_graph", "--tool-arg", "graphId=g", `addWork=[{"workId":"a","instruction":"do"}]`), `"created": true`)
+	r.contains(inspect("tools/call", "--tool-name", "yield_agent_graph"), `"deliveredOnIdle": true`)
+	r.untilItem("g", "a", model.Succeeded)
+	r.contains(inspect("tools/call", "--tool-name", "view_agent_graph", "--tool-arg", "workId=a"), `"status": "succeeded"`)
+}
+
+func TestRealAgentsTakeAGoalThroughTwoWavesAsSupervisorAndOperators(t *testing.T) {
+	eachAgent(t, func(r realRig, agent string) {
+		r.On("Furnish the house", r.wave("chair")...)
+		r.On("Made chair.", r.wave("table")...)
+		r.On("Made table.", finishes...)
+		before := r.checkoutState()
+		r.rouse("run", "--goal", "Furnish the house", "--graph", "g", "--supervisor", agent)
+
+		s := r.status("g")
+		equal(r, "wakes", s.wakeStates(), "delivered/1 delivered/1 delivered/1")
+		equal(r, "result", r.sh("git show rouse/g/result:chair rouse/g/result:table"), "chair\ntable")
+		equal(r, "operator", s.item("table").Agent, agent)
+		equal(r, "checkout", r.checkoutState(), before)
+		requests := r.Requests()
+		equal(r, "requests", len(requests), 3+2+3+2+2)
+		equal(r, "the last turn is in the first one's conversation", strings.Contains(requests[len(requests)-1].Body, "Waiting for chair."), true)
+	})
+}
+
+// killRunOf sends SIGKILL to an item's shim and all below it, as a power cut would end them.
+func (r realRig) killRunOf(runID string) {
+	children := map[int][]int{}
+	var doomed []int
+	for line := range strings.Lines(r.sh("ps -eww -o pid=,ppid=,args=")) {
+		var pid, parent int
+		_, _ = fmt.Sscan(line, &pid, &parent)
+		if children[parent] = append(children[parent], pid); strings.Contains(line, "__shim "+r.T) && strings.Contains(line, runID) {
+			doomed = append(doomed, pid)
+		}
+	}
+	equal(r, "shims", len(doomed), 1)
+	for i := 0; i < len(doomed); i++ {
+		doomed = append(doomed, children[doomed[i]]...)
+		_ = syscall.Kill(doomed[i], syscall.SIGKILL) // a short-lived one may have ended
+	}
+}
+
+func TestRealAgentsOutliveTheirHostAndResumeAfterAPowerCut(t *testing.T) {
+	eachAgent(t, func(r realRig, agent string) {
+		first, second := lab.NewGate(), lab.NewGate()
+		r.On("make three files", lab.Write("one", "1\n"), lab.Write("two", "2\n").After(first), lab.Say("Never said.").After(second),
+			lab.Write("three", "3\n"), lab.Say("Made them."))
+		r.rouse("run", "--detach", r.plan("work: [{id: a, prompt: Please make three files., agent: "+agent+"}]"))
+		r.waitsAt(first)
+		r.killHostOf("g")
+		r.rouse("resume", "g")
+		before := r.until("g", func(s status) bool { return s.item("a").Activity != "" })
+		first.Open()
+		r.waitsAt(second)
+		equal(r, "requests after the host was killed", len(r.Requests()), 3)
+
+		r.killHostOf("g")
+		r.killRunOf(before.Claims[0].RunID)
+		r.rouse("wait", "g")
+		after := r.status("g")
+		equal(r, "claims", fmt.Sprint(len(after.Claims), after.Claims[len(after.Claims)-1].Purpose), fmt.Sprint(2, model.Resume))
+		equal(r, "tree", after.item("a").Worktree, before.item("a").Worktree)
+		equal(r, "the resumed conversation has its earlier calls", len(r.Requests()[3].Results) > 0, true)
+		equal(r, "result", r.filesOf("rouse/g/result"), "README one three two")
+		_, err := os.Stat(r.Repo + "/one")
+		equal(r, "the checkout was left alone", os.IsNotExist(err), true)
+	})
+}
