@@ -74,7 +74,7 @@ func (b *board) clockEnd() model.Time {
 // withKeys names, in the host's advice on this graph, the key that stands for each command.
 func (b *board) withKeys(advice string) string {
 	for _, same := range [][2]string{{"retry", "R"}, {"finish", "F"}, {"resume", "p"}} {
-		advice = strings.ReplaceAll(advice, "`rouse "+same[0]+" "+model.Quote(b.GraphID)+"`", same[1])
+		advice = strings.ReplaceAll(advice, "`rouse "+same[0]+" "+model.Quote(b.GraphID)+"`", same[1]+" ("+same[0]+")")
 	}
 	return advice
 }

@@ -39,7 +39,7 @@ func TestTabVisitsEveryPane(t *testing.T) {
 		d.pass(10 * time.Second)
 		d.see("in 32s")
 		d.press("tab")
-		d.see("callers-mobile executing", "━━━ │")
+		d.see("callers-mobile running", "━━━ │")
 		d.press("tab")
 		d.see("Nothing has happened yet.")
 		d.press("tab j")

@@ -60,7 +60,7 @@ func (c *console) extras(rows int) []slot {
 	case rows < leastForTimeline:
 		return []slot{{eventsPane, rows * 6 / 13}}
 	}
-	return []slot{{timelinePane, rows * 3 / 10}, {eventsPane, rows / 3}}
+	return []slot{{timelinePane, rows / 3}, {eventsPane, rows / 3}}
 }
 
 // rowsFor is the height of a box that holds all of a pane's rows, up to most.

@@ -47,7 +47,7 @@ func TestAdviceNamesKeysAndNotCommands(t *testing.T) {
 			g.Work[1].Status, g.Work[1].Reason = model.Failed, "exit 3; `rouse retry rename-api callers-api` runs it again"
 		})
 		d.settle()
-		d.see("R runs it again, F keeps the rest", "failed: exit 3", "r retry")
+		d.see("R (retry) runs it again, F (finish) keeps the rest", "failed: exit 3", "r retry")
 		d.seeNo("rouse retry")
 	})
 }

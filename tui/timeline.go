@@ -22,6 +22,9 @@ func (timelineRows) place(_ *board, index int) int { return index }
 func (timelineRows) cells(cv *canvas, b *board, index int, _ bool) []line {
 	c := &b.Claims[index]
 	state := claimStatus(c)
+	if state.word == string(model.Executing) {
+		state = statusOf(model.Running)
+	}
 	name := join(text(state.tone, state.glyph), text(plain, " "+c.WorkID))
 	if c.Attempt > 1 {
 		name = join(name, text(muted, " #"+strconv.Itoa(c.Attempt)))

@@ -67,7 +67,8 @@ func figures(g model.Overview) string {
 }
 
 func headline(g model.Overview) []span {
-	return []span{bold(g.GraphID), plain(" is "), state(g.Status), plain(when(g.Stuck && g.Status == model.GraphActive, " but stuck") + ": " + figures(g))}
+	more := when(g.Stuck && g.Status == model.GraphActive, " but stuck") + when(g.Landed != "", " and landed")
+	return []span{bold(g.GraphID), plain(" is "), state(g.Status), plain(more + ": " + figures(g))}
 }
 
 // fact is a labelled value about a graph or an item.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -113,7 +114,7 @@ func (graphs graphsView) print(p *printer) {
 	for _, g := range graphs {
 		t.add(plain(g.GraphID), state(cmp.Or(when(g.Landed != "", "landed"), string(g.Status))), plain(fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
 			plain(clock(g.CreatedAt)), plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(g.Usage.Cost()),
-			plain(cmp.Or(g.Attention, phrases(notSucceeded(g.Tally), g.Reason))))
+			plain(cmp.Or(g.Attention, strings.Trim(notSucceeded(g.Tally)+"; "+g.Reason, "; "))))
 	}
 	p.table(t)
 }
