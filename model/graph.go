@@ -1,8 +1,8 @@
 package model
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 )
 
 // Graph is the fold of one graph's rows. Every index in it is kept up to date
@@ -56,15 +56,23 @@ func NewGraph(header Header) *Graph {
 	g := emptyGraph(header)
 	g.now = header.CreatedAt
 	g.saveHeader()
-	text := fmt.Sprintf("from %.10s", header.Base)
-	if header.BaseBranch != "" {
-		text += " on " + header.BaseBranch
-	}
-	if header.EditsLeftOut {
-		text += "; uncommitted edits are left out"
-	}
-	g.emit(EventCreated, "", text)
+	g.emit(EventCreated, "", header.Origin())
 	return g
+}
+
+// Origin says what the graph's work starts from.
+func (h Header) Origin() string {
+	text := "from " + ShortCommit(h.Base)
+	switch {
+	case h.Predecessor != "":
+		text += ", the result of " + h.Predecessor
+	case h.BaseBranch != "":
+		text += " on " + h.BaseBranch
+	}
+	if h.EditsLeftOut {
+		text += "; your uncommitted edits are left out"
+	}
+	return text
 }
 
 func emptyGraph(header Header) *Graph {
@@ -152,11 +160,11 @@ func (g *Graph) Notified(seq int) {
 
 // command spells out what the person can type, for reasons and errors.
 func (g *Graph) command(verb string, args ...string) string {
-	line := "`rouse " + verb + " " + Quote(g.header.ID)
+	words := []string{"rouse", verb, Quote(g.header.ID)}
 	for _, arg := range args {
-		line += " " + Quote(arg)
+		words = append(words, Quote(arg))
 	}
-	return line + "`"
+	return "`" + strings.Join(words, " ") + "`"
 }
 
 func (g *Graph) item(id string) (*item, error) {

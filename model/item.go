@@ -198,11 +198,9 @@ func (g *Graph) noteEnd(it *item) {
 		return
 	}
 	text := g.reason(it)
-	// An agent leads with its outcome, and a command ends with it.
-	if it.status == Succeeded && it.isAgent() {
-		text = OneLine(it.last.record.Summary, 200)
-	} else if it.status == Succeeded {
-		text = LastLine(it.last.record.Summary)
+	if it.status == Succeeded {
+		view := WorkView{Agent: it.operator.first.Agent, Summary: it.last.record.Summary}
+		text = view.Gist()
 	}
 	g.emit(EventKind(it.status), it.ID, text)
 	byItsRun := it.status == Succeeded || it.status == Failed || it.status == Interrupted

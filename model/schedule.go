@@ -161,7 +161,7 @@ func (g *Graph) fold(update *Update) (touched []*item) {
 		if stop.WorkID == "" {
 			g.closing = update
 		} else {
-			touched = append(touched, stopItem(g.itemByID[stop.WorkID], stop)...)
+			touched = append(touched, stopItem(g.itemByID[stop.WorkID], stop, update.Revision)...)
 		}
 	}
 	if update.Finish != nil {
@@ -199,8 +199,8 @@ func (g *Graph) addItem(work *Work, revision int) *item {
 	return it
 }
 
-// stopItem marks an item and, with cascade, all that wait on it.
-func stopItem(target *item, stop Stop) []*item {
+// stopItem marks an item and, with cascade, all that waited on it before this revision.
+func stopItem(target *item, stop Stop, revision int) []*item {
 	reason := cmp.Or(stop.Reason, "stopped")
 	target.stopReason = reason
 	stopped := []*item{target}
@@ -210,7 +210,7 @@ func stopItem(target *item, stop Stop) []*item {
 	seen := map[*item]bool{target: true}
 	for i := 0; i < len(stopped); i++ {
 		for _, e := range stopped[i].dependents {
-			if !seen[e.to] {
+			if !seen[e.to] && e.to.revision < revision {
 				seen[e.to], e.to.stopReason = true, reason+" (cascade)"
 				stopped = append(stopped, e.to)
 			}

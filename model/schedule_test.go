@@ -122,6 +122,14 @@ func TestACascadeStopsWhatIsDownstreamAndSparesWhatSucceeded(t *testing.T) {
 	same(t, b.claim("b").Admission, Cancelled)
 }
 
+func TestACascadeSparesWorkAddedWithIt(t *testing.T) {
+	b := newBench(t)
+	b.add(agent("a"))
+	review := with(agent("review"), func(w *Work) { w.Inputs = []string{"a"} })
+	b.commit(Request{Add: []Work{review}, Stop: []Stop{{WorkID: "a", Cascade: true}}})
+	b.stands("a:stopped review:running")
+}
+
 func TestRunningAPlanAgainRepeatsNothing(t *testing.T) {
 	b := newBench(t)
 	plan := []Work{script("a"), script("b", "a"), script("c", "b")}

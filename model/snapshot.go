@@ -173,5 +173,6 @@ func (g *Graph) Detail(workID string) (Detail, error) {
 			detail.Flags = append(detail.Flags, "sent back: "+r.record.Reason)
 		}
 	}
+	detail.Flags = slices.Compact(detail.Flags)
 	return detail, nil
 }

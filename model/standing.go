@@ -78,7 +78,15 @@ func (g *Graph) needsHost() bool {
 
 func (g *Graph) stuck() bool {
 	moves := len(g.live) > 0 || g.HasMerges() && g.holdup == "" || g.willLaunch() || g.willWake()
-	return g.closing == nil && !moves && (g.session != SessionBusy || g.header.Pause.Cause != "")
+	mayAct := g.session == SessionBusy || g.supervisorUnseen()
+	return g.closing == nil && !moves && (!mayAct || g.header.Pause.Cause != "")
+}
+
+// supervisorUnseen holds from a host's start until its first look at the session.
+// A managed one needs no look: between its turns it is idle.
+func (g *Graph) supervisorUnseen() bool {
+	supervisor := &g.header.Supervisor
+	return supervisor.SessionID != "" && supervisor.Agent == "" && g.session == SessionUnknown && g.sessionWhy == ""
 }
 
 // attention says what is needed of the person, apart from an operator's request.
@@ -105,7 +113,8 @@ func (g *Graph) attention() string {
 	case g.session == SessionGone:
 		return g.sessionReason()
 	case h.Supervisor.SessionID != "":
-		return fmt.Sprintf("the supervisor ended its turn with the graph open and nothing to wait for; tell it more, or %s", g.command("finish"))
+		return fmt.Sprintf("the supervisor ended its turn with the graph open and nothing to wait for; tell it more with %s, or %s",
+			g.command("wake add", "--id", "ID", "--note", "TEXT"), g.command("finish"))
 	}
 	return fmt.Sprintf("%s; %s runs what failed again, %s keeps what succeeded", g.tally, g.command("retry"), g.command("finish"))
 }
@@ -113,7 +122,7 @@ func (g *Graph) attention() string {
 // callForAttention tells the person once of each new thing that needs them.
 func (g *Graph) callForAttention() {
 	attention := g.attention()
-	if attention == g.header.Attention {
+	if attention == g.header.Attention || attention == "" && g.supervisorUnseen() {
 		return
 	}
 	g.header.Attention = attention

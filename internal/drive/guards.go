@@ -1,26 +1,22 @@
 package drive
 
 import (
-	"fmt"
 	"time"
 
-	"rouse/executor"
 	"rouse/model"
 )
 
-// watchDisk pauses the graph while the disk of its trees or of the repository
-// is nearly full, and returns when to look again.
+// watchDisk pauses the graph while the disk is nearly full, and returns when
+// to look again.
 func (d *Driver) watchDisk(g *model.Graph) model.Time {
 	header := g.Header()
 	paused := header.Pause.Cause == model.ForDisk
 	if !paused && (header.Pause.Cause != "" || !g.HasReady()) || g.Closed() {
 		return 0
 	}
-	for _, dir := range []string{header.Dir, d.Repo.CommonDir} {
-		if free, err := executor.FreeBytes(dir); err == nil && free < header.Settings.Worktrees.MinFreeBytes {
-			_ = g.Pause(model.Pause{Cause: model.ForDisk, Reason: fmt.Sprintf("only %d MiB of disk is free at %s", free>>20, dir)}) // it is open
-			return d.Clock.Now().Add(retryAfter)
-		}
+	if low := d.CheckDisk(header); low != nil {
+		_ = g.Pause(model.Pause{Cause: model.ForDisk, Reason: low.Error()}) // it is open
+		return d.Clock.Now().Add(retryAfter)
 	}
 	if paused {
 		_ = g.Resume() // only a closed or overspent graph refuses

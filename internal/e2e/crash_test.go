@@ -153,7 +153,7 @@ test "$(cat $ROUSE_WORK)" = "$PWD" -a $N = 2`)
 	for _, gate := range gates {
 		gate.reached()
 	}
-	r.untilItem("g", "early", model.Succeeded)
+	r.expect(r.untilItem("g", "early", model.Succeeded), "busy-1:running busy-2:running")
 	r.killHostOf("g")
 	shims, children := r.shimsAndChildren()
 	killAll(append(shims, children...)...)
@@ -161,4 +161,17 @@ test "$(cat $ROUSE_WORK)" = "$PWD" -a $N = 2`)
 	r.rouse("wait", "g")
 	equal(t, "claims", len(r.isSound("g").Claims), 5)
 	equal(t, "result", r.filesOf("rouse/g/result"), "README busy-1 busy-2 early")
+}
+
+func TestStoppingAGraphEndsTheCheckOfAKilledHost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	check := r.gate("check")
+	r.rouse("run", "-d", r.plan("check: echo $$ >$T/pid; read _ <$T/check\nwork: [{id: a, run: touch a}]"))
+	check.reached()
+	pid := r.pidIn("pid")
+	r.killHostOf("g")
+	r.rouse("stop", "g")
+	r.poll("the check to end", func() bool { return !r.isRunning(pid) })
+	equal(t, "result", r.filesOf("rouse/g/result"), "README")
 }

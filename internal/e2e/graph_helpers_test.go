@@ -63,10 +63,11 @@ func (r *rig) expect(s status, statuses string) {
 	}
 }
 
-func (r *rig) flagsOf(graphID, workID string) string {
+// flagsOf gives what a reviewer is told of an item of the graph g.
+func (r *rig) flagsOf(workID string) string {
 	r.Helper()
 	var view struct{ Detail model.Detail }
-	r.must(json.Unmarshal([]byte(r.rouse("status", graphID, workID, "--json")), &view))
+	r.must(json.Unmarshal([]byte(r.rouse("status", "g", workID, "--json")), &view))
 	return strings.Join(view.Detail.Flags, "\n")
 }
 

@@ -74,6 +74,7 @@ func TestAFailureBlocksOnlyItsDependentsUntilThePlanIsEdited(t *testing.T) {
 	r.contains(s.item("after").Reason, "bad", "rouse retry g bad")
 	equal(t, "saved", r.filesOf("rouse/g/work/bad"), "README half")
 	r.contains(r.rouse("logs", "g", "bad"), "boom")
+	r.contains(r.exits(2, "-C", s.item("bad").Worktree, "run", r.plan(plan)), "your own checkout")
 
 	r.exits(1, "run", r.plan(plan))
 	r.contains(r.exits(2, "run", r.plan(strings.Replace(plan, "touch good", "touch other", 1))), "good has already succeeded")
@@ -156,6 +157,6 @@ func TestConflictingNeedsGoToAnAgentAndFailACommand(t *testing.T) {
 	equal(t, "command starts", r.timesStarted("command"), 0)
 	r.contains(r.scratch("prompt.agent.1"), "README")
 	r.contains(r.scratch("prompt.agent.2"), "conflict markers")
-	equal(t, "flags that ask for review", strings.Count(r.flagsOf("g", "agent"), "review"), 1)
+	equal(t, "flags that ask for review", strings.Count(r.flagsOf("agent"), "review"), 1)
 	equal(t, "result", r.sh("git show rouse/g/result:README"), "l\nr")
 }

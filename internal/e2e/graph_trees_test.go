@@ -81,7 +81,7 @@ func TestSubmodulesAreFilledAndAnEditedOneKeepsItsTree(t *testing.T) {
 	r.sh(`git clone -q . $T/lib; git -c protocol.file.allow=always submodule -q add $T/lib lib; git commit -qm lib`)
 	r.rouse("run", r.plan("work: [{id: reads, run: cp lib/README copy}, {id: edits, run: echo edit >lib/README}]"))
 	s := r.status("g")
-	r.contains(r.flagsOf("g", "edits"), "submodule lib")
+	r.contains(r.flagsOf("edits"), "submodule lib")
 	r.contains(r.rouse("gc"), "submodule lib", s.item("edits").Worktree)
 	r.sh(fmt.Sprintf("test ! -e %s; grep edit %s/lib/README", s.item("reads").Worktree, s.item("edits").Worktree))
 }
@@ -124,12 +124,12 @@ func TestAnAgentThatStraysIsFlaggedAndNothingIsUndone(t *testing.T) {
 	r.exits(1, "run", r.plan(fmt.Sprintf(plan, r.Repo)))
 
 	r.contains(r.scratch("prompt.stray.1"), r.status("g").item("stray").Worktree+"/README", "git stash")
-	r.contains(r.flagsOf("g", "stray"), "checkout changed", "stash")
+	r.contains(r.flagsOf("stray"), "checkout changed", "stash")
 	equal(t, "the person's things", r.sh("ls misplaced; git stash list | grep -c ."), "misplaced\n1")
 
 	r.sh("touch edited-between-runs")
 	r.exits(1, "run", r.plan(fmt.Sprintf(plan, r.Repo)+"- {id: tidy, prompt: Go.}"))
-	equal(t, "flags of a later, tidy agent", r.flagsOf("g", "tidy"), "")
+	equal(t, "flags of a later, tidy agent", r.flagsOf("tidy"), "")
 }
 
 func TestARunWhoseTreeWasDeletedIsNotTakenForASuccess(t *testing.T) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"rouse/model"
@@ -13,6 +14,8 @@ type nightClock struct {
 	now    model.Time
 	awake  time.Duration
 	alarms map[*func()]model.Time
+	// looks counts the readings of Awake, one for each pass of the drive.
+	looks atomic.Int64
 }
 
 func newNightClock() *nightClock {
@@ -28,7 +31,7 @@ func (c *nightClock) Now() model.Time {
 func (c *nightClock) Awake() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.awake
+	return c.awake + time.Duration(c.looks.Add(1))
 }
 
 func (c *nightClock) Alarm(at model.Time, ring func()) (cancel func()) {

@@ -166,7 +166,7 @@ func TestTwentyAgentsGetThroughANightToOneGreenBranch(t *testing.T) {
 	equal(t, "turns done: one an item, and the repairs", strings.Count(n.scratch("done"), "\n"), 22)
 	equal(t, "agents that found their edits after the limit", strings.Count(n.scratch("found-edits"), "\n"), len(limited))
 	equal(t, "pauses", strings.Count(n.rouse("events", "g"), "paused"), 1)
-	n.contains(n.flagsOf("g", "left")+n.flagsOf("g", "right"), "conflict in README")
+	n.contains(n.flagsOf("left")+n.flagsOf("right"), "conflict in README")
 	equal(t, "checkout", n.checkoutState(), before)
 
 	n.contains(n.rouse("drop", "g", "plain-1"), "19 items", "check passed")
@@ -174,18 +174,17 @@ func TestTwentyAgentsGetThroughANightToOneGreenBranch(t *testing.T) {
 	equal(t, "landed", n.sh("cat README lib calls/* | xargs; ls | grep -c plain; ls stalled; git status -s"), "hello left right new new new\n14\nstalled")
 }
 
-func TestATimeBudgetIgnoresSleepAndSurvivesARestart(t *testing.T) {
+func TestATimeBudgetIsQuietIgnoresSleepAndSurvivesARestart(t *testing.T) {
 	n := newNight(t)
 	gate := n.gate("a")
 	n.run("budget: {time: 1h}\nwork: [{id: a, run: 'touch half; read _ <$T/a'}]")
 	gate.reached()
-	worked := func(d time.Duration) {
-		changed := n.host.Changed()
-		n.clock.pass(d)
-		<-changed
-	}
+	time.Sleep(200 * time.Millisecond) // in which nothing is to happen
+	equal(t, "the drive spins while it waits", n.clock.looks.Load() > 20, false)
 	n.clock.suspend(6 * time.Hour)
-	worked(40 * time.Minute)
+	charged := n.host.Changed()
+	n.clock.pass(40 * time.Minute)
+	<-charged
 	n.close()
 	n.open()
 	equal(t, "graph", n.await(func(status) bool { return true }).Status, model.GraphActive)

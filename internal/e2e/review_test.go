@@ -83,7 +83,8 @@ func TestThePersonsOwnCommitsOnTheResultSurviveADropAndASuccessor(t *testing.T) 
 	r.rouse("drop", "g", "i-b")
 	touchUp("more")
 	r.rouse("run", r.plan(plan+"\n- {id: d, run: touch d}"))
-	r.rouse("land", "g-2")
+	r.rouse("land", "g-2", "--squash")
+	equal(t, "subject", r.sh("git log -1 --format=%s"), "g-2: i-c, d")
 	equal(t, "landed", r.filesOf("main"), "README c d mine more")
 }
 

@@ -76,12 +76,17 @@ func (h *Host) saved(ctx context.Context, graphID string) error {
 }
 
 func (h *Host) stop(ctx context.Context, command model.Command) (string, error) {
-	reason := cmp.Or(command.Text, "stopped by the person")
+	reason := cmp.Or(command.Text, "stopped by hand")
 	if len(command.WorkIDs) == 0 {
 		if err := h.endingTurn(command.GraphID, commit(model.Request{Stop: []model.Stop{{Reason: reason}}})); err != nil {
 			return "", err
 		}
-		return "stopped graph " + command.GraphID + "; its work is saved", h.saved(ctx, command.GraphID)
+		// A check that a killed host left running has nobody else to end it.
+		header, err := h.site.Header(command.GraphID)
+		if err == nil {
+			err = h.site.Engine.Stop(engine.Run{Dir: header.Dir, ID: site.CheckTree})
+		}
+		return "stopped graph " + command.GraphID + "; its work is saved", cmp.Or(err, h.saved(ctx, command.GraphID))
 	}
 	err := h.store.Update(command.GraphID, func(g *model.Graph) error {
 		var request model.Request
@@ -101,13 +106,13 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 
 func (h *Host) pause(ctx context.Context, command model.Command) (string, error) {
 	pause := func(g *model.Graph) error {
-		return g.Pause(model.Pause{Cause: model.ByPerson, Reason: "paused by the person"})
+		return g.Pause(model.Pause{Cause: model.ByPerson, Reason: "paused by hand"})
 	}
 	if command.Verb == model.DoPause {
 		return "paused graph " + command.GraphID + "; live runs carry on, and nothing new starts", h.store.Update(command.GraphID, pause)
 	}
 	err := h.endingTurn(command.GraphID, func(g *model.Graph) error {
-		g.Interrupt("interrupted by the person")
+		g.Interrupt("interrupted by hand")
 		return pause(g)
 	})
 	if err != nil {
@@ -162,7 +167,7 @@ func whenResumed(g *model.Graph) string {
 }
 
 func (h *Host) finish(ctx context.Context, command model.Command) (string, error) {
-	request := model.Request{Finish: &model.Finish{WorkIDs: command.WorkIDs, Reason: cmp.Or(command.Text, "finished by the person")}}
+	request := model.Request{Finish: &model.Finish{WorkIDs: command.WorkIDs, Reason: cmp.Or(command.Text, "finished by hand")}}
 	if _, err := h.driver(command.GraphID).Keeper.Finish(ctx, request, ""); err != nil {
 		return "", err
 	}
@@ -202,20 +207,21 @@ func (h *Host) land(ctx context.Context, command model.Command) (string, error) 
 
 func (h *Host) answer(command model.Command) (string, error) {
 	ref := model.WorkRef{GraphID: command.GraphID, WorkID: strings.Join(command.WorkIDs, " ")}
-	item, err := site.Read(h.store, ref.GraphID, func(g *model.Graph) (model.Detail, error) { return g.Detail(ref.WorkID) })
-	trace, header, traceErr := h.trace(ref)
-	if err = cmp.Or(err, traceErr); err != nil {
+	trace, header, err := h.trace(ref)
+	if err != nil {
 		return "", err
 	}
-	if item.Ask == nil || command.ID != "" && command.ID != item.Ask.ID {
+	// A host that has only just started has not yet seen the request, but the run's report has it.
+	run := engine.Run{Dir: header.Dir, ID: trace.RunID}
+	report, _ := programs.ReadReport(run.Folder())
+	if !trace.Live || report.Ask == nil || command.ID != "" && command.ID != report.Ask.ID {
 		return "", model.Errorf(model.Refused, "%s is not waiting for that answer; `rouse status %s` shows what it is doing", ref.WorkID, model.Quote(ref.GraphID))
 	}
 	message := "denied: "
 	if command.Verb == model.DoAllow {
 		message = "allowed: "
 	}
-	run := engine.Run{Dir: header.Dir, ID: trace.RunID}
-	return message + model.OneLine(item.Ask.Title, 200), programs.Answer(run.Folder(), item.Ask.ID, command.Verb == model.DoAllow)
+	return message + model.OneLine(report.Ask.Title, 200), programs.Answer(run.Folder(), report.Ask.ID, command.Verb == model.DoAllow)
 }
 
 func (h *Host) changeWake(command model.Command) (message string, err error) {

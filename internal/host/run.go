@@ -16,6 +16,9 @@ import (
 
 // Run implements [api.Host].
 func (h *Host) Run(ctx context.Context, request api.RunRequest) (model.Receipt, error) {
+	if state, err := stateRoot(); err == nil && strings.HasPrefix(request.Dir, state+"/") {
+		return model.Receipt{}, model.Errorf(model.InvalidInput, "%s is one of rouse's worktrees, whose settings an agent may have changed; run this from your own checkout", request.Dir)
+	}
 	h.naming.Lock()
 	defer h.naming.Unlock()
 	if len(request.Plan.Work) == 0 {
@@ -79,17 +82,7 @@ func commit(request model.Request) func(*model.Graph) error {
 }
 
 func started(header model.Header, what string) string {
-	message := fmt.Sprintf("graph %s: %s, from %.10s", header.ID, what, header.Base)
-	switch {
-	case header.Predecessor != "":
-		message += ", the result of " + header.Predecessor
-	case header.BaseBranch != "":
-		message += " on " + header.BaseBranch
-	}
-	if header.EditsLeftOut {
-		message += "; your uncommitted edits are left out"
-	}
-	return message
+	return fmt.Sprintf("graph %s: %s, %s", header.ID, what, header.Origin())
 }
 
 func (h *Host) continuePlan(graph model.Overview, request api.RunRequest, work []model.Work) (model.Receipt, error) {

@@ -64,7 +64,7 @@ func (t *task) carry(ctx context.Context) (model.Record, error) {
 		crashpoint.At("claimed")
 		start, failure := t.prepare(ctx)
 		if failure != nil || ctx.Err() != nil {
-			return failed(failure), nil
+			return failed(failure), t.excuse()
 		}
 		crashpoint.At("prepared")
 		if err := t.begin(start); err != nil {
@@ -83,7 +83,9 @@ func (t *task) carry(ctx context.Context) (model.Record, error) {
 		return record, err
 	}
 	crashpoint.At("ended")
-	t.save(ctx, &record, mayLeaveUnchanged)
+	if err := t.save(ctx, &record, mayLeaveUnchanged); err != nil {
+		return record, err
+	}
 	crashpoint.At("saved")
 	if t.job.Work.Check == "" || record.Outcome != model.RunSucceeded || record.Review != model.Accepted || ctx.Err() != nil {
 		return record, nil
@@ -92,6 +94,15 @@ func (t *task) carry(ctx context.Context) (model.Record, error) {
 		return record, err
 	}
 	return t.checkOwnTree(ctx, record)
+}
+
+// excuse gives a reason to try a failed step again later: a full disk, unless
+// someone is waiting for the claim to end.
+func (t *task) excuse() error {
+	if t.halt.Err() != nil {
+		return nil
+	}
+	return t.CheckDisk(t.header)
 }
 
 // begin admits the run under the revision that the job was read at. If the

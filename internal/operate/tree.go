@@ -79,9 +79,9 @@ func (t *task) rescue(ctx context.Context) error {
 
 // save commits what the run left, however it ended, and marks a result that
 // cannot be accepted as it is.
-func (t *task) save(ctx context.Context, record *model.Record, mayLeaveUnchanged bool) {
+func (t *task) save(ctx context.Context, record *model.Record, mayLeaveUnchanged bool) error {
 	if t.job.Tree == "" {
-		return
+		return nil
 	}
 	saved, err := t.Repo.Save(ctx, t.tree(), executor.SaveRequest{
 		Ref: model.RunRef(t.GraphID, t.job.WorkID, t.job.Attempt), Start: t.job.Start, Message: t.job.Work.Subject(),
@@ -93,6 +93,7 @@ func (t *task) save(ctx context.Context, record *model.Record, mayLeaveUnchanged
 		if record.Flags = append(record.Flags, problem); record.Outcome == model.RunSucceeded {
 			record.Outcome, record.Reason = model.RunFailed, problem
 		}
+		return t.excuse()
 	case record.Outcome != model.RunSucceeded:
 	case !t.Repo.Intact(t.tree()):
 		record.Review, record.Reason = model.Faulty, "its worktree was deleted while it ran, with any edits that were not committed"
@@ -101,6 +102,7 @@ func (t *task) save(ctx context.Context, record *model.Record, mayLeaveUnchanged
 	case !saved.Changed && !mayLeaveUnchanged:
 		record.Review, record.Reason = model.Faulty, "it changed no file, and did not say that none needed changing"
 	}
+	return nil
 }
 
 func (t *task) checkOwnTree(ctx context.Context, record model.Record) (model.Record, error) {

@@ -80,10 +80,14 @@ func (k *Keeper) planLanding(ctx context.Context, header model.Header) (landing 
 }
 
 func squashMessage(header model.Header, pieces []executor.Piece) string {
-	message := cmp.Or(model.OneLine(header.Supervisor.Goal, 72), header.ID) + "\n"
+	if len(pieces) == 1 && header.Supervisor.Goal == "" {
+		return pieces[0].Message
+	}
+	var names, subjects []string
 	for _, piece := range pieces {
 		subject, _, _ := strings.Cut(piece.Message, "\n")
-		message += "\n- " + subject
+		names, subjects = append(names, piece.Name), append(subjects, "- "+subject)
 	}
-	return message
+	subject := cmp.Or(header.Supervisor.Goal, header.ID+": "+model.List(names))
+	return model.OneLine(subject, 72) + "\n\n" + strings.Join(subjects, "\n")
 }

@@ -68,7 +68,12 @@ func (k *Keeper) Open(ctx context.Context) error {
 func (k *Keeper) Advance(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	err := k.WithBranch(ctx, func(header model.Header) error { return k.advance(ctx, cancel, header) })
+	err := k.WithBranch(ctx, func(header model.Header) error {
+		if err := k.advance(ctx, cancel, header); err != nil {
+			return cmp.Or(k.CheckDisk(header), err)
+		}
+		return nil
+	})
 	checkedOut, isCheckedOut := errors.AsType[*executor.CheckedOutError](err)
 	switch {
 	case err == nil || ctx.Err() != nil:

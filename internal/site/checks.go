@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -30,7 +31,7 @@ func (s *Site) Do(ctx context.Context, header model.Header, chore Chore) (execut
 	if chore.Script == "" {
 		return executor.Checked{Passed: true}, nil
 	}
-	if err := s.Clear(ctx, header, chore.Name); err != nil {
+	if err := cmp.Or(s.Clear(ctx, header, chore.Name), s.CheckDisk(header)); err != nil {
 		return executor.Checked{}, err
 	}
 	launch := engine.Launch{Script: chore.Script, Dir: chore.Dir, Env: chore.Env, Timeout: header.Settings.CheckTimeout}
@@ -42,10 +43,12 @@ func (s *Site) Do(ctx context.Context, header model.Header, chore Chore) (execut
 		return executor.Checked{}, err
 	case ending.Cause == shim.Lost || ending.Cause == shim.Stopped: // a stop meant for the chore before can arrive late
 		return s.Do(ctx, header, chore)
-	case !ending.OK() && (ending.Cause != shim.Exited || ending.Tail == ""):
+	case ending.OK():
+		return executor.Checked{Passed: true, Output: ending.Tail}, nil
+	case ending.Cause != shim.Exited || ending.Tail == "":
 		ending.Tail += "\n" + ending.String()
 	}
-	return executor.Checked{Passed: ending.OK(), Output: ending.Tail}, nil
+	return executor.Checked{Output: ending.Tail}, s.CheckDisk(header)
 }
 
 // Check runs a check when the cap on checks allows. Waiting does not count

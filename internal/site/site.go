@@ -3,6 +3,7 @@
 package site
 
 import (
+	"fmt"
 	"os"
 	"sync"
 
@@ -50,6 +51,19 @@ func (s *Site) Change(graphID string, change func(*model.Graph)) error {
 		change(g)
 		return nil
 	})
+}
+
+// CheckDisk fails while the disk of a graph's trees, or the repository's, is
+// nearly full. Whatever fails meanwhile is to be tried again, and blamed on no one.
+func (s *Site) CheckDisk(header model.Header) error {
+	reserve := header.Settings.Worktrees.MinFreeBytes
+	for _, dir := range []string{header.Dir, s.Repo.CommonDir} {
+		if free, err := executor.FreeBytes(dir); err == nil && free < reserve {
+			// The text stays the same from try to try, so the person is told once.
+			return fmt.Errorf("less than %d MiB of disk is free at %s", reserve>>20, dir)
+		}
+	}
+	return nil
 }
 
 // MeetLimit holds back an agent's provider in every open graph, after a turn
