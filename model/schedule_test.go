@@ -127,6 +127,7 @@ func TestACascadeSparesWorkAddedWithIt(t *testing.T) {
 	b.add(agent("a"))
 	review := with(agent("review"), func(w *Work) { w.Inputs = []string{"a"} })
 	b.commit(Request{Add: []Work{review}, Stop: []Stop{{WorkID: "a", Cascade: true}}})
+	b.begin("review")
 	b.stands("a:stopped review:running")
 }
 
