@@ -48,7 +48,7 @@ func (g *Graph) ForgetConversation() {
 	g.saveHeader()
 }
 
-const whenDue = "delivered when due"
+const whenDue = "waits until it is due"
 
 func (g *Graph) sessionReason() string {
 	if g.session == SessionUnknown && g.header.Supervisor.Agent != "" {

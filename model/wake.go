@@ -92,7 +92,11 @@ func (g *Graph) setWake(w *wake, status WakeStatus, reason string) {
 	if status.Final() {
 		g.openWakes = without(g.openWakes, w)
 	}
-	g.emit(EventWake, "", strings.TrimSuffix(w.label()+" "+string(status)+": "+w.Reason, ": "))
+	text := string(status) + ": " + w.Reason
+	if status == WakeRunning {
+		text = "sent: the supervisor is idle"
+	}
+	g.emit(EventWake, "", w.label()+" "+strings.TrimSuffix(text, ": "))
 }
 
 func (w *wake) label() string {

@@ -18,6 +18,9 @@ type Config struct {
 	Courier   Courier
 	// Compactor is nil if the session cannot be compacted.
 	Compactor Compactor
+	// Standby, if set, runs while a wake waits only for a turn to end, so that
+	// the courier is ready the moment it does.
+	Standby func(context.Context)
 }
 
 // Root wakes one session for all the graphs that it supervises. It has one
@@ -25,9 +28,12 @@ type Config struct {
 type Root struct {
 	Config
 	toSweep, toMirror chan struct{}
-	// parked has, for each attempt that waits for permission, the count of
-	// answers at its start. Only the sweep uses it.
-	parked map[string]int
+	helpers           sync.WaitGroup
+
+	// Only the sweep uses these. parked has, for each attempt that waits for
+	// permission, the count of answers at its start.
+	parked    map[string]int
+	standDown context.CancelFunc
 
 	mu     sync.Mutex
 	graphs map[string]bool
@@ -48,10 +54,9 @@ func NewRoot(config Config) *Root {
 
 // Run does the root's work until ctx ends.
 func (r *Root) Run(ctx context.Context) {
-	var helpers sync.WaitGroup
-	defer helpers.Wait()
-	helpers.Go(func() { r.Idleness.Watch(ctx, r.see) })
-	helpers.Go(func() {
+	defer r.helpers.Wait()
+	r.helpers.Go(func() { r.Idleness.Watch(ctx, r.see) })
+	r.helpers.Go(func() {
 		for await(ctx, r.toMirror) {
 			r.mirror()
 		}
@@ -64,6 +69,18 @@ func (r *Root) Run(ctx context.Context) {
 		}
 	}
 	cancelAlarm()
+}
+
+// standBy starts or ends the courier's standby.
+func (r *Root) standBy(ctx context.Context, wanted bool) {
+	switch {
+	case wanted && r.standDown == nil && r.Standby != nil:
+		ctx, r.standDown = context.WithCancel(ctx)
+		r.helpers.Go(func() { r.Standby(ctx) })
+	case !wanted && r.standDown != nil:
+		r.standDown()
+		r.standDown = nil
+	}
 }
 
 // Poke says that one of the session's graphs has changed.

@@ -236,3 +236,17 @@ func TestANightWithNoChangeCostsNothing(t *testing.T) {
 		equal(t, "deliveries", len(w.deliveries), 1)
 	})
 }
+
+func TestTheCourierStandsByOnlyWhileADueWakeWaitsForATurnToEnd(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.schedule("later", time.Hour, 0)
+		equal(t, "with nothing due", w.standing, 0)
+		w.schedule("w", 0, 0)
+		w.becomes(busy)
+		equal(t, "with a wake due", w.standing, 1)
+		w.becomes(model.SessionGone)
+		equal(t, "with the session gone", w.standing, 0)
+		w.becomes(busy, idle)
+		equal(t, "after the delivery", w.standing, 0)
+	})
+}

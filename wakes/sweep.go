@@ -25,15 +25,18 @@ type agenda struct {
 func (r *Root) sweep(ctx context.Context) model.Time {
 	for ctx.Err() == nil {
 		next, err := r.agenda()
+		state := r.watched().State
 		switch {
 		case err != nil:
 		case next.attempt != nil:
 			err = r.attempt(ctx, next.graphID, next.attempt.ID, func() (model.DeliveryResult, error) {
 				return r.Courier.Settle(ctx, next.graphID, *next.attempt)
 			})
-		case next.wake == nil || r.watched().State != model.SessionIdle:
+		case next.wake == nil || state != model.SessionIdle:
+			r.standBy(ctx, next.wake != nil && state == model.SessionBusy && next.wake.DueAt <= r.Clock.Now())
 			return 0
 		case next.wake.DueAt > r.Clock.Now():
+			r.standBy(ctx, false)
 			return next.wake.DueAt
 		case r.Idleness.Look(ctx).State != model.SessionIdle:
 			// The watch may read the turn's start and end in one go, and see no change.
@@ -43,6 +46,7 @@ func (r *Root) sweep(ctx context.Context) model.Time {
 		default:
 			err = r.deliver(ctx, next.graphID, *next.wake)
 		}
+		r.standBy(ctx, false)
 		if err != nil && model.CodeOf(err) != model.WakeConflict && ctx.Err() == nil {
 			slog.Error("waking a supervisor", "session", r.SessionID, "error", err)
 			return r.Clock.Now().Add(storeBackoff)

@@ -41,6 +41,7 @@ type world struct {
 	report      func(wakes.Status)
 	storeErr    error
 	calls       int
+	standing    int
 	deliveries  []model.Delivery
 	compactions int
 	// evidence is what a later host can find out of each attempt.
@@ -62,7 +63,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) start() {
-	config := wakes.Config{SessionID: "s", Store: w, Clock: w, Idleness: w, Courier: w, Compactor: w}
+	config := wakes.Config{SessionID: "s", Store: w, Clock: w, Idleness: w, Courier: w, Compactor: w, Standby: w.standby}
 	if w.noCompact {
 		config.Compactor = nil
 	}
@@ -154,11 +155,12 @@ func (w *world) Deliver(ctx context.Context, delivery model.Delivery) (model.Del
 		w.Errorf("%s was delivered to a session that is %s", delivery.WakeID, w.state)
 	}
 	w.deliveries = append(w.deliveries, delivery)
+	turn := w.turn
 	w.mu.Unlock()
-	if w.turn == nil {
+	if turn == nil {
 		return delivered, nil
 	}
-	return w.turn(ctx, delivery)
+	return turn(ctx, delivery)
 }
 
 func (w *world) Settle(_ context.Context, _ string, attempt model.Attempt) (model.DeliveryResult, error) {
@@ -175,8 +177,17 @@ func (w *world) Compact(context.Context, string) error {
 	return w.compactErr
 }
 
+func (w *world) standby(ctx context.Context) {
+	count := func(n int) { w.mu.Lock(); defer w.mu.Unlock(); w.standing += n }
+	count(+1)
+	<-ctx.Done()
+	count(-1)
+}
+
 // answers scripts the turns; the last result repeats.
 func (w *world) answers(results ...model.DeliveryResult) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.turn = func(context.Context, model.Delivery) (model.DeliveryResult, error) {
 		return results[min(len(w.deliveries), len(results))-1], nil
 	}
@@ -204,7 +215,9 @@ func (w *world) becomes(states ...model.SessionState) {
 	}
 }
 
-func (*world) after(d time.Duration) {
+func (w *world) after(d time.Duration) {
+	// Taking the lock orders what the test did before an alarm's goroutine.
+	w.wakes()
 	time.Sleep(d)
 	synctest.Wait()
 }
@@ -253,6 +266,8 @@ func (w *world) wakes() []model.WakeView {
 func (w *world) stands(id string, status model.WakeStatus, deliveries int) model.WakeView {
 	w.Helper()
 	all := w.wakes()
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	i := slices.IndexFunc(all, func(v model.WakeView) bool { return v.WakeID == id })
 	if i < 0 || all[i].Status != status || len(w.deliveries) != deliveries {
 		w.Fatalf("want %s %s after %d deliveries; after %d there are %+v", id, status, deliveries, len(w.deliveries), all)

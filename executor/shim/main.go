@@ -40,7 +40,7 @@ func Main(args []string) int {
 		_, _ = io.Copy(io.Discard, passed)
 		return 0
 	}
-	s := &shim{dir: args[0]}
+	s := &shim{}
 	err := s.commit()
 	reply := accepted
 	if err != nil && !errors.Is(err, errTaken) {
@@ -66,9 +66,11 @@ type shim struct {
 
 // commit does all that may fail without using up the run, and then marks it as started.
 func (s *shim) commit() (err error) {
-	if err := gob.NewDecoder(os.Stdin).Decode(&s.spec); err != nil {
+	var o order
+	if err := gob.NewDecoder(os.Stdin).Decode(&o); err != nil {
 		return fmt.Errorf("read what to run: %w", err)
 	}
+	s.dir, s.spec = o.Dir, o.Spec
 	// One channel keeps a SIGTERM ahead of the child's exit that it brought about.
 	// SIGHUP is caught and dropped, since the program would inherit ignoring it.
 	s.signals = make(chan os.Signal, 1024)

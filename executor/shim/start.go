@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"context"
 	"encoding/gob"
 	"fmt"
 	"io"
@@ -64,31 +65,85 @@ func launch(dir string, spec Spec) (err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	replies, replyEnd, err := os.Pipe()
+	select {
+	case spare := <-spares:
+		// If it was killed as it waited, a new shim has its turn: no two can take one run.
+		if spare.give(order{dir, spec}) == nil {
+			return nil
+		}
+	default:
+	}
+	shim, err := spawn(dir)
 	if err != nil {
 		return err
 	}
-	defer replies.Close()
-	cmd := selfCommand(dir, replyEnd)
+	return shim.give(order{dir, spec})
+}
+
+// spares passes a shim from [Standby] to the next launch.
+var spares = make(chan *spawned)
+
+// Standby keeps one shim waiting until a run takes it or ctx ends. That run
+// starts in half the time, most of which goes on loading this binary.
+func Standby(ctx context.Context) {
+	spare, err := spawn("standby")
+	if err != nil {
+		return // a launch will meet the same error, and report it
+	}
+	select {
+	case spares <- spare:
+	case <-ctx.Done():
+		spare.request.Close()
+		spare.replies.Close()
+		_ = spare.cmd.Wait()
+	}
+}
+
+// order is what a shim reads on its standard input.
+type order struct {
+	Dir  string
+	Spec Spec
+}
+
+// spawned is a shim that does nothing until it is given its order.
+type spawned struct {
+	cmd     *exec.Cmd
+	request io.WriteCloser
+	replies *os.File
+}
+
+// spawn starts a shim, which a list of processes shows with its label.
+func spawn(label string) (*spawned, error) {
+	replies, replyEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer replyEnd.Close()
+	cmd := selfCommand(label, replyEnd)
 	request, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
-	replyEnd.Close()
 	if err != nil {
-		return err
+		replies.Close()
+		return nil, err
 	}
+	return &spawned{cmd, request, replies}, nil
+}
+
+func (s *spawned) give(o order) error {
+	defer s.replies.Close()
 	// Unlike JSON, gob keeps bytes that are not UTF-8. If either pipe fails, the reply shows it.
-	_ = gob.NewEncoder(request).Encode(spec)
-	request.Close()
-	reply, _ := io.ReadAll(replies)
+	_ = gob.NewEncoder(s.request).Encode(o)
+	s.request.Close()
+	reply, _ := io.ReadAll(s.replies)
 	if string(reply) == accepted {
-		go func() { _ = cmd.Wait() }()
+		go func() { _ = s.cmd.Wait() }()
 		return nil
 	}
-	_ = cmd.Wait()
+	_ = s.cmd.Wait()
 	if len(reply) == 0 {
-		return fmt.Errorf("its shim ended with %s", cmd.ProcessState)
+		return fmt.Errorf("its shim ended with %s", s.cmd.ProcessState)
 	}
 	return fmt.Errorf("%s", reply)
 }

@@ -33,7 +33,7 @@ func (c command) Deliver(ctx context.Context, delivery model.Delivery) (model.De
 	}
 	launch := c.launch(header, c.session.Deliver)
 	input, err := json.Marshal(delivery)
-	launch.Stdin = append(input, '\n')
+	launch.Stdin = fmt.Appendf(nil, "%s\n", input)
 	if err = errors.Join(err, c.Engine.Start(engine.Run{Dir: header.Dir, ID: delivery.AttemptID}, launch)); err != nil {
 		return model.DeliveryResult{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"rouse/executor/crashpoint"
+	"rouse/executor/shim"
 	"rouse/harness/programs"
 	"rouse/internal/site"
 	"rouse/model"
@@ -20,7 +21,7 @@ func NewRoot(s *site.Site, session model.Session, guidance string) *wakes.Root {
 	own, commands := queue{s, session}, command{s, session}
 	config.Courier = own
 	if session.Deliver != "" {
-		config.Courier = commands
+		config.Courier, config.Standby = commands, shim.Standby
 	}
 	switch {
 	case session.Agent != "":

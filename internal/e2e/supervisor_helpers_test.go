@@ -167,9 +167,9 @@ func (s status) wakeStates() string {
 	return strings.Join(states, " ")
 }
 
-func (r *rig) untilWakes(states string) status {
+func (r *rig) untilWakes(states string) {
 	r.Helper()
-	return r.until("g", func(s status) bool { return s.wakeStates() == states })
+	r.until("g", func(s status) bool { return s.wakeStates() == states })
 }
 
 // untilStuck waits for the graph g to need the person, and checks what it tells them.

@@ -54,9 +54,9 @@ type workInput struct {
 
 // UnmarshalJSON lets an item have keys that rouse does not know, which the
 // update as a whole may not.
-func (w *workInput) UnmarshalJSON(data []byte) error {
+func (in *workInput) UnmarshalJSON(data []byte) error {
 	type plain workInput
-	return json.Unmarshal(data, (*plain)(w))
+	return json.Unmarshal(data, (*plain)(in))
 }
 
 type stopInput struct {
