@@ -102,11 +102,14 @@ func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canComp
 	wasParked := attempt.Status == WakeWaitingPermission
 	attempt.Usage = result.Usage
 	if result.Kind != WakeDelivered && result.Kind != WakeSuperseded {
-		result.Kind, result.FailureReason = WakeRetryableFailed, cmp.Or(result.FailureReason, "the delivery failed")
+		result.Kind, result.FailureReason = WakeRetryableFailed, result.failure()
 	}
 	g.completeAttempt(attempt, result.Kind, result.FailureReason)
 	switch {
+	case w.Status.Final() && result.Kind == WakeDelivered:
+		g.markSeen(attempt.Through)
 	case w.Status.Final():
+		g.takeBackNews(w)
 	case result.Kind == WakeDelivered:
 		g.deliver(w, attempt)
 	case result.Kind == WakeSuperseded:
@@ -121,6 +124,18 @@ func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canComp
 		g.fail(w, result, canCompact)
 	}
 	return nil
+}
+
+func (r DeliveryResult) failure() string {
+	switch {
+	case r.FailureReason != "":
+		return r.FailureReason
+	case r.Overflow:
+		return "the supervisor's context is full"
+	case r.Limited:
+		return "the supervisor has met its provider's limit"
+	}
+	return "the delivery failed"
 }
 
 func (g *Graph) deliver(w *wake, attempt *Attempt) {
@@ -142,7 +157,7 @@ func (g *Graph) fail(w *wake, result DeliveryResult, canCompact bool) {
 	case w.AttemptCount >= MaxWakeAttempts, w.Overflow == CompactionSpent && !result.Lost:
 		g.exhaust(w, result.FailureReason)
 	case result.Overflow && (result.PartialResult || !canCompact):
-		g.exhaust(w, result.FailureReason+"; the supervisor's context is full and rouse cannot compact it")
+		g.exhaust(w, result.FailureReason+"; rouse cannot compact its context")
 	case result.Overflow:
 		w.Overflow, w.DueAt = CompactionOwed, g.now
 		g.setWake(w, WakeRetryableFailed, result.FailureReason)

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,4 +40,38 @@ func TestAPageCutsLongTextAndTiesARecordToItsItem(t *testing.T) {
 	same(t, record.Summary, strings.Repeat("é", 512)+"…")
 	same(t, work.InstructionTruncated && record.SummaryTruncated, true)
 	same(t, []string{record.WorkID, record.RecordID, string(work.Status)}, []string{"a", work.RecordID, "failed"})
+}
+
+func FuzzACursorIsRefusedOrLeadsThroughTheRestOnce(f *testing.F) {
+	for _, cursor := range []string{"", "work:", "work:item-0", "work:work:63", "work:item-129", "work:ITEM-1", "record:item-1", "\xff\x1b"} {
+		f.Add(cursor)
+	}
+	b := newBench(f)
+	var work []Work
+	for i := range 130 {
+		work = append(work, script(fmt.Sprint("item-", i)))
+	}
+	work[63].ID = "work:63" // the last of a page, which its cursor names
+	b.add(work...)
+	ids := WorkIDs(work)
+
+	f.Fuzz(func(t *testing.T, cursor string) {
+		from := 1 + slices.IndexFunc(ids, func(id string) bool { return cursor == "work:"+id })
+		if from == 0 && cursor != "" {
+			_, err := b.Page(cursor)
+			refused(t, err, InvalidInput, "nextCursor")
+			return
+		}
+		shown := []string{}
+		for more := true; more; more = cursor != "" {
+			page, err := b.Page(cursor)
+			same(t, err, nil)
+			same(t, len(page.Work)+page.Omitted.Work, len(ids))
+			for _, w := range page.Work {
+				shown = append(shown, w.WorkID)
+			}
+			cursor = page.NextCursor
+		}
+		same(t, shown, ids[from:])
+	})
 }

@@ -12,10 +12,7 @@ func (g *Graph) quiet() bool { return len(g.live) == 0 && len(g.merging) == 0 &&
 
 // resultsWake is the one wake that new results join, if there is one.
 func (g *Graph) resultsWake() *wake {
-	if i := slices.IndexFunc(g.openWakes, func(w *wake) bool { return w.Kind == ForResults && w.awaitsAttempt() }); i >= 0 {
-		return g.openWakes[i]
-	}
-	return nil
+	return g.openWake(func(w *wake) bool { return w.Kind == ForResults && w.awaitsAttempt() })
 }
 
 // told counts the results that the supervisor has seen or been sent.
@@ -28,17 +25,33 @@ func (g *Graph) hasNews() bool {
 		!slices.ContainsFunc(g.delivering, func(a *Attempt) bool { return a.Through == len(g.results) })
 }
 
-// MarkPageSeen records the results that the supervisor has now read, as far as
-// they run without a gap. A wake that would only repeat them is taken back.
+// unseen lists the results that the supervisor has neither been told of nor viewed.
+func (g *Graph) unseen() []*run {
+	supervisor := &g.header.Supervisor
+	return slices.DeleteFunc(slices.Clone(g.results[supervisor.Seen:]), func(r *run) bool {
+		_, viewed := slices.BinarySearch(supervisor.Viewed, r.record.Result)
+		return viewed
+	})
+}
+
+// MarkPageSeen records the results that the supervisor has now read. A wake
+// that would only repeat them is taken back.
 func (g *Graph) MarkPageSeen(page Page) {
-	before := g.header.Supervisor.Seen
-	seen := before
-	for seen < len(g.results) && slices.ContainsFunc(page.Work, func(w PageWork) bool { return w.WorkID == g.results[seen].WorkID }) {
-		seen++
+	supervisor := &g.header.Supervisor
+	var read []int
+	for _, r := range g.unseen() {
+		if slices.ContainsFunc(page.Work, func(w PageWork) bool { return w.WorkID == r.WorkID }) {
+			read = append(read, r.record.Result)
+		}
 	}
-	g.markSeen(seen)
+	if len(read) == 0 {
+		return
+	}
+	supervisor.Viewed = slices.Concat(supervisor.Viewed, read)
+	slices.Sort(supervisor.Viewed)
+	g.markSeen(supervisor.Seen)
 	switch w := g.resultsWake(); {
-	case w == nil || w.DueAt == 0 || seen == before || seen < len(g.results):
+	case w == nil || w.DueAt == 0 || supervisor.Seen < len(g.results):
 	case g.quiet() || w.AttemptCount > 0:
 		g.setWake(w, WakeSuperseded, "the supervisor has seen its news")
 	default:
@@ -47,17 +60,28 @@ func (g *Graph) MarkPageSeen(page Page) {
 	}
 }
 
-// markSeen records that the supervisor knows of the first n results.
+// markSeen records that the supervisor knows of the first n results, and so of
+// the viewed ones that follow them without a gap.
 func (g *Graph) markSeen(n int) {
-	if n > g.header.Supervisor.Seen {
-		g.header.Supervisor.Seen = n
-		g.saveHeader()
+	supervisor := &g.header.Supervisor
+	supervisor.Seen = max(supervisor.Seen, n)
+	for len(supervisor.Viewed) > 0 && supervisor.Viewed[0] <= supervisor.Seen+1 {
+		supervisor.Seen, supervisor.Viewed = max(supervisor.Seen, supervisor.Viewed[0]), supervisor.Viewed[1:]
 	}
+	g.saveHeader()
 }
 
 func (g *Graph) markSent() {
 	g.header.Supervisor.Sent = len(g.results)
 	g.saveHeader()
+}
+
+// takeBackNews lets the results that rode along on an abandoned wake raise their own.
+func (g *Graph) takeBackNews(w *wake) {
+	if w.Kind != ForResults && len(w.attempts) > 0 {
+		g.header.Supervisor.Sent = g.header.Supervisor.Seen
+		g.saveHeader()
+	}
 }
 
 // raiseWake makes a wake due when the supervisor has something to judge. It is
@@ -118,21 +142,10 @@ func (g *Graph) Yield(yield Yield) (Yielded, error) {
 	if g.hasNews() || !g.quiet() {
 		w = g.holdForResults(yield.OnAny)
 	}
-	timer := slices.IndexFunc(g.openWakes, func(w *wake) bool {
-		return w.Kind == Scheduled && w.awaitsAttempt() || w.RecurMs > 0
-	})
-	sameTimer := slices.IndexFunc(g.openWakes, func(w *wake) bool {
-		return yield.Every > 0 && w.RecurMs == yield.Every.Milliseconds()
-	})
-	switch {
-	case sameTimer >= 0:
-		// A supervisor that yields the same way each turn must not multiply its timers.
-		w = g.openWakes[sameTimer]
-	case yield.In > 0 || yield.Every > 0:
-		w = g.schedule("", cmp.Or(yield.In, yield.Every), yield.Every, yield.Reason)
-	case w == nil && timer >= 0:
-		w = g.openWakes[timer]
-	case w == nil:
+	if yield.In > 0 || yield.Every > 0 {
+		w = g.scheduleForYield(yield)
+	}
+	if w = cmp.Or(w, g.openWake((*wake).willRing)); w == nil {
 		return Yielded{}, Errorf(NothingToYield,
 			"nothing is running or ready to run in graph %s, and you have seen every result, so no wake could follow; add work or finish the graph", g.header.ID)
 	}

@@ -54,6 +54,13 @@ func TestAFailureWakesAtOnceAndBlockedWorkIsNothingToWaitFor(t *testing.T) {
 	b.cannotYield(NothingToYield)
 }
 
+func TestAWakeSaysThatItsGraphIsPaused(t *testing.T) {
+	b := supervised(t, script("a"), script("b"))
+	b.fail("a")
+	b.must(func() error { return b.Pause(Pause{Cause: ByPerson, Reason: "paused by hand"}) })
+	holds(t, b.wake(turnWent).Message, "until it is resumed")
+}
+
 func TestAYieldIsDueAtAnyResultIfItAsksOrHasMissedOne(t *testing.T) {
 	b := supervised(t, script("a"), script("b"), script("c"))
 	b.yields(Yield{OnAny: true})
@@ -77,6 +84,27 @@ func TestAViewTakesBackTheWakeThatWouldRepeatIt(t *testing.T) {
 	b.wakesStand("due")
 	b.view()
 	b.wakesStand("superseded")
+	b.cannotYield(NothingToYield)
+}
+
+func TestResultsCountAsSeenInWhateverOrderTheyAreViewed(t *testing.T) {
+	b := supervised(t, script("a"), script("b"), script("c"))
+	look := func(id string) {
+		b.must(func() error { page, err := b.PageOf(id); b.MarkPageSeen(page); return err })
+	}
+	b.succeed("a", "b")
+	look("b")
+	b.restart()
+	look("a")
+	b.yields(Yield{})
+	b.wakesStand("held")
+
+	b.add(script("d"))
+	b.succeed("c", "d")
+	look("d")
+	message := b.wake(turnWent).Message
+	holds(t, message, "c is done")
+	same(t, strings.Count(message, `"workId"`), 1)
 	b.cannotYield(NothingToYield)
 }
 
@@ -120,6 +148,21 @@ func TestYieldingTheSameWayEachTurnKeepsOneTimer(t *testing.T) {
 		b.endWake(delivery, turnWent)
 	}
 	b.wakesStand("delivered delivered later")
+}
+
+func TestAYieldsTimerTakesThePlaceOfItsLike(t *testing.T) {
+	b := supervised(t)
+	b.timer("theirs", 24*time.Hour, time.Hour)
+	b.yields(Yield{In: 5 * time.Hour})
+	b.yields(Yield{In: 6 * time.Hour})
+	b.wakesStand("later superseded later")
+
+	b.yields(Yield{Every: time.Minute})
+	delivery := b.beginWake()
+	b.yields(Yield{Every: time.Hour, Reason: "less often"})
+	b.endWake(delivery, turnWent)
+	b.wakesStand("later superseded later delivered later")
+	holds(t, b.wake(turnWent).Message, "less often")
 }
 
 func TestANewSupervisorIsToldEverything(t *testing.T) {

@@ -48,10 +48,14 @@ type Header struct {
 
 	Result Result `json:"result"`
 	// Unfinished is why the graph could not finish by itself at this revision.
-	Unfinished string   `json:"unfinished,omitempty"`
-	Dropped    []string `json:"dropped,omitempty"`
-	Landed     string   `json:"landed,omitempty"`
-	TornDown   bool     `json:"tornDown,omitempty"`
+	Unfinished string `json:"unfinished,omitempty"`
+	// Choice stands in for the selection of a plan that finished by itself.
+	Choice *Finish `json:"choice,omitempty"`
+	// FormerBases were the base until a drop rebuilt the predecessor's result.
+	FormerBases []string `json:"formerBases,omitempty"`
+	Dropped     []string `json:"dropped,omitempty"`
+	Landed      string   `json:"landed,omitempty"`
+	TornDown    bool     `json:"tornDown,omitempty"`
 
 	// Attention is what the person was last told is needed of them.
 	Attention string `json:"attention,omitempty"`
@@ -70,9 +74,11 @@ type Supervisor struct {
 	Approve bool `json:"approve,omitempty"`
 	// Seen counts the results known to have reached it; Sent, those for which
 	// no further wake is to be raised.
-	Seen      int `json:"seen,omitempty"`
-	Sent      int `json:"sent,omitempty"`
-	Reminders int `json:"reminders,omitempty"`
+	Seen int `json:"seen,omitempty"`
+	Sent int `json:"sent,omitempty"`
+	// Viewed numbers, in order, the results past Seen that a view has shown it.
+	Viewed    []int `json:"viewed,omitempty"`
+	Reminders int   `json:"reminders,omitempty"`
 	// Unheard is an exhausted wake, until the supervisor is heard from again.
 	Unheard string `json:"unheard,omitempty"`
 }

@@ -24,6 +24,7 @@ func (g *Graph) Overview() Overview {
 	h := &g.header
 	overview := Overview{
 		GraphID: h.ID, Status: g.status(), Reason: g.graphReason(), Attention: g.attention(), Stuck: g.stuck(), Live: g.needsHost(),
+		Waking:   len(g.delivering) > 0,
 		Revision: g.Revision(), Base: h.Base, BaseBranch: h.BaseBranch, EditsLeftOut: h.EditsLeftOut,
 		Result: h.Result, Landed: h.Landed, TornDown: h.TornDown,
 		Root: h.Supervisor.SessionID, Goal: OneLine(h.Supervisor.Goal, 300), Predecessor: h.Predecessor, Successor: h.Successor,
@@ -69,7 +70,9 @@ func (g *Graph) willLaunch() bool {
 }
 
 func (g *Graph) willWake() bool {
-	return len(g.delivering) > 0 || g.nextWake() != nil && g.withheld() == "" && g.session != SessionGone
+	// Past the graph's close, only a turn that rouse runs itself is waited for.
+	inTurn := len(g.delivering) > 0 && (g.closing == nil || g.header.Supervisor.Agent != "")
+	return inTurn || g.nextWake() != nil && g.withheld() == "" && g.session != SessionGone
 }
 
 func (g *Graph) needsHost() bool {
@@ -109,12 +112,15 @@ func (g *Graph) attention() string {
 	case h.Pause.Cause != "" || !g.stuck():
 		return ""
 	case h.Unfinished != "":
-		return fmt.Sprintf("every item succeeded, but the graph cannot finish: %s", h.Unfinished)
+		return fmt.Sprintf("every item succeeded, but the graph cannot finish; %s an item that mends it, or name those to keep in %s: %s",
+			g.command("add"), g.command("finish"), h.Unfinished)
 	case g.session == SessionGone:
 		return g.sessionReason()
 	case h.Supervisor.SessionID != "":
-		return fmt.Sprintf("the supervisor ended its turn with the graph open and nothing to wait for; tell it more with %s, or %s",
-			g.command("wake add", "--id", "ID", "--note", "TEXT"), g.command("finish"))
+		return fmt.Sprintf("the supervisor ended its turn with the graph open and nothing to wait for; tell it more with `rouse wake add %s --id ID --note TEXT`, or %s",
+			Quote(h.ID), g.command("finish"))
+	case g.tally.Failed+g.tally.Interrupted == 0:
+		return fmt.Sprintf("%s; %s runs a stopped item again, %s keeps what succeeded", g.tally, g.command("retry", "WORK"), g.command("finish"))
 	}
 	return fmt.Sprintf("%s; %s runs what failed again, %s keeps what succeeded", g.tally, g.command("retry"), g.command("finish"))
 }

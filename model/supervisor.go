@@ -12,13 +12,17 @@ func (g *Graph) Supervise(supervisor Supervisor) error {
 	if err := g.checkOpen(); err != nil {
 		return err
 	}
+	const why = "the graph has a new supervisor"
 	for _, w := range slices.Clone(g.openWakes) {
-		if w.Kind != Scheduled || !w.awaitsAttempt() {
-			g.dismiss(w, false, "the graph has a new supervisor")
+		if w.Kind != Scheduled {
+			g.dismiss(w, false, why)
 		}
 	}
-	for _, attempt := range slices.Clone(g.delivering) {
-		g.completeAttempt(attempt, WakeSuperseded, "the graph has a new supervisor")
+	// A scheduled wake that was under way goes to the new one, with no attempt spent.
+	for _, attempt := range g.OpenAttempts() {
+		if err := g.CompleteAttempt(attempt.ID, DeliveryResult{FailureReason: why, Lost: true, Limited: true}, false); err != nil {
+			return err
+		}
 	}
 	supervisor.Goal = cmp.Or(supervisor.Goal, g.header.Supervisor.Goal)
 	g.header.Supervisor, g.session, g.sessionWhy = supervisor, SessionUnknown, ""

@@ -9,10 +9,37 @@ import (
 )
 
 func (g *Graph) schedule(id string, in, every time.Duration, note string) *wake {
+	in = cmp.Or(in, every)
 	w := g.newWake(Wake{ID: id, Kind: Scheduled, DueAt: g.now.Add(in), RecurMs: every.Milliseconds(), Note: note})
 	g.emit(EventWake, "", w.label()+" scheduled in "+in.String())
 	return w
 }
+
+// scheduleForYield keeps a supervisor to one single and one recurring timer, so
+// that yielding the same way each turn does not multiply them.
+func (g *Graph) scheduleForYield(yield Yield) *wake {
+	recurMs := yield.Every.Milliseconds()
+	old := g.openWake(func(w *wake) bool {
+		return w.willRing() && w.namedByRouse() && (w.RecurMs > 0) == (recurMs > 0)
+	})
+	switch {
+	case old == nil:
+	case recurMs > 0 && old.RecurMs == recurMs:
+		old.Note = cmp.Or(yield.Reason, old.Note)
+		g.saveWake(old)
+		return old
+	case old.awaitsAttempt():
+		g.takeBackNews(old)
+		g.setWake(old, WakeSuperseded, "a later yield set another time")
+	default:
+		old.RecurMs = 0
+		g.saveWake(old)
+	}
+	return g.schedule("", yield.In, yield.Every, yield.Reason)
+}
+
+// willRing reports whether an open wake is a timer with a delivery still to come.
+func (w *wake) willRing() bool { return w.Kind == Scheduled && w.awaitsAttempt() || w.RecurMs > 0 }
 
 // recur schedules the occurrence that follows a delivered one.
 func (g *Graph) recur(w *wake) {
@@ -44,7 +71,7 @@ func (g *Graph) ScheduleWake(id string, in, every time.Duration, note string) (c
 	case g.header.Supervisor.SessionID == "":
 		return false, Errorf(Refused, "graph %s has no supervisor to wake; run its plan with --session", g.header.ID)
 	}
-	g.schedule(id, cmp.Or(in, every), every, note)
+	g.schedule(id, in, every, note)
 	return true, nil
 }
 
@@ -72,10 +99,8 @@ func (g *Graph) CancelWake(id string) error {
 	}
 	if w.Kind == ForResults {
 		g.markSent()
-	} else if len(w.attempts) > 0 {
-		// The results that it carried still need a wake.
-		g.header.Supervisor.Sent = g.header.Supervisor.Seen
-		g.saveHeader()
+	} else if w.Status != WakeRunning {
+		g.takeBackNews(w) // for a running one, the end of its turn decides
 	}
 	g.dismiss(w, false, "cancelled")
 	return nil

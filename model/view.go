@@ -70,6 +70,8 @@ type Overview struct {
 	Stuck bool `json:"stuck"`
 	// Live means a run, a merge, a timer or an open wake needs a host.
 	Live bool `json:"live"`
+	// Waking means that a turn started by a wake is not known to have ended.
+	Waking bool `json:"waking,omitempty"`
 
 	Revision   int    `json:"revision"`
 	Base       string `json:"base"`

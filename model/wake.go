@@ -62,6 +62,16 @@ func (w *wake) awaitsAttempt() bool {
 	return w.Status == WakePending || w.Status == WakeRetryableFailed
 }
 
+func (w *wake) namedByRouse() bool { return strings.HasPrefix(w.ID, ownWakePrefix) }
+
+// openWake returns the first open wake that matches, if there is one.
+func (g *Graph) openWake(matches func(*wake) bool) *wake {
+	if i := slices.IndexFunc(g.openWakes, matches); i >= 0 {
+		return g.openWakes[i]
+	}
+	return nil
+}
+
 func (g *Graph) newWake(row Wake) *wake {
 	row.Seq, row.Status, row.CreatedAt = len(g.wakes)+1, WakePending, g.now
 	if row.ID == "" {
@@ -100,7 +110,7 @@ func (g *Graph) setWake(w *wake, status WakeStatus, reason string) {
 }
 
 func (w *wake) label() string {
-	if strings.HasPrefix(w.ID, ownWakePrefix) {
+	if w.namedByRouse() {
 		return "wake " + strconv.Itoa(w.Seq)
 	}
 	return "wake " + w.ID
@@ -150,13 +160,14 @@ func (g *Graph) closeWakes(closing *Update) {
 	}
 }
 
+// dismiss ends a wake. Its running attempt stays open, since the session is
+// busy until that turn has ended.
 func (g *Graph) dismiss(w *wake, heard bool, reason string) {
-	status, underway := WakeSuperseded, !w.awaitsAttempt()
-	if heard && underway {
+	status := WakeSuperseded
+	if heard && !w.awaitsAttempt() {
 		status, reason = WakeDelivered, ""
 	}
-	// A managed turn is a run of rouse's own, which is seen to its end.
-	if underway && g.header.Supervisor.Agent == "" {
+	if w.Status == WakeWaitingPermission {
 		g.completeAttempt(w.attempts[len(w.attempts)-1], status, reason)
 	}
 	g.setWake(w, status, reason)

@@ -121,7 +121,10 @@ func TestClosingTheGraphSupersedesOnlyItsOpenWakes(t *testing.T) {
 	late := b.beginWake()
 	b.wakesStand("delivered exhausted running later")
 	b.commit(Request{Stop: []Stop{{Reason: "enough"}}})
-	refused(t, b.try(func() error { return b.CompleteAttempt(late.AttemptID, turnWent, true) }), WakeConflict)
+	// The turn keeps its session busy, but nobody need wait for it.
+	same(t, len(b.OpenAttempts()), 1)
+	same(t, b.Overview().Live, false)
+	b.endWake(late, turnWent)
 	b.wakesStand("delivered exhausted superseded superseded")
 }
 
@@ -161,6 +164,41 @@ func TestResultsOutliveTheScheduledWakeThatCarriedThem(t *testing.T) {
 	holds(t, b.wake(turnWent).Message, "a is done")
 }
 
+func TestAWakeCancelledInItsTurnLeavesItsResultsToldOnce(t *testing.T) {
+	b := supervised(t, script("a"), script("b"))
+	cancelInTurn := func(id string, result DeliveryResult) {
+		b.timer(id, 0, 0)
+		b.fail(id)
+		delivery := b.beginWake()
+		b.must(func() error { return b.CancelWake(id) })
+		b.endWake(delivery, result)
+	}
+	cancelInTurn("a", turnWent)
+	b.wakesStand("superseded superseded")
+	cancelInTurn("b", turnFailed)
+	message := b.wake(turnWent).Message
+	holds(t, message, `"b"`)
+	same(t, strings.Count(message, `"workId"`), 1)
+}
+
+func TestARecurrenceSurvivesAChangeOfSupervisorInItsTurn(t *testing.T) {
+	b := supervised(t)
+	b.timer("w", 0, time.Minute)
+	b.beginWake()
+	b.must(func() error { return b.Supervise(Supervisor{SessionID: "new"}) })
+	same(t, b.wake(turnWent).RootSessionID, "new")
+	b.wakesStand("delivered later")
+}
+
+func TestAFailureThatGivesNoReasonIsNamedByItsKind(t *testing.T) {
+	b := supervised(t)
+	b.timer("w", 0, 0)
+	b.wake(DeliveryResult{Limited: true})
+	holds(t, b.Snapshot().Wakes[0].Reason, "limit")
+	b.wake(DeliveryResult{Overflow: true})
+	holds(t, b.Snapshot().Wakes[0].Reason, "context is full")
+}
+
 func TestAWakeStaysSmallAndLeadsWithFailures(t *testing.T) {
 	b := supervised(t)
 	for i := range 34 {
@@ -175,7 +213,7 @@ func TestAWakeStaysSmallAndLeadsWithFailures(t *testing.T) {
 	same(t, strings.Count(full, "</agent_graph_results>"), 1)
 	b.must(func() error { return b.BeginCompaction(b.Snapshot().Wakes[0].WakeID) })
 	partial := b.wake(turnWent).Message
-	holds(t, partial, "broken", "27 more are left out")
+	holds(t, partial, "broken", "27 more are left out", "Summaries are left out")
 	if len(full) > 16<<10 || len(partial) > 1<<10 {
 		t.Errorf("the messages have %d and %d bytes", len(full), len(partial))
 	}
@@ -190,7 +228,7 @@ func TestAManagedSupervisorIsRemindedTwiceAndThenNeedsThePerson(t *testing.T) {
 	}
 	b.wakesStand("delivered delivered delivered")
 	same(t, b.Overview().Stuck, true)
-	holds(t, b.Overview().Attention, "nothing to wait for")
+	holds(t, b.Overview().Attention, "nothing to wait for", "rouse wake add g --id ID --note TEXT")
 }
 
 func TestTheCapOnTurnsHoldsFromTheStepThatRaisesOneMore(t *testing.T) {

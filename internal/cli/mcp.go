@@ -3,12 +3,15 @@ package cli
 import (
 	"context"
 	"os"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
+	"rouse/internal/seat"
 	"rouse/internal/tools"
 	"rouse/model"
 )
@@ -28,23 +31,63 @@ recognised and woken by themselves; name any other with --session.`,
 			if err := model.CheckID("--session", sessionID); sessionID != "" && err != nil {
 				return usageError(err.Error())
 			}
-			// Outside a repository the tools are still listed, and say what is wrong.
-			var opening sync.Mutex
-			connect := func() (api.Host, string, error) {
-				opening.Lock()
-				defer opening.Unlock()
-				if a.repo == nil {
-					if err := a.open("."); err != nil {
-						return nil, "", err
-					}
-				}
-				return a.seat.OnDemand(), a.repo.Root, nil
-			}
-			server := tools.NewServer(tools.Options{Version: describeVersion(), SessionID: sessionID, Env: os.Environ(), Connect: connect})
-			return server.Run(ctx, &mcp.StdioTransport{})
+			return a.serveTools(ctx, sessionID)
 		}),
 	}
 	command.Flags().StringVar(&sessionID, "session", "", "the `ID` of the session that calls")
 	completeFlag(command, "session", a.completing(a.sessionNames))
 	return command
+}
+
+// serveTools lists the tools even outside a repository, where they say what is wrong.
+func (a *app) serveTools(ctx context.Context, sessionID string) error {
+	var guard sync.WaitGroup
+	defer guard.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	startGuard := sync.OnceFunc(func() { guard.Go(func() { replaceLostHosts(ctx, a.seat) }) })
+
+	var opening sync.Mutex
+	connect := func() (api.Host, string, error) {
+		opening.Lock()
+		defer opening.Unlock()
+		if a.repo == nil {
+			if err := a.open("."); err != nil {
+				return nil, "", err
+			}
+		}
+		startGuard()
+		return a.seat.OnDemand(), a.repo.Root, nil
+	}
+	server := tools.NewServer(tools.Options{Version: describeVersion(), SessionID: sessionID, Env: os.Environ(), Connect: connect})
+	return server.Run(ctx, &mcp.StdioTransport{})
+}
+
+// giveWay lets any other client replace a host first: agents strip the keys from
+// an MCP server's environment.
+const giveWay = 2 * time.Second
+
+// replaceLostHosts starts a host when one has died with work to do, since a
+// supervisor that has yielded makes no call that would. It keeps none from leaving.
+func replaceLostHosts(ctx context.Context, s *seat.Seat) {
+	replace := time.AfterFunc(giveWay, func() {
+		graphs, _ := seat.Read(ctx, s, func(r api.Reader) ([]model.Overview, error) { return r.Graphs(ctx) })
+		if slices.ContainsFunc(graphs, func(g model.Overview) bool { return g.Live }) {
+			_ = s.OnDemand().Ping(ctx) // The next tool call reports a failure.
+		}
+	})
+	replace.Stop()
+	defer replace.Stop()
+	for ctx.Err() == nil {
+		_ = s.Await(ctx, func() error {
+			shutDown, err := s.Present().StandBy(ctx)
+			if err != nil {
+				return api.ErrNoHost
+			}
+			if replace.Stop(); !<-shutDown {
+				replace.Reset(giveWay)
+			}
+			return nil
+		})
+	}
 }

@@ -18,19 +18,17 @@ import (
 // a managed supervisor.
 func NewRoot(s *site.Site, session model.Session, guidance string) *wakes.Root {
 	config := wakes.Config{SessionID: session.ID, Store: s.Store, Clock: s.Clock, Idleness: Idleness(session)}
-	own, commands := queue{s, session}, command{s, session}
-	config.Courier = own
-	if session.Deliver != "" {
-		config.Courier, config.Standby = commands, shim.Standby
-	}
-	switch {
-	case session.Agent != "":
+	if session.Agent != "" {
 		turns := managed{s, session, guidance}
 		config.Courier, config.Compactor = turns, turns
-	case session.Compact != "":
-		config.Compactor = commands
-	case programs.CanCompact(session):
-		config.Compactor = own
+	} else {
+		theirs := external{s, session}
+		if config.Courier = theirs; session.Compact != "" || programs.CanCompact(session) {
+			config.Compactor = theirs
+		}
+	}
+	if session.Deliver != "" {
+		config.Standby = shim.Standby
 	}
 	config.Courier = withCrashPoints{config.Courier}
 	return wakes.NewRoot(config)
@@ -68,33 +66,6 @@ type steady wakes.Status
 
 func (s steady) Watch(_ context.Context, report func(wakes.Status)) { report(wakes.Status(s)) }
 func (s steady) Look(context.Context) wakes.Status                  { return wakes.Status(s) }
-
-// queue wakes a real agent program through its own queue.
-type queue struct {
-	*site.Site
-	session model.Session
-}
-
-func (q queue) env(graphID string) []string {
-	header, _ := q.Header(graphID) // with no header, the host's own environment serves
-	return q.SessionEnv(header)
-}
-
-func (q queue) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
-	header, err := readyFor(ctx, q.Site, delivery)
-	if err != nil {
-		return model.DeliveryResult{}, err
-	}
-	return programs.Deliver(ctx, q.session, delivery, q.SessionEnv(header))
-}
-
-func (q queue) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {
-	return programs.Settle(ctx, q.session, attempt.ID, q.env(graphID))
-}
-
-func (q queue) Compact(ctx context.Context, graphID string) error {
-	return programs.Compact(ctx, q.session, q.env(graphID))
-}
 
 type withCrashPoints struct{ wakes.Courier }
 

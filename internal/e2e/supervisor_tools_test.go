@@ -27,6 +27,9 @@ func TestOnlyTheRootMayUseAGraphsTools(t *testing.T) {
 	r.untilItem("g", "a", model.Succeeded)
 	equal(t, "refusals of the operator", strings.Count(r.scratch("refusal"), "[not_root_session] you are an operator"), 2)
 	r.contains(root.yield(`{}`).Warning, "rouse session add s")
+
+	root.update(`{"graphId":"h","addWork":[{"workId":"b","instruction":"do"}]}`)
+	root.refused("update", `{"finish":{}}`, "[invalid_input] ", "h, g", "graphId")
 }
 
 func TestAnUpdateIsStoredOnceOrRefusedWhole(t *testing.T) {

@@ -186,3 +186,38 @@ func TestASlowSessionDelaysNoOther(t *testing.T) {
 	r.rouse("run", "--graph", "other", "--session", "quick", r.plan(oneItem))
 	equal(t, "wakes", r.status("g").wakeStates(), "running/1")
 }
+
+func TestATurnKeepsItsSessionBusyPastItsGraphAndItsHost(t *testing.T) {
+	r := newWokenRig(t, "", "read _ <$T/turn", "finish")
+	turn := r.gate("turn")
+	r.logs(model.SessionIdle)
+	open := turn.reached()
+	r.rouse("stop", "g")
+	r.exits(1, "wait", "g")
+	r.rouse("shutdown")
+
+	r.rouse("run", "--detach", "--graph", "next", "--session", "s", r.plan(oneItem))
+	s := r.until("next", func(s status) bool { return len(s.Wakes) == 1 && s.Supervisor != model.SessionUnknown })
+	equal(t, "wakes", s.wakeStates(), "pending/0")
+	open()
+	r.rouse("wait", "next")
+}
+
+func TestRemovingASessionInItsTurnDoesNotRepeatTheWake(t *testing.T) {
+	r := newWokenRig(t, "", "read _ <$T/turn")
+	turn := r.gate("turn")
+	r.logs(model.SessionIdle)
+	open := turn.reached()
+	r.rouse("session", "remove", "s")
+	r.until("g", func(s status) bool { return s.Supervisor == model.SessionUnknown })
+	open()
+	equal(t, "wakes", r.until("g", func(s status) bool { return s.wakeStates() != "running/1" }).wakeStates(), "delivered/1")
+}
+
+func TestTheToolServerReplacesAHostThatCrashesAfterAYield(t *testing.T) {
+	r := newWokenRig(t, "", "finish")
+	r.caller("s").yield(`{}`)
+	r.killHostOf("g")
+	r.logs(model.SessionIdle)
+	r.untilWakes("delivered/1")
+}

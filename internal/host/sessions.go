@@ -32,6 +32,10 @@ func (h *Host) root(sessionID string) *root {
 	ctx, stop := context.WithCancel(h.life)
 	r := &root{courier.NewRoot(h.site, session, tools.Guidance), session, stop, make(chan struct{})}
 	h.roots[sessionID] = r
+	// It must know of every open attempt before it begins another.
+	for _, id := range h.graphsToWake(sessionID) {
+		r.Poke(id)
+	}
 	h.start(func() {
 		defer close(r.stopped)
 		if old != nil {
@@ -43,12 +47,20 @@ func (h *Host) root(sessionID string) *root {
 	return r
 }
 
-// rebind brings the root of a session with open graphs up to date with the store.
-func (h *Host) rebind(sessionID string) {
+// graphsToWake lists a session's open graphs, and any in whose turn it still is.
+func (h *Host) graphsToWake(sessionID string) (ids []string) {
 	for _, graph := range h.store.Overviews() {
-		if graph.Root == sessionID && (graph.Live || !graph.Status.Closed()) {
-			h.root(sessionID).Poke(graph.GraphID)
+		if graph.Root == sessionID && (graph.Waking || !graph.Status.Closed()) {
+			ids = append(ids, graph.GraphID)
 		}
+	}
+	return ids
+}
+
+// rebind brings a session's root, if it needs one, up to date with the store.
+func (h *Host) rebind(sessionID string) {
+	if len(h.graphsToWake(sessionID)) > 0 {
+		h.root(sessionID)
 	}
 }
 

@@ -36,7 +36,7 @@ func (h *Host) aim(caller api.Caller) (target, error) {
 		caller.GraphID = session.GraphID
 	}
 	if caller.GraphID == "" {
-		return h.defaultTarget(caller.SessionID, session.GraphID), nil
+		return h.defaultTarget(caller.SessionID, session.GraphID)
 	}
 	graph, err := h.store.Overview(caller.GraphID)
 	if err != nil {
@@ -69,21 +69,29 @@ func (h *Host) settingsFor(caller api.Caller) (model.Settings, error) {
 	return settings, err
 }
 
-func (h *Host) defaultTarget(sessionID, wanted string) (t target) {
+// defaultTarget does not guess between open graphs: a finish or a stop is for good.
+func (h *Host) defaultTarget(sessionID, wanted string) (target, error) {
+	var open []string
+	var closed string
 	for _, graph := range h.store.Overviews() {
 		if graph.GraphID == wanted {
 			wanted = ""
 		}
 		switch {
 		case graph.Root != sessionID:
-		case !graph.Status.Closed():
-			return target{id: graph.GraphID, exists: true}
-		case t.closed == "":
-			t.closed = graph.GraphID
+		case graph.Status.Closed():
+			closed = cmp.Or(closed, graph.GraphID)
+		default:
+			open = append(open, graph.GraphID)
 		}
 	}
-	t.id = wanted
-	return t
+	switch len(open) {
+	case 0:
+		return target{id: wanted, closed: closed}, nil
+	case 1:
+		return target{id: open[0], exists: true}, nil
+	}
+	return target{}, model.Errorf(model.InvalidInput, "you have several open graphs (%s); say which with graphId", strings.Join(open, ", "))
 }
 
 // View implements [api.Host].

@@ -12,21 +12,21 @@ import (
 )
 
 type viewInput struct {
-	GraphID string `json:"graphId,omitempty" jsonschema:"Leave out for your open graph."`
+	GraphID string `json:"graphId,omitempty" jsonschema:"Leave out for your open graph, if you have just one."`
 	Cursor  string `json:"cursor,omitempty" jsonschema:"The nextCursor of the page before."`
 	WorkID  string `json:"workId,omitempty" jsonschema:"Show this one item, with its full summary, changed files and check output."`
 }
 
 type yieldInput struct {
-	GraphID string `json:"graphId,omitempty" jsonschema:"Leave out for your open graph."`
+	GraphID string `json:"graphId,omitempty" jsonschema:"Leave out for your open graph, if you have just one."`
 	Reason  string `json:"reason,omitempty" jsonschema:"What you are waiting for. A timed wake repeats it to you."`
 	WakeOn  string `json:"wakeOn,omitempty" jsonschema:"quiet (the default) wakes you when an item fails or nothing is left running; any, at the next result."`
-	DueInMs int64  `json:"dueInMs,omitempty" jsonschema:"Also wake you after this many milliseconds. Rarely needed: results wake you by themselves."`
-	RecurMs int64  `json:"recurMs,omitempty" jsonschema:"Repeat that timed wake at this period, until the graph closes."`
+	DueInMs int64  `json:"dueInMs,omitempty" jsonschema:"Also wake you after this many milliseconds, in place of the time an earlier yield gave. Rarely needed: results wake you by themselves."`
+	RecurMs int64  `json:"recurMs,omitempty" jsonschema:"Repeat that timed wake at this period, until the graph closes or you give another period."`
 }
 
 type updateInput struct {
-	GraphID        string       `json:"graphId,omitempty" jsonschema:"Leave out for your open graph. With none open, adding work starts one, under this short name if given."`
+	GraphID        string       `json:"graphId,omitempty" jsonschema:"Leave out for your open graph, if you have just one. With none open, adding work starts one, under this short name if given."`
 	Operation      string       `json:"operation,omitempty" jsonschema:"If set, only the matching one of addWork, stop and finish is read."`
 	IdempotencyKey string       `json:"idempotencyKey,omitempty" jsonschema:"A name for this update, such as wave-1. Sending the same update under it again changes nothing."`
 	AddWork        []workInput  `json:"addWork,omitempty" jsonschema:"Items to schedule. Each starts as soon as its needs are met."`

@@ -10,53 +10,64 @@ import (
 	"strings"
 
 	"rouse/executor/shim"
+	"rouse/harness/programs"
 	"rouse/internal/engine"
 	"rouse/internal/site"
 	"rouse/model"
 )
 
-// command wakes a session by the user's own commands. Each attempt is a run
-// named after it, so its outcome is there for the next host to find.
-type command struct {
+// external wakes a session that rouse does not run: by the user's own commands,
+// or else through its program's queue. A command is a run named after its
+// attempt, so its outcome is there for the next host to find.
+type external struct {
 	*site.Site
 	session model.Session
 }
 
-func (c command) launch(header model.Header, script string) engine.Launch {
-	return engine.Launch{Script: script, Dir: cmp.Or(c.session.Dir, header.Checkout), Env: c.SessionEnv(header), Linger: true}
+func (e external) launch(header model.Header, script string) engine.Launch {
+	return engine.Launch{Script: script, Dir: cmp.Or(e.session.Dir, header.Checkout), Env: e.SessionEnv(header), Linger: true}
 }
 
-func (c command) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
-	header, err := readyFor(ctx, c.Site, delivery)
+func (e external) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
+	header, err := readyFor(ctx, e.Site, delivery)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
-	launch := c.launch(header, c.session.Deliver)
-	input, err := json.Marshal(delivery)
-	launch.Stdin = fmt.Appendf(nil, "%s\n", input)
-	if err = errors.Join(err, c.Engine.Start(engine.Run{Dir: header.Dir, ID: delivery.AttemptID}, launch)); err != nil {
+	if e.session.Deliver == "" {
+		return programs.Deliver(ctx, e.session, delivery, e.SessionEnv(header))
+	}
+	launch := e.launch(header, e.session.Deliver)
+	input, _ := json.Marshal(delivery) // it is only text and a flag
+	launch.Stdin = append(input, '\n')
+	if err := e.Engine.Start(engine.Run{Dir: header.Dir, ID: delivery.AttemptID}, launch); err != nil {
 		return model.DeliveryResult{}, err
 	}
-	return c.Settle(ctx, delivery.GraphID, model.Attempt{ID: delivery.AttemptID})
+	return e.Settle(ctx, delivery.GraphID, model.Attempt{ID: delivery.AttemptID})
 }
 
-func (c command) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {
-	if attempt.Status == model.WakeWaitingPermission {
-		return lost("its turn was held up for permission"), nil
-	}
-	header, err := c.Header(graphID)
+// Settle looks for a command's run first, since the session may have been
+// changed or removed since the attempt began.
+func (e external) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {
+	header, err := e.Header(graphID)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
-	ending, err := c.Engine.Wait(ctx, engine.Run{Dir: header.Dir, ID: attempt.ID}, nil)
-	switch {
-	case errors.Is(err, engine.ErrNeverStarted):
+	byLog := func() (model.DeliveryResult, error) {
+		return programs.Settle(ctx, e.session, attempt.ID, e.SessionEnv(header))
+	}
+	ending, err := e.Engine.Wait(ctx, engine.Run{Dir: header.Dir, ID: attempt.ID}, nil)
+	switch neverRan := errors.Is(err, engine.ErrNeverStarted); {
+	case neverRan && e.session.Deliver == "":
+		return byLog()
+	case neverRan:
 		return lost("the host ended before it was sent"), nil
 	case err != nil:
 		return model.DeliveryResult{}, err
+	case attempt.Status == model.WakeWaitingPermission:
+		return lost("its turn was held up for permission"), nil
 	case ending.Cause == shim.Lost:
 		// The command left no outcome, but the session's log may have the token.
-		if result, err := queue(c).Settle(ctx, graphID, attempt); err != nil || result.Kind == model.WakeDelivered {
+		if result, err := byLog(); err != nil || result.Kind == model.WakeDelivered {
 			return result, err
 		}
 		return lost("the deliver command was cut short"), nil
@@ -109,12 +120,15 @@ func failure(name string, exit shim.Exit) string {
 	return strings.TrimSuffix("the "+name+" command failed ("+exit.String()+"): "+model.LastLine(exit.Stderr), ": ")
 }
 
-func (c command) Compact(ctx context.Context, graphID string) error {
-	header, err := c.Header(graphID)
+func (e external) Compact(ctx context.Context, graphID string) error {
+	header, err := e.Header(graphID)
 	if err != nil {
 		return err
 	}
-	ending, err := compact(ctx, c.Site, header, c.launch(header, c.session.Compact))
+	if e.session.Compact == "" {
+		return programs.Compact(ctx, e.session, e.SessionEnv(header))
+	}
+	ending, err := compact(ctx, e.Site, header, e.launch(header, e.session.Compact))
 	if err == nil && !ending.OK() {
 		return errors.New(failure("compact", ending.Exit))
 	}
