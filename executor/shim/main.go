@@ -104,9 +104,14 @@ func (s *shim) run() Exit {
 // closeInherited closes the descriptors that the host itself inherited and so
 // passed on. Those that Go opens are all close-on-exec.
 func closeInherited() {
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0) // On macOS, ReadDir stops at a kqueue, which has no stat.
+	for _, name := range names {
+		fd, _ := strconv.Atoi(name)
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > passedFD && err == nil && flags&unix.FD_CLOEXEC == 0 {
 			unix.Close(fd)
 		}

@@ -28,8 +28,9 @@ func startProgram(spec Spec, f family, out *output) (*program, error) {
 	if err := os.Chdir(spec.Dir); err != nil {
 		return nil, err
 	}
+	adoptOrphans()
 	// Environ keeps the last of a repeated name. Given nil, it would return the shim's own.
-	env := (&exec.Cmd{Env: append([]string{}, f.found(spec.Env)...)}).Environ()
+	env := (&exec.Cmd{Env: append([]string{}, f.tagged(spec.Env)...)}).Environ()
 	path, err := lookPath(spec.Command[0], env)
 	if err != nil {
 		return nil, err

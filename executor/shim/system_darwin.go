@@ -22,16 +22,16 @@ func Self() string { return executable }
 // adoptsOrphans is false: orphans go to launchd, so every run ends with a search for them.
 const adoptsOrphans = false
 
-// tagPrefix begins the environment entry that carries a family's tag.
-const tagPrefix = "ROUSE_FAMILY="
+// adoptOrphans has no counterpart on macOS.
+func adoptOrphans() {}
 
-// found returns the environment for the family's first child.
-func (f family) found(env []string) []string {
-	return append(env, tagPrefix+strconv.FormatUint(f.Tag, 10))
+// tagVariable carries a family's tag.
+const tagVariable = "ROUSE_FAMILY"
+
+// tagged returns the environment for a child that is to bear the family's tag.
+func (f family) tagged(env []string) []string {
+	return append(env, tagVariable+"="+strconv.FormatUint(f.Tag, 10))
 }
-
-// Disown does nothing: a process cannot shed the tag that it was started with.
-func Disown() {}
 
 // listProcesses also tags the run's session, since macOS may hide an environment.
 // The session's id could have been reused, unless one in it is as old as the run.
@@ -62,7 +62,7 @@ func (f family) listProcesses() (all []process, err error) {
 
 func readTag(pid int) uint64 {
 	args, _ := unix.SysctlRaw("kern.procargs2", pid)
-	_, rest, _ := bytes.Cut(args, []byte("\x00"+tagPrefix))
+	_, rest, _ := bytes.Cut(args, []byte("\x00"+tagVariable+"="))
 	value, _, _ := bytes.Cut(rest, []byte{0})
 	tag, _ := strconv.ParseUint(string(value), 10, 64)
 	return tag

@@ -23,18 +23,13 @@ const adoptsOrphans = true
 // it passes to every descendant, whatever that does to its session or environment.
 const tagLimit = unix.RLIMIT_LOCKS
 
-// found makes this process the head of the family, and returns the environment for its child.
-func (f family) found(env []string) []string {
-	// Each of these covers for the other, should a sandbox refuse one.
-	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+// adoptOrphans and the tag each cover for the other, should a sandbox refuse one.
+func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// tagged gives this process's next children the family's tag, and returns their environment.
+func (f family) tagged(env []string) []string {
 	_ = unix.Setrlimit(tagLimit, &unix.Rlimit{Cur: f.Tag, Max: unix.RLIM_INFINITY})
 	return env
-}
-
-// Disown takes this process out of the run that it may have been started in,
-// so that it does not end with it.
-func Disown() {
-	_ = unix.Setrlimit(tagLimit, &unix.Rlimit{Cur: newFamily().Tag, Max: unix.RLIM_INFINITY})
 }
 
 func (f family) listProcesses() (all []process, err error) {
