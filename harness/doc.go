@@ -1,9 +1,15 @@
-// Package harness is what rouse knows about agent programs.
+// Package harness is the contract between rouse and agent programs.
 //
 // A program has two roles. Headless, rouse starts it for one turn at a time, as
-// an operator or a managed supervisor: see [TurnDriver]. Interactive, it is the
-// person's own session, which rouse watches and wakes.
+// an operator or a managed supervisor: it is a [TurnDriver], and writes to a
+// [TurnRecord]. Interactive, it is the person's own session: a [Supervisor],
+// which rouse watches through [Sight] values and wakes.
 //
-// Each program has a sub-package, and package programs chooses among them, so
-// that no program's name appears anywhere else.
+//	programs                             chooses among the next row, for the rest of rouse
+//	claude codex dsh acp command events  one program or protocol each
+//	proc                                 starts programs, and finds their processes
+//	sessionlog                           turns a session's log into sights
+//	delivery                             sees a wake through a session's queue
+//	tail                                 follows files
+//	lab                                  the scripted model, for tests
 package harness

@@ -124,9 +124,6 @@ type Call struct {
 	Arguments, Meta json.RawMessage
 }
 
-// Getenv returns a variable of the server's environment.
-func (c Call) Getenv(name string) string { return getenv(c.Env, name) }
-
 // Caller is the conversation that a tool call came from.
 type Caller struct {
 	Session model.Session

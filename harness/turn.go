@@ -43,12 +43,15 @@ type TurnError struct {
 
 func (e *TurnError) Error() string { return e.Message }
 
-// EndOfStatus classifies a provider's HTTP status.
+// EndOfStatus classifies a provider's HTTP status. An outage is waited out like
+// a limit, or it would fail every item in the queue. A plain 500 is not: one
+// conversation can meet it for ever.
 func EndOfStatus(status int) model.TurnEnd {
 	switch status {
 	case http.StatusUnauthorized:
 		return model.TurnLoggedOut
-	case http.StatusPaymentRequired, http.StatusTooManyRequests, statusOverloaded:
+	case http.StatusPaymentRequired, http.StatusTooManyRequests,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout, statusOverloaded:
 		return model.TurnLimited
 	}
 	return model.TurnFailed

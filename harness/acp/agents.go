@@ -3,10 +3,14 @@ package acp
 import (
 	"encoding/json"
 	"errors"
+	"os"
 	"regexp"
 	"slices"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -17,15 +21,24 @@ var known = map[string]struct{ tested, compact string }{
 	"gemini-cli": {tested: "0.72.0"},
 }
 
+const openCodeRules = "OPENCODE_PERMISSION"
+
 // environment adds settings for one launch, which other agents ignore.
 func environment(env []string, supervisor bool) []string {
 	// Gemini CLI would start a second copy that outlives a signal to the first.
 	env = append(slices.Clip(env), "GEMINI_CLI_NO_RELAUNCH=true")
 	if supervisor {
 		// OpenCode edits files and runs commands without asking.
-		env = append(env, `OPENCODE_PERMISSION={"edit":"deny","bash":"deny"}`)
+		env = append(env, openCodeRules+`={"edit":"deny","bash":"deny"}`)
 	}
 	return env
+}
+
+// toolsEnvironment undoes a supervisor's rules, which would otherwise pass to
+// the operators of a host that its tool call restarts. Keys are left to what
+// the agent passes on by itself: ACP takes a variable only by its value.
+func toolsEnvironment() []sdk.EnvVariable {
+	return []sdk.EnvVariable{{Name: openCodeRules, Value: os.Getenv(openCodeRules)}}
 }
 
 const authRequired = -32000
@@ -38,7 +51,7 @@ var (
 
 // classify tells apart the errors that an agent answers a call with.
 func classify(err error) error {
-	refusal, ok := errors.AsType[*harness.PeerError](err)
+	refusal, ok := errors.AsType[*proc.PeerError](err)
 	if !ok || errors.Is(err, harness.ErrCannotResume) {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -65,7 +66,7 @@ func TestOnlyAProvidersErrorIsJudgedByItsWords(t *testing.T) {
 		`{"code":-32603,"data":{"errorName":"ContextOverflowError"}}`:                                   model.TurnOverflowed,
 		`{"code":-32000,"message":"Authentication required"}`:                                           model.TurnLoggedOut,
 	} {
-		var err harness.PeerError
+		var err proc.PeerError
 		if err := json.Unmarshal([]byte(refusal), &err); err != nil {
 			t.Fatal(err)
 		}

@@ -11,6 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -20,7 +21,7 @@ type greeting struct {
 	AgentCapabilities sdk.AgentCapabilities
 }
 
-func greet(peer *harness.TurnPeer) (hello greeting, err error) {
+func greet(peer *proc.Peer) (hello greeting, err error) {
 	request := sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "rouse", Version: "1"}}
 	if err := peer.Call(sdk.AgentMethodInitialize, request, &hello); err != nil {
 		return hello, err
@@ -62,10 +63,10 @@ type openedSession struct {
 }
 
 // open starts or continues the turn's session, with its tools and model.
-func open(peer *harness.TurnPeer, hello greeting, turn model.Turn, dir string) (sdk.SessionId, error) {
+func open(peer *proc.Peer, hello greeting, turn model.Turn, dir string) (sdk.SessionId, error) {
 	servers := []sdk.McpServer{}
 	if len(turn.Tools) > 0 {
-		server := sdk.McpServerStdio{Name: harness.ToolServer, Command: turn.Tools[0], Args: turn.Tools[1:], Env: []sdk.EnvVariable{}}
+		server := sdk.McpServerStdio{Name: harness.ToolServer, Command: turn.Tools[0], Args: turn.Tools[1:], Env: toolsEnvironment()}
 		servers = append(servers, sdk.McpServer{Stdio: &server})
 	}
 	id := sdk.SessionId(turn.Conversation)
@@ -81,7 +82,7 @@ func open(peer *harness.TurnPeer, hello greeting, turn model.Turn, dir string) (
 	default:
 		err = harness.ErrCannotResume
 	}
-	if refusal, ok := errors.AsType[*harness.PeerError](err); ok && id != "" && refusal.Code != authRequired {
+	if refusal, ok := errors.AsType[*proc.PeerError](err); ok && id != "" && refusal.Code != authRequired {
 		return "", fmt.Errorf("%w: %w", harness.ErrCannotResume, err)
 	}
 	if err != nil {
@@ -91,7 +92,7 @@ func open(peer *harness.TurnPeer, hello greeting, turn model.Turn, dir string) (
 	return session.SessionID, chooseModel(peer, session, turn.Agent.Model)
 }
 
-func chooseModel(peer *harness.TurnPeer, session openedSession, name string) error {
+func chooseModel(peer *proc.Peer, session openedSession, name string) error {
 	if name == "" {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -26,7 +27,7 @@ type stream struct {
 	// calls holds the tool calls that have not ended.
 	calls map[string]*toolCall
 	// message is the latest, and speaking says that more of it may come.
-	message   harness.TextTail
+	message   proc.TextTail
 	messageID string
 	speaking  bool
 	// lastDenied is a refused call that the agent has done nothing since.
@@ -105,7 +106,7 @@ func (s *stream) say(text string) {
 		return
 	}
 	if !s.speaking {
-		s.message, s.speaking, s.lastDenied = harness.TextTail{}, true, ""
+		s.message, s.speaking, s.lastDenied = proc.TextTail{}, true, ""
 	}
 	_, _ = io.WriteString(&s.message, text)
 	fmt.Fprint(s.record.Transcript, model.Printable(text))

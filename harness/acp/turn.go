@@ -1,7 +1,8 @@
 // Package acp runs any agent that speaks the Agent Client Protocol.
 //
-// It takes the SDK's messages but not its connection, which closes on a burst of
-// updates or a long line: see [harness.TurnPeer].
+// It takes the SDK's messages but not its connection, which closes, and so ends
+// the turn, on a line over 10 MiB (one large diff) or with 1024 updates queued
+// (a replayed conversation). Neither limit can be set. [proc.Peer] has no queue.
 package acp
 
 import (
@@ -15,6 +16,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -26,7 +28,7 @@ func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []str
 	if env == nil {
 		env = os.Environ()
 	}
-	peer, err := harness.TurnSpec{Argv: slices.Concat(agent.Command, agent.Args), Dir: dir, Env: environment(env, false)}.StartPeer(ctx)
+	peer, err := proc.Spec{Argv: slices.Concat(agent.Command, agent.Args), Dir: dir, Env: environment(env, false)}.StartPeer(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +38,7 @@ func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []str
 		return "", fmt.Errorf("`%s` does not answer as an ACP agent: %w", strings.Join(agent.Command, " "), cmp.Or(ctx.Err(), err))
 	}
 	info := greeting.AgentInfo
-	return harness.NoteUntested(cmp.Or(info.Version, "unknown version"), known[info.Name].tested), nil
+	return proc.NoteUntested(cmp.Or(info.Version, "unknown version"), known[info.Name].tested), nil
 }
 
 // RunTurn implements [harness.TurnDriver].
@@ -45,7 +47,7 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 	if err != nil {
 		return "", err
 	}
-	peer, err := harness.TurnSpec{
+	peer, err := proc.Spec{
 		Argv: slices.Concat(turn.Agent.Command, turn.Agent.Args), Env: environment(os.Environ(), len(turn.Tools) > 0), Record: record,
 	}.StartPeer(ctx)
 	if err != nil {

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -12,17 +11,6 @@ import (
 )
 
 const inboxTimeout = 10 * time.Second
-
-// inboxMessage is one line for a session's inbox socket.
-type inboxMessage struct {
-	Type string `json:"type"`
-	// Priority "later" keeps the message out of a running turn.
-	Priority string `json:"priority"`
-	Message  struct {
-		Role    string `json:"role"`
-		Content string `json:"content"`
-	} `json:"message"`
-}
 
 // Send implements [harness.Supervisor].
 func (Sessions) Send(ctx context.Context, s model.Session, d model.Delivery, _ []string) error {
@@ -41,9 +29,7 @@ func (Sessions) Send(ctx context.Context, s model.Session, d model.Delivery, _ [
 	if err := conn.SetDeadline(time.Now().Add(inboxTimeout)); err != nil {
 		return err
 	}
-	message := inboxMessage{Type: "user", Priority: "later"}
-	message.Message.Role, message.Message.Content = "user", d.Message
-	if err := json.NewEncoder(conn).Encode(message); err != nil {
+	if _, err := conn.Write(userMessage{Priority: "later"}.line(d.Message)); err != nil {
 		return err
 	}
 	// Claude Code sends no reply, but checks who is connected: stay until it has.

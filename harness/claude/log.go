@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rouse/harness"
+	"rouse/harness/sessionlog"
 	"rouse/model"
 )
 
@@ -26,8 +27,9 @@ type logRecord struct {
 	Content   logText
 
 	IsAPIErrorMessage bool
-	Error             string
+	Error, APIError   string
 	APIErrorStatus    int
+	QuotaLimits       usageLimit
 }
 
 // logText is a string, or the text in a list of blocks.
@@ -50,9 +52,9 @@ type logFormat struct {
 	headless bool
 }
 
-func newLogFormat() harness.LogFormat { return new(logFormat) }
+func newLogFormat() sessionlog.Format { return new(logFormat) }
 
-func (f *logFormat) Read(t *harness.Transcript, line []byte) {
+func (f *logFormat) Read(t *sessionlog.Transcript, line []byte) {
 	var r logRecord
 	_ = json.Unmarshal(line, &r) // fields of an unexpected type are left out
 	if r.IsSidechain {
@@ -77,7 +79,7 @@ func (f *logFormat) Read(t *harness.Transcript, line []byte) {
 	}
 }
 
-func (f *logFormat) readUser(t *harness.Transcript, r logRecord) {
+func (f *logFormat) readUser(t *sessionlog.Transcript, r logRecord) {
 	text := string(r.Message.Content)
 	switch {
 	case r.IsCompactSummary:
@@ -95,7 +97,7 @@ func (f *logFormat) readUser(t *harness.Transcript, r logRecord) {
 	}
 }
 
-func (f *logFormat) readSystem(t *harness.Transcript, r logRecord) {
+func (f *logFormat) readSystem(t *sessionlog.Transcript, r logRecord) {
 	text := string(r.Content)
 	switch {
 	case r.Subtype == "turn_duration":
@@ -107,7 +109,7 @@ func (f *logFormat) readSystem(t *harness.Transcript, r logRecord) {
 	}
 }
 
-func (f *logFormat) readQueue(t *harness.Transcript, r logRecord) {
+func (f *logFormat) readQueue(t *sessionlog.Transcript, r logRecord) {
 	switch r.Operation {
 	case "enqueue":
 		t.Note(string(r.Content), harness.WakeQueued)
@@ -117,7 +119,7 @@ func (f *logFormat) readQueue(t *harness.Transcript, r logRecord) {
 	}
 }
 
-func (f *logFormat) endTurn(t *harness.Transcript, ending *harness.TurnError) {
+func (f *logFormat) endTurn(t *sessionlog.Transcript, ending *harness.TurnError) {
 	f.headless = false
 	if t.EndTurn(ending); f.dequeued {
 		t.Set(model.SessionBusy, "")
@@ -125,7 +127,11 @@ func (f *logFormat) endTurn(t *harness.Transcript, ending *harness.TurnError) {
 }
 
 func (r logRecord) failure() *harness.TurnError {
-	failure := &harness.TurnError{End: endOfAPIError(r.Error, r.APIErrorStatus), Message: cmp.Or(string(r.Message.Content), r.Error)}
+	failure := &harness.TurnError{
+		End:     apiError{r.Error, r.APIError, r.APIErrorStatus}.end(),
+		Message: cmp.Or(string(r.Message.Content), r.Error),
+		ResetAt: r.QuotaLimits.blocksUntil(),
+	}
 	if r.Error == "invalid_request" && strings.HasPrefix(failure.Message, "Prompt is too long") {
 		failure.End = model.TurnOverflowed
 	}

@@ -3,7 +3,7 @@ package claude
 import (
 	"testing"
 
-	"rouse/harness/tail/logtest"
+	"rouse/harness/sessionlog/logtest"
 )
 
 func FuzzLog(f *testing.F) {

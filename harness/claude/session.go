@@ -4,19 +4,21 @@ import (
 	"context"
 
 	"rouse/harness"
+	"rouse/harness/proc"
+	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
 	"rouse/model"
 )
 
-// Format names Claude Code's sessions.
-const Format = "claude"
+// Name is the program's, and that of its sessions' format.
+const Name = "claude"
 
 // Sessions watches and wakes interactive Claude Code sessions.
 type Sessions struct{}
 
 // Observe implements [harness.Observer].
 func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
-	o := sessionObserver{session: s, link: sessionLinkOf(s), log: harness.NewSessionLog(s.Log, wake, newLogFormat)}
+	o := sessionObserver{session: s, link: sessionLinkOf(s), log: sessionlog.New(s.Log, wake, newLogFormat)}
 	o.at = sessionPlace{log: s.Log, process: o.link.Process}
 	for ctx.Err() == nil {
 		watched := o.at
@@ -25,7 +27,7 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 		if watched.log != "" {
 			changes = append(changes, tail.Changes(watching, watched.log))
 		}
-		harness.Follow(watching, func() {
+		tail.Follow(watching, func() {
 			if see(o.look()); o.at != watched {
 				moved()
 			}
@@ -37,13 +39,13 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 // sessionPlace is what has to be watched for a session at present.
 type sessionPlace struct {
 	log     string
-	process harness.Process
+	process proc.ID
 }
 
 type sessionObserver struct {
 	session model.Session
 	link    sessionLink
-	log     *harness.SessionLog
+	log     *sessionlog.Log
 	at      sessionPlace
 	status  statusFile
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"rouse/harness"
 	"rouse/model"
@@ -32,11 +31,9 @@ type turnEvent struct {
 		Usage turnTokens
 	}
 	Error  string
-	Status int `json:"api_error_status"`
-	Limit  struct {
-		Status   string
-		ResetsAt int64
-	} `json:"rate_limit_info"`
+	Cause  string     `json:"api_error"`
+	Status int        `json:"api_error_status"`
+	Limit  usageLimit `json:"rate_limit_info"`
 	turnResult
 }
 
@@ -90,9 +87,7 @@ func (s *turnStream) read(event turnEvent) error {
 			s.count(event.Event.Usage.Output)
 		}
 	case "rate_limit_event":
-		if s.resetAt = 0; event.Limit.Status == "rejected" {
-			s.resetAt = model.At(time.Unix(event.Limit.ResetsAt, 0))
-		}
+		s.resetAt = event.Limit.blocksUntil()
 	case "result":
 		s.readResult(event)
 	}
@@ -176,19 +171,11 @@ func (s *turnStream) failure() error {
 }
 
 func (s *turnStream) end() model.TurnEnd {
-	if s.result.Reason == "prompt_too_long" || s.result.Reason == "blocking_limit" {
+	switch result := s.result; {
+	case result.Reason == "prompt_too_long" || result.Reason == "blocking_limit":
 		return model.TurnOverflowed
-	}
-	return endOfAPIError(s.apiError, s.result.Status)
-}
-
-// endOfAPIError classifies the error and status that a failed request's message carries.
-func endOfAPIError(name string, status int) model.TurnEnd {
-	switch name {
-	case "authentication_failed":
+	case result.StartupFailure == "org_signin_ended" || result.StartupFailure == "org_config_refused":
 		return model.TurnLoggedOut
-	case "rate_limit", "billing_error":
-		return model.TurnLimited
 	}
-	return harness.EndOfStatus(status)
+	return apiError{s.apiError, s.result.Cause, s.result.Status}.end()
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"rouse/harness"
+	"rouse/harness/delivery"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -18,12 +20,12 @@ func (Sessions) Send(ctx context.Context, s model.Session, d model.Delivery, env
 		if _, err := q.remove(ctx, harness.WakeMark); err != nil {
 			return err
 		}
-		added, err := q.call(ctx, "thread/queue/add", socketParams{
-			ThreadID: q.thread, ClientID: harness.WakeMark + d.AttemptID, Input: []socketInput{{Type: "text", Text: d.Message}},
+		added, err := q.call(ctx, "thread/queue/add", callParams{
+			ThreadID: q.thread, ClientID: harness.WakeMark + d.AttemptID, Input: textInput(d.Message),
 		})
 		if err == nil && q.holdsThread {
 			// Esc pauses the queue. This is refused if the message, or any turn, has begun.
-			_, _ = q.call(ctx, "thread/queue/start", socketParams{ThreadID: q.thread, QueuedID: added.QueuedSubmission.ID})
+			_, _ = q.call(ctx, "thread/queue/start", callParams{ThreadID: q.thread, QueuedID: added.QueuedSubmission.ID})
 		}
 		return err
 	})
@@ -58,8 +60,8 @@ func withQueue(ctx context.Context, s model.Session, env []string, use func(thre
 	if env == nil {
 		env = os.Environ()
 	}
-	server, err := startPrivateServer(ctx, harness.TurnSpec{
-		Argv: []string{Format, "app-server"}, Dir: link.home, Env: append(slices.Clone(env), "CODEX_HOME="+link.home),
+	server, err := startPrivateServer(ctx, proc.Spec{
+		Argv: []string{Name, "app-server"}, Dir: link.home, Env: append(slices.Clone(env), "CODEX_HOME="+link.home),
 	})
 	if err != nil {
 		return err
@@ -75,10 +77,10 @@ func withQueue(ctx context.Context, s model.Session, env []string, use func(thre
 
 // remove deletes the queued messages whose client id starts with prefix.
 func (q threadQueue) remove(ctx context.Context, prefix string) (removed bool, err error) {
-	queue, err := q.call(ctx, "thread/queue/list", socketParams{ThreadID: q.thread})
+	queue, err := q.call(ctx, "thread/queue/list", callParams{ThreadID: q.thread})
 	for _, queued := range queue.Data {
 		if strings.HasPrefix(queued.ClientUserMessageID, prefix) {
-			result, failed := q.call(ctx, "thread/queue/delete", socketParams{ThreadID: q.thread, QueuedID: queued.ID})
+			result, failed := q.call(ctx, "thread/queue/delete", callParams{ThreadID: q.thread, QueuedID: queued.ID})
 			removed, err = removed || result.Deleted, errors.Join(err, failed)
 		}
 	}
@@ -91,13 +93,13 @@ func (Sessions) CanCompact(s model.Session) bool { return sessionLinkOf(s).Socke
 // Compact implements [harness.Compactor].
 func (p Sessions) Compact(ctx context.Context, s model.Session) error {
 	link := sessionLinkOf(s)
-	return harness.CompactWhenIdle(ctx, p, s, func() error {
+	return delivery.CompactWhenIdle(ctx, p, s, func() error {
 		client := link.dial(ctx)
 		if client == nil {
 			return errors.New("no running Codex has this thread")
 		}
 		defer client.close()
-		_, err := client.call(ctx, "thread/compact/start", socketParams{ThreadID: link.Thread})
+		_, err := client.call(ctx, "thread/compact/start", callParams{ThreadID: link.Thread})
 		return err
 	})
 }

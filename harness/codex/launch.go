@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -13,26 +14,26 @@ import (
 // server of its own, which carries the tools, and shows dialogs and starts
 // queued messages at once.
 func (Sessions) Supervise(ctx context.Context, l harness.Launch) (int, error) {
-	argv := append(harness.TurnCommand(l.Agent, Format, "app-server", "-c", toolsSetting(l.Tools)), l.Agent.Args...)
-	server, err := startPrivateServer(ctx, harness.TurnSpec{Argv: argv, Dir: l.Dir, Env: l.Env})
+	argv := append(harness.TurnCommand(l.Agent, Name, "app-server", "-c", toolsSetting(l.Tools, l.Env)), l.Agent.Args...)
+	server, err := startPrivateServer(ctx, proc.Spec{Argv: argv, Dir: l.Dir, Env: l.Env})
 	if err != nil {
 		return 0, err
 	}
 	defer server.stop()
-	argv = harness.TurnCommand(l.Agent, Format, "--remote", "unix://"+server.socket)
+	argv = harness.TurnCommand(l.Agent, Name, "--remote", "unix://"+server.socket)
 	if l.Agent.Model != "" {
 		argv = append(argv, "--model="+l.Agent.Model)
 	}
-	return l.Foreground(ctx, append(argv, l.Args...), func(harness.Process) model.Session {
-		return harness.Linked(Format, "", sessionLink{Socket: server.socket})
+	return proc.Foreground(ctx, l, append(argv, l.Args...), func(proc.ID) model.Session {
+		return harness.Linked(Name, "", sessionLink{Socket: server.socket})
 	})
 }
 
 // toolsSetting is TOML, in which JSON's strings and lists mean the same.
-func toolsSetting(tools []string) string {
+func toolsSetting(tools, env []string) string {
 	command, _ := json.Marshal(tools[0])
 	args, _ := json.Marshal(tools[1:])
-	vars, _ := json.Marshal(append(turnServerVars(), "CODEX_HOME"))
+	vars, _ := json.Marshal(harness.EnvNames(env))
 	return fmt.Sprintf(`mcp_servers.%s={command=%s,args=%s,env_vars=%s,default_tools_approval_mode="approve"}`,
 		harness.ToolServer, command, args, vars)
 }

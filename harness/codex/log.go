@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rouse/harness"
+	"rouse/harness/sessionlog"
 	"rouse/model"
 )
 
@@ -26,13 +27,8 @@ type logRecord struct {
 			// Info is a name, or an object under that name with a status in it.
 			Info json.RawMessage `json:"codex_error_info"`
 		}
-		RateLimits struct{ Primary, Secondary logLimit } `json:"rate_limits"`
+		RateLimits json.RawMessage `json:"rate_limits"`
 	}
-}
-
-type logLimit struct {
-	UsedPercent float64 `json:"used_percent"`
-	ResetsAt    int64   `json:"resets_at"`
 }
 
 func parseLogRecord(line []byte) (r logRecord) {
@@ -44,11 +40,12 @@ func parseLogRecord(line []byte) (r logRecord) {
 type logFormat struct {
 	// pauses makes an interrupted session count as waiting, as its queue is.
 	pauses bool
-	// resetAt is when the limits that are used up will all have lifted.
-	resetAt model.Time
+	limits resets
 }
 
-func (*logFormat) ReadHeader(t *harness.Transcript, first []byte) {
+func newLogFormat(pauses bool) *logFormat { return &logFormat{pauses: pauses, limits: resets{}} }
+
+func (*logFormat) ReadHeader(t *sessionlog.Transcript, first []byte) {
 	switch r := parseLogRecord(first); {
 	case first == nil:
 	case r.Type != "session_meta":
@@ -58,7 +55,7 @@ func (*logFormat) ReadHeader(t *harness.Transcript, first []byte) {
 	}
 }
 
-func (f *logFormat) Read(t *harness.Transcript, line []byte) {
+func (f *logFormat) Read(t *sessionlog.Transcript, line []byte) {
 	r := parseLogRecord(line)
 	if r.Type == "session_meta" {
 		f.ReadHeader(t, line)
@@ -74,7 +71,9 @@ func (f *logFormat) Read(t *harness.Transcript, line []byte) {
 			t.Note(event.Item.ClientID, harness.WakeBegun)
 		}
 	case "token_count":
-		f.resetAt = max(turnWindow(event.RateLimits.Primary).blocksUntil(), turnWindow(event.RateLimits.Secondary).blocksUntil())
+		var limit rateLimits
+		_ = json.Unmarshal(camelCase(event.RateLimits), &limit) // there may be none
+		f.limits.note(limit)
 	case "task_complete":
 		t.EndTurn(f.failure(r))
 	case "turn_aborted":
@@ -84,14 +83,17 @@ func (f *logFormat) Read(t *harness.Transcript, line []byte) {
 	}
 }
 
-var snakeCase = regexp.MustCompile(`_[a-z]`)
-
 func (f *logFormat) failure(r logRecord) *harness.TurnError {
 	reported := r.Payload.Error
 	if reported == nil {
 		return nil
 	}
-	// The log spells in snake case what the server spells in camel case.
-	info := snakeCase.ReplaceAllFunc(reported.Info, func(joint []byte) []byte { return bytes.ToUpper(joint[1:]) })
-	return &harness.TurnError{End: turnFailure{Info: info}.end(), Message: reported.Message, ResetAt: f.resetAt}
+	return &harness.TurnError{End: failure{reported.Message, camelCase(reported.Info)}.end(), Message: reported.Message, ResetAt: f.limits.last()}
+}
+
+var snakeCase = regexp.MustCompile(`_[a-z]`)
+
+// camelCase respells part of a log as the server would have sent it.
+func camelCase(logged []byte) []byte {
+	return snakeCase.ReplaceAllFunc(logged, func(joint []byte) []byte { return bytes.ToUpper(joint[1:]) })
 }

@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/proc"
+	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
 	"rouse/model"
 )
 
-// Format names Codex's sessions.
-const Format = "codex"
+// Name is the program's, and that of its sessions' format.
+const Name = "codex"
 
 // standaloneLag is well above the ten seconds that a Codex with no server takes
 // to look at its queue.
@@ -24,9 +26,9 @@ type Sessions struct{}
 // sessionLink finds a thread again. It has a socket if an app server holds the
 // thread, a process if a standalone Codex does, and neither if that is not known.
 type sessionLink struct {
-	Thread  string          `json:"thread,omitempty"`
-	Socket  string          `json:"socket,omitempty"`
-	Process harness.Process `json:"process,omitzero"`
+	Thread  string  `json:"thread,omitempty"`
+	Socket  string  `json:"socket,omitempty"`
+	Process proc.ID `json:"process,omitzero"`
 	// home is Codex's own folder.
 	home string
 }
@@ -68,7 +70,7 @@ func (l sessionLink) dial(ctx context.Context) *socketClient {
 }
 
 func (c *socketClient) statusOf(ctx context.Context, thread string) threadStatus {
-	result, _ := c.call(ctx, "thread/read", socketParams{ThreadID: thread})
+	result, _ := c.call(ctx, "thread/read", callParams{ThreadID: thread})
 	return result.Thread.Status
 }
 
@@ -92,8 +94,8 @@ func (s threadStatus) correct(sight *harness.Sight) {
 // Observe implements [harness.Observer].
 func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
 	// Only the server that holds a thread can restart its queue after Esc.
-	newFormat := func() harness.LogFormat { return &logFormat{pauses: s.Deliver == ""} }
-	o := sessionObserver{session: s, log: harness.NewSessionLog(s.Log, wake, newFormat), changed: make(chan struct{}, 1)}
+	newFormat := func() sessionlog.Format { return newLogFormat(s.Deliver == "") }
+	o := sessionObserver{session: s, log: sessionlog.New(s.Log, wake, newFormat), changed: make(chan struct{}, 1)}
 	defer o.hangUp()
 	link := sessionLinkOf(s)
 	changes := []<-chan struct{}{o.changed, link.Process.Exit(ctx)}
@@ -102,13 +104,13 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 			changes = append(changes, tail.Changes(ctx, path))
 		}
 	}
-	harness.Follow(ctx, func() { see(o.look(ctx)) }, changes...)
+	tail.Follow(ctx, func() { see(o.look(ctx)) }, changes...)
 }
 
 type sessionObserver struct {
 	session model.Session
 	link    sessionLink
-	log     *harness.SessionLog
+	log     *sessionlog.Log
 	server  *socketClient
 	changed chan struct{}
 }

@@ -5,32 +5,34 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
-const turnsTestedWith = "0.177.4"
+const testedWith = "0.177.4"
 
 // Turns is the [harness.TurnDriver] for Codex.
 type Turns struct{}
 
 // Probe implements [harness.TurnDriver].
 func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
-	return harness.ProbeVersion(ctx, harness.TurnSpec{Argv: harness.TurnCommand(agent, "codex", "--version"), Dir: dir, Env: env}, turnsTestedWith)
+	return proc.Version(ctx, harness.TurnCommand(agent, Name), dir, env, testedWith)
 }
 
 // RunTurn implements [harness.TurnDriver].
 func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	// Under "never", a refused edit leaves no trace. This way it is asked, and declined.
-	argv := harness.TurnCommand(turn.Agent, "codex", "app-server", "-c", `sandbox_mode="workspace-write"`, "-c", `approval_policy="on-request"`)
-	peer, err := harness.TurnSpec{Argv: append(argv, turn.Agent.Args...), Record: record}.StartPeer(ctx)
+	// With a ChatGPT login, a second model would answer in rouse's place and may approve.
+	argv := harness.TurnCommand(turn.Agent, Name, "app-server",
+		"-c", `sandbox_mode="workspace-write"`, "-c", `approval_policy="on-request"`, "-c", `approvals_reviewer="user"`)
+	peer, err := proc.Spec{Argv: append(argv, turn.Agent.Args...), Record: record}.StartPeer(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer peer.Close()
-	stream := turnStream{record: record, totals: map[string]int64{}}
+	stream := turnStream{record: record, totals: map[string]int64{}, limits: resets{}}
 	peer.Handle = stream.handle
 	if stream.thread, err = openTurnThread(peer, turn); err != nil {
 		return "", err
@@ -63,8 +65,8 @@ type turnServer struct {
 	Required bool     `json:"required"`
 }
 
-func openTurnThread(peer *harness.TurnPeer, turn model.Turn) (id string, err error) {
-	if err := peer.Call("initialize", map[string]map[string]string{"clientInfo": {"name": "rouse", "version": "1"}}, nil); err != nil {
+func openTurnThread(peer *proc.Peer, turn model.Turn) (id string, err error) {
+	if err := peer.Call("initialize", callParams{ClientInfo: clientInfo}, nil); err != nil {
 		return "", err
 	}
 	peer.Notify("initialized")
@@ -72,7 +74,7 @@ func openTurnThread(peer *harness.TurnPeer, turn model.Turn) (id string, err err
 	if len(turn.Tools) > 0 {
 		thread.Sandbox, thread.Approval = "read-only", "never"
 		thread.Config = map[string]turnServer{
-			"mcp_servers." + harness.ToolServer: {turn.Tools[0], turn.Tools[1:], turnServerVars(), "approve", true},
+			"mcp_servers." + harness.ToolServer: {turn.Tools[0], turn.Tools[1:], harness.EnvNames(os.Environ()), "approve", true},
 		}
 	}
 	// A resumed thread goes back to its old directory unless it is given one. A
@@ -85,7 +87,7 @@ func openTurnThread(peer *harness.TurnPeer, turn model.Turn) (id string, err err
 	}
 	var opened struct{ Thread struct{ ID string } }
 	err = peer.Call(method, thread, &opened)
-	if refusal, ok := errors.AsType[*harness.PeerError](err); ok && refusal.Code == turnInvalidRequest && turn.Conversation != "" {
+	if refusal, ok := errors.AsType[*proc.PeerError](err); ok && refusal.Code == turnInvalidRequest && turn.Conversation != "" {
 		return "", fmt.Errorf("%w: %w", harness.ErrCannotResume, err)
 	}
 	if err == nil && opened.Thread.ID == "" {
@@ -96,29 +98,9 @@ func openTurnThread(peer *harness.TurnPeer, turn model.Turn) (id string, err err
 
 const turnInvalidRequest = -32600
 
-// turnServerVars names what rouse's tools need beyond the few variables that
-// Codex passes on.
-func turnServerVars() []string {
-	names := []string{"TMPDIR"}
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "XDG_") || strings.HasPrefix(name, "ROUSE_") {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func startTurn(peer *harness.TurnPeer, thread string, turn model.Turn) error {
-	type input struct {
-		Type string `json:"type"`
-		Text string `json:"text"`
-	}
-	type start struct {
-		ThreadID string  `json:"threadId"`
-		Input    []input `json:"input,omitempty"`
-	}
+func startTurn(peer *proc.Peer, thread string, turn model.Turn) error {
 	if turn.Compact {
-		return peer.Call("thread/compact/start", start{ThreadID: thread}, nil)
+		return peer.Call("thread/compact/start", callParams{ThreadID: thread}, nil)
 	}
-	return peer.Call("turn/start", start{thread, []input{{"text", harness.TurnPrompt(turn)}}}, nil)
+	return peer.Call("turn/start", callParams{ThreadID: thread, Input: textInput(harness.TurnPrompt(turn))}, nil)
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
-	"time"
 
 	"rouse/harness"
 	"rouse/model"
@@ -17,8 +15,8 @@ type turnEvent struct {
 	Item       turnItem
 	Turn       turnState
 	TokenUsage struct{ Total, Last turnTokens }
-	RateLimits struct{ Primary, Secondary turnWindow }
-	Error      turnFailure
+	RateLimits rateLimits
+	Error      failure
 	WillRetry  bool
 	Reason     string
 	ServerName string
@@ -31,13 +29,7 @@ type turnItem struct {
 
 type turnState struct {
 	Status string
-	Error  turnFailure
-}
-
-type turnFailure struct {
-	Message string
-	// Info is a name, or an object with one member that may hold an HTTP status.
-	Info json.RawMessage `json:"codexErrorInfo"`
+	Error  failure
 }
 
 // turnTokens leaves out totalTokens, which after an overflow or a compaction is
@@ -45,11 +37,6 @@ type turnFailure struct {
 type turnTokens struct{ InputTokens, OutputTokens int64 }
 
 func (t turnTokens) sum() int64 { return t.InputTokens + t.OutputTokens }
-
-type turnWindow struct {
-	UsedPercent float64
-	ResetsAt    int64
-}
 
 // turnStream folds the messages about a thread and its subagents' threads.
 type turnStream struct {
@@ -59,7 +46,7 @@ type turnStream struct {
 	started bool
 	totals  map[string]int64
 	usage   model.Usage
-	resetAt model.Time
+	limits  resets
 	answer  string
 	ended   *turnState
 }
@@ -98,7 +85,7 @@ func (s *turnStream) read(method string, event turnEvent) {
 	case method == "thread/tokenUsage/updated":
 		s.count(event)
 	case method == "account/rateLimits/updated":
-		s.resetAt = max(event.RateLimits.Primary.blocksUntil(), event.RateLimits.Secondary.blocksUntil())
+		s.limits.note(event.RateLimits)
 	case method == "error" && event.WillRetry:
 		s.record.Note("retrying after an error: " + event.Error.Message)
 	case method == "turn/completed" && own && s.started:
@@ -115,13 +102,6 @@ func (s *turnStream) count(event turnEvent) {
 		s.record.Spent(s.usage)
 	}
 	s.totals[event.ThreadID] = total
-}
-
-func (w turnWindow) blocksUntil() model.Time {
-	if w.UsedPercent < 100 {
-		return 0
-	}
-	return model.At(time.Unix(w.ResetsAt, 0))
 }
 
 // title is empty for an item that is no tool call.
@@ -147,25 +127,7 @@ func (s *turnStream) failure() error {
 		return nil
 	case "failed", "interrupted":
 		message := cmp.Or(s.ended.Error.Message, "the turn was "+s.ended.Status)
-		return &harness.TurnError{End: s.ended.Error.end(), Message: message, ResetAt: s.resetAt}
+		return &harness.TurnError{End: s.ended.Error.end(), Message: message, ResetAt: s.limits.last()}
 	}
 	return fmt.Errorf("%w: the turn's status is %q", harness.ErrNoOutcome, s.ended.Status)
-}
-
-func (f turnFailure) end() model.TurnEnd {
-	var detailed map[string]struct{ HTTPStatusCode int }
-	_ = json.Unmarshal(f.Info, &detailed) // a plain name has no detail
-	for _, detail := range detailed {
-		return harness.EndOfStatus(detail.HTTPStatusCode)
-	}
-	switch strings.Trim(string(f.Info), `"`) {
-	case "contextWindowExceeded":
-		return model.TurnOverflowed
-	case "unauthorized":
-		return model.TurnLoggedOut
-	case "usageLimitExceeded", "rateLimitExceeded", "serverOverloaded",
-		"apiKeySpendLimitExceeded", "projectSpendLimitExceeded", "organizationSpendLimitExceeded":
-		return model.TurnLimited
-	}
-	return model.TurnFailed
 }

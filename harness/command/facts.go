@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/harness/tail"
 	"rouse/model"
 )
@@ -22,7 +23,7 @@ func readFacts(running context.Context, file *os.File, conversation string, reco
 	publish := func(report *model.TurnReport) {
 		report.Conversation, report.Usage, report.NoChange = stated.Conversation, stated.Usage, stated.NoChange
 	}
-	for line := range harness.TurnLines(growing{file, running, tail.Changes(running, file.Name())}) {
+	for line := range proc.Lines(growing{file, running, tail.Changes(running, file.Name())}) {
 		next, err := amend(stated, line)
 		if err != nil {
 			failure = cmp.Or(failure, fmt.Errorf("bad line in $ROUSE_REPORT: %w", err))

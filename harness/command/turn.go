@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -24,7 +25,7 @@ type Turns struct{}
 
 // Probe only finds the program: running it would be a turn.
 func (Turns) Probe(_ context.Context, agent model.Agent, dir string, env []string) (string, error) {
-	return harness.FindProgram(agent.Command[0], dir, env)
+	return proc.Find(agent.Command[0], dir, env)
 }
 
 // RunTurn implements [harness.TurnDriver].
@@ -37,7 +38,7 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 		return "", err
 	}
 	defer facts.Close()
-	process, err := harness.TurnSpec{
+	process, err := proc.Spec{
 		Argv:   slices.Concat(turn.Agent.Command, turn.Agent.Args),
 		Env:    append(os.Environ(), variables(turn, facts.Name())...),
 		Stdin:  strings.NewReader(harness.TurnPrompt(turn)),
@@ -46,7 +47,7 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 	if err != nil {
 		return "", err
 	}
-	var output harness.TextTail
+	var output proc.TextTail
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)

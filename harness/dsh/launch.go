@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -19,23 +20,20 @@ func (Sessions) Supervise(ctx context.Context, l harness.Launch) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	// dsh keeps its own variables from the servers that it starts.
-	tools := slices.Concat([]string{"env", "DSH_HOME=" + l.Getenv("DSH_HOME")}, l.Tools)
-	server := &turnServer{Name: harness.ToolServer, Transport: "stdio", Command: tools[0], Args: tools[1:], Required: true}
 	patch := filepath.Join(dir, "patch.yml")
-	if err := harness.ReplaceJSON(patch, []turnRow{{Insert: []turnRow{{ID: "rouse-supervise-tools", Name: "@deepseek-ai/dsh-mcp-client", Config: server}}}}); err != nil {
+	if err := harness.ReplaceJSON(patch, toolRows(l.Tools, l.Env)); err != nil {
 		return 0, err
 	}
-	argv := slices.Concat(harness.TurnCommand(l.Agent, Format, "--profile", "web", "--patch", patch), l.Agent.Args, l.Args)
+	argv := slices.Concat(harness.TurnCommand(l.Agent, Name, "--profile", "web", "--patch", patch), l.Agent.Args, l.Args)
 	// The tools learn the port from this command line, so dsh must not be left to choose.
-	if port := harness.FlagValue(argv, "--port"); port == "" || port == "0" {
+	if port := proc.FlagValue(argv, "--port"); port == "" || port == "0" {
 		if port, err = freePort(); err != nil {
 			return 0, err
 		}
 		argv = append(argv, "--port", port)
 	}
-	return l.Foreground(ctx, argv, func(process harness.Process) model.Session {
-		return harness.Linked(Format, "", sessionLink{Process: process})
+	return proc.Foreground(ctx, l, argv, func(process proc.ID) model.Session {
+		return harness.Linked(Name, "", sessionLink{Process: process})
 	})
 }
 

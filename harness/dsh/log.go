@@ -2,11 +2,11 @@ package dsh
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
 	"rouse/harness"
+	"rouse/harness/sessionlog"
 	"rouse/model"
 )
 
@@ -77,7 +77,7 @@ func newLogFormat() *logFormat { return &logFormat{asks: map[string]bool{}} }
 // for it, as after a cancel that came before the model's first byte.
 func (f *logFormat) mayHaveStopped() bool { return f.inTurn && f.betweenSteps && !f.compacting }
 
-func (*logFormat) ReadHeader(t *harness.Transcript, first []byte) {
+func (*logFormat) ReadHeader(t *sessionlog.Transcript, first []byte) {
 	switch r := parseLogRecord(first); {
 	case first == nil:
 	case r.Type != "session":
@@ -87,7 +87,7 @@ func (*logFormat) ReadHeader(t *harness.Transcript, first []byte) {
 	}
 }
 
-func (f *logFormat) Read(t *harness.Transcript, line []byte) {
+func (f *logFormat) Read(t *sessionlog.Transcript, line []byte) {
 	r := parseLogRecord(line)
 	switch r.Type {
 	case "session":
@@ -127,7 +127,7 @@ func (f *logFormat) Read(t *harness.Transcript, line []byte) {
 	f.setState(t)
 }
 
-func (f *logFormat) readSplice(t *harness.Transcript, r logRecord) {
+func (f *logFormat) readSplice(t *sessionlog.Transcript, r logRecord) {
 	if !f.inbox.splice(r) {
 		return
 	}
@@ -140,7 +140,7 @@ func (f *logFormat) readSplice(t *harness.Transcript, r logRecord) {
 	}
 }
 
-func (f *logFormat) setState(t *harness.Transcript) {
+func (f *logFormat) setState(t *sessionlog.Transcript) {
 	switch {
 	case !f.knowsTurn || !f.knowsInbox:
 		t.Set(model.SessionUnknown, "the log shows no turn yet")
@@ -158,8 +158,7 @@ func (r logRecord) failure() *harness.TurnError {
 	case "completed", "aborted", "max-tokens":
 		return nil
 	case "error":
-		failure, _ := errors.AsType[*harness.TurnError](reason.Error.classify())
-		return failure
+		return reason.Error.classify()
 	default:
 		return &harness.TurnError{End: model.TurnFailed, Message: "the turn ended as " + reason.Kind}
 	}

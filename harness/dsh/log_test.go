@@ -3,10 +3,10 @@ package dsh
 import (
 	"testing"
 
-	"rouse/harness"
-	"rouse/harness/tail/logtest"
+	"rouse/harness/sessionlog"
+	"rouse/harness/sessionlog/logtest"
 )
 
 func FuzzLog(f *testing.F) {
-	logtest.FuzzUnknownRecords(f, func() harness.LogFormat { return newLogFormat() })
+	logtest.FuzzUnknownRecords(f, func() sessionlog.Format { return newLogFormat() })
 }

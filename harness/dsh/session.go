@@ -14,12 +14,14 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/proc"
+	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
 	"rouse/model"
 )
 
-// Format names dsh's sessions.
-const Format = "dsh"
+// Name is the program's, and that of its sessions' format.
+const Name = "dsh"
 
 const (
 	defaultWebPort = 3080
@@ -35,7 +37,7 @@ type Sessions struct{}
 // sessionLink finds the server that holds a session. It has no host, so that
 // nothing but loopback can be reached.
 type sessionLink struct {
-	Process harness.Process `json:"process"`
+	Process proc.ID `json:"process"`
 	// Port is zero if the server does not listen, or does not say where.
 	Port int `json:"port,omitempty"`
 }
@@ -43,7 +45,7 @@ type sessionLink struct {
 // Observe implements [harness.Observer].
 func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
 	format := newLogFormat()
-	log := harness.NewSessionLog(s.Log, wake, func() harness.LogFormat {
+	log := sessionlog.New(s.Log, wake, func() sessionlog.Format {
 		format = newLogFormat()
 		return format
 	})
@@ -52,7 +54,7 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 	if s.Log != "" {
 		changes = append(changes, tail.Changes(ctx, s.Log))
 	}
-	harness.Follow(ctx, func() {
+	tail.Follow(ctx, func() {
 		ended := process.PID != 0 && !process.Alive()
 		sight := log.Look()
 		switch {
@@ -62,7 +64,7 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 			sight.Set(model.SessionUnknown, "dsh has not called rouse's tools yet")
 		case sight.State == model.SessionBusy && format.mayHaveStopped():
 			if running, err := webSessionOf(s).running(ctx); err == nil && running {
-				time.AfterFunc(time.Second, func() { harness.Signal(doubted) })
+				time.AfterFunc(time.Second, func() { tail.Signal(doubted) })
 			} else if err == nil {
 				sight.Set(model.SessionIdle, "")
 			}
@@ -77,15 +79,15 @@ func (Sessions) Identify(_ context.Context, c harness.Call) (harness.Caller, boo
 	if c.Client != "dsh-mcp-client" {
 		return harness.Caller{}, false
 	}
-	log := callerLog(cmp.Or(c.Getenv("DSH_HOME"), filepath.Join(c.Getenv("HOME"), ".dsh")), c)
+	log := callerLog(harness.Home(c.Env, "DSH_HOME", ".dsh"), c)
 	if log == "" {
 		return harness.Caller{}, false
 	}
 	header := parseLogRecord(tail.First(log))
-	caller := harness.Caller{Session: harness.Linked(Format, log, callerLink())}
-	caller.Session.ID = Format + "-" + header.ID
+	caller := harness.Caller{Session: harness.Linked(Name, log, callerLink())}
+	caller.Session.ID = Name + "-" + header.ID
 	if header.Origin == "subagent" {
-		caller.Session.ID, caller.Subagent = Format+"-"+header.ParentSession, header.ID
+		caller.Session.ID, caller.Subagent = Name+"-"+header.ParentSession, header.ID
 	}
 	return caller, true
 }
@@ -128,12 +130,12 @@ func sameArguments(a, b string) bool {
 
 // callerLink reads the port from the command line of the dsh above this process.
 func callerLink() sessionLink {
-	for process := range harness.Ancestors() {
+	for process := range proc.Ancestors() {
 		argv := process.Argv()
-		profile := harness.FlagValue(argv, "--profile")
+		profile := proc.FlagValue(argv, "--profile")
 		switch {
 		case profile == "web" || profile == "" && slices.Contains(argv, "web"):
-			port, _ := strconv.Atoi(cmp.Or(harness.FlagValue(argv, "--port"), strconv.Itoa(defaultWebPort)))
+			port, _ := strconv.Atoi(cmp.Or(proc.FlagValue(argv, "--port"), strconv.Itoa(defaultWebPort)))
 			return sessionLink{Process: process, Port: port}
 		case profile != "":
 			return sessionLink{Process: process}

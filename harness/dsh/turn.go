@@ -12,10 +12,11 @@ import (
 	"path/filepath"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
-const turnsTestedWith = "0.1.0-rc.8"
+const testedWith = "0.1.0-rc.8"
 
 //go:embed turn.mjs
 var turnPlugin []byte
@@ -25,7 +26,7 @@ type Turns struct{}
 
 // Probe implements [harness.TurnDriver].
 func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
-	return harness.ProbeVersion(ctx, harness.TurnSpec{Argv: harness.TurnCommand(agent, "dsh", "--version"), Dir: dir, Env: env}, turnsTestedWith)
+	return proc.Version(ctx, harness.TurnCommand(agent, Name), dir, env, testedWith)
 }
 
 // RunTurn implements [harness.TurnDriver].
@@ -41,15 +42,15 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 		ReadOnly     bool   `json:"readOnly"`
 		Compact      bool   `json:"compact"`
 	}{harness.TurnPrompt(turn), turn.Conversation, turn.Agent.Model, len(turn.Tools) > 0, turn.Compact})
-	argv := append(harness.TurnCommand(turn.Agent, "dsh", "--profile", "headless", "--patch", patch), turn.Agent.Args...)
+	argv := append(harness.TurnCommand(turn.Agent, Name, "--profile", "headless", "--patch", patch), turn.Agent.Args...)
 	env := append(os.Environ(), "DSH_PERMISSION_MODE=workspace-write") // only the agent's own command can widen it
-	process, err := harness.TurnSpec{Argv: argv, Env: env, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
+	process, err := proc.Spec{Argv: argv, Env: env, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer process.Stop()
 	stream := turnStream{record: record, calls: map[string]string{}}
-	for event := range harness.TurnEvents[turnEvent](process.Stdout) {
+	for event := range proc.Events[turnEvent](process.Stdout) {
 		switch {
 		case event.Type == "rouse/gone":
 			return "", harness.ErrCannotResume
@@ -67,38 +68,20 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 	return "", process.NoOutcome()
 }
 
-// turnRow is an entry of a patch file, which is YAML and so may be JSON.
-type turnRow struct {
-	ID       string      `json:"id,omitempty"`
-	Name     string      `json:"name,omitempty"`
-	Disabled bool        `json:"disabled,omitempty"`
-	Config   *turnServer `json:"config,omitempty"`
-	Insert   []turnRow   `json:"insert,omitempty"`
-}
-
-type turnServer struct {
-	Name      string   `json:"serverName"`
-	Transport string   `json:"transport"`
-	Command   string   `json:"command"`
-	Args      []string `json:"args"`
-	Required  bool     `json:"failOnStartupError"`
-}
-
 func writeTurnPatch(dir string, tools []string) (path string, err error) {
 	plugin := url.URL{Scheme: "file", Path: filepath.Join(dir, "dsh-turn.mjs")}
 	if err := os.WriteFile(plugin.Path, turnPlugin, 0o600); err != nil {
 		return "", err
 	}
-	added := []turnRow{{ID: "rouse-turn", Name: plugin.String()}}
-	if len(tools) > 0 {
-		server := &turnServer{harness.ToolServer, "stdio", tools[0], tools[1:], true}
-		added = append(added, turnRow{ID: "rouse-turn-tools", Name: "@deepseek-ai/dsh-mcp-client", Config: server})
-	}
-	path = filepath.Join(dir, "dsh-patch.yml")
-	return path, harness.ReplaceJSON(path, []turnRow{
+	rows := []patchRow{
 		{ID: "headless-startup", Disabled: true},
 		{ID: "headless-runner", Disabled: true},
 		{ID: "session-title-llm", Disabled: true}, // a model call that no report would count
-		{Insert: added},
-	})
+		{Insert: []patchRow{{ID: "rouse-turn", Name: plugin.String()}}},
+	}
+	if len(tools) > 0 {
+		rows = append(rows, toolRows(tools, os.Environ())...)
+	}
+	path = filepath.Join(dir, "dsh-patch.yml")
+	return path, harness.ReplaceJSON(path, rows)
 }

@@ -106,14 +106,14 @@ func (s *turnStream) failure() error {
 	return fmt.Errorf("dsh ended the turn early: %s", s.reason.Kind)
 }
 
-func (f turnFailure) classify() error {
+func (f turnFailure) classify() *harness.TurnError {
 	failure := &harness.TurnError{End: harness.EndOfStatus(f.Status), Message: f.Message}
 	switch f.Code {
 	case "CONTEXT_WINDOW_EXCEEDED":
 		failure.End = model.TurnOverflowed
 	case "AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL":
 		failure.End = model.TurnLoggedOut
-	case "RATE_LIMIT", "QUOTA":
+	case "RATE_LIMIT", "QUOTA", "TRANSPORT":
 		failure.End = model.TurnLimited
 	}
 	if f.ProviderRetryAfterMs > 0 {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 
 	"rouse/harness"
+	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
 	"rouse/model"
 )
@@ -17,15 +18,15 @@ type Sessions struct{}
 
 // Observe implements [harness.Observer].
 func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
-	log := harness.NewSessionLog(s.Log, wake, newFormat)
-	harness.Follow(ctx, func() { see(log.Look()) }, tail.Changes(ctx, s.Log))
+	log := sessionlog.New(s.Log, wake, newFormat)
+	tail.Follow(ctx, func() { see(log.Look()) }, tail.Changes(ctx, s.Log))
 }
 
 type format struct{}
 
-func newFormat() harness.LogFormat { return format{} }
+func newFormat() sessionlog.Format { return format{} }
 
-func (format) Read(t *harness.Transcript, line []byte) {
+func (format) Read(t *sessionlog.Transcript, line []byte) {
 	var record struct {
 		Status model.SessionState `json:"status"`
 	}

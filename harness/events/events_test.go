@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/sessionlog"
 	"rouse/model"
 )
 
@@ -51,7 +52,7 @@ func TestOnlyAWholeStatusRecordChangesTheState(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "log")
 		appendTo(t, path, test.log)
-		if got := harness.NewSessionLog(path, harness.Sought{}, newFormat).Look(); got.State != test.want {
+		if got := sessionlog.New(path, harness.Sought{}, newFormat).Look(); got.State != test.want {
 			t.Errorf("%s: %+v, want %s", name, got, test.want)
 		}
 	}
@@ -61,7 +62,7 @@ func TestATurnReadInOneGulpIsCounted(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "log")
 	appendTo(t, path, busy+idle)
-	log := harness.NewSessionLog(path, harness.Sought{}, newFormat)
+	log := sessionlog.New(path, harness.Sought{}, newFormat)
 	var turns []int
 	for _, more := range []string{"", busy + idle, idle, busy + idle + busy + idle, busy} {
 		appendTo(t, path, more)

@@ -61,7 +61,7 @@ func New(t testing.TB) *Lab {
 		"HOME="+l.Home, "TMPDIR="+temp, "PATH="+l.bin+":/usr/sbin:/usr/bin:/sbin:/bin",
 		"LANG=C.UTF-8", "TERM=xterm-256color", "SHELL=/bin/bash")
 	l.WriteFile(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
-	l.configure(nil)
+	l.Trust()
 	return l
 }
 
@@ -98,10 +98,6 @@ func (l *Lab) Git(dir string, args ...string) string {
 	}
 	return strings.TrimSpace(string(out))
 }
-
-// Trust rewrites the programs' settings so that an interactive start in any of
-// dirs, and no other, shows no dialog. Headless turns do not need it.
-func (l *Lab) Trust(dirs ...string) { l.configure(dirs) }
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -83,6 +83,9 @@ func (m *Model) Requests() []Request {
 }
 
 func (m *Model) replyTo(request Request) Reply {
+	if request.aside && strings.Contains(request.Body, "risk_level") { // Codex asks whether to let a call out of its sandbox
+		return Say(`{"outcome":"allow"}`)
+	}
 	if request.aside && !request.Compaction {
 		return Say(`{"title":"Lab"}`)
 	}
@@ -137,6 +140,9 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	reply := m.replyTo(request)
 	if reply.gate != nil {
 		reply.gate.wait(r.Context())
+	}
+	if reply.status == noAnswer {
+		panic(http.ErrAbortHandler)
 	}
 	answer(w, request, reply)
 }

@@ -81,7 +81,9 @@ const geminiConfig = `{
   "tools": {"useRipgrep": false}, "security": {"auth": {"selectedType": "gemini-api-key"}}
 }`
 
-func (l *Lab) configure(trusted []string) {
+// Trust writes the programs' settings, under which an interactive start in the
+// trusted folders, and no other, shows no dialog.
+func (l *Lab) Trust(trusted ...string) {
 	codex, projects := fmt.Sprintf(codexConfig, l.URL), object{}
 	for _, dir := range trusted {
 		codex += fmt.Sprintf("\n[projects.%q]\ntrust_level = \"trusted\"\n", dir)

@@ -67,6 +67,14 @@ func Call(tool, input string) Reply {
 	return reply
 }
 
+// Own calls a tool of the program's own, with input in JSON.
+func Own(tool, input string) Reply { return Reply{tools: []toolCall{{tool, []byte(input)}}} }
+
+// HangUp drops the connection, as a network that has gone would.
+func HangUp() Reply { return Reply{status: noAnswer} }
+
+const noAnswer = -1
+
 // Fail answers with an HTTP error, such as 500, 401 or 429.
 func Fail(status int) Reply { return Reply{status: status} }
 
@@ -108,6 +116,16 @@ func NewGate() *Gate {
 	return &Gate{
 		Reached: reached, reach: sync.OnceFunc(func() { close(reached) }),
 		opened: opened, Open: sync.OnceFunc(func() { close(opened) }),
+	}
+}
+
+// IsReached reports whether a request has come to the gate.
+func (g *Gate) IsReached() bool {
+	select {
+	case <-g.Reached:
+		return true
+	default:
+		return false
 	}
 }
 

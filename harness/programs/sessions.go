@@ -10,6 +10,7 @@ import (
 	"rouse/harness"
 	"rouse/harness/claude"
 	"rouse/harness/codex"
+	"rouse/harness/delivery"
 	"rouse/harness/dsh"
 	"rouse/harness/events"
 	"rouse/model"
@@ -27,9 +28,9 @@ type (
 const eventsFormat = "events"
 
 var supervisors = map[string]harness.Supervisor{
-	claude.Format: claude.Sessions{},
-	codex.Format:  codex.Sessions{},
-	dsh.Format:    dsh.Sessions{},
+	claude.Name: claude.Sessions{},
+	codex.Name:  codex.Sessions{},
+	dsh.Name:    dsh.Sessions{},
 }
 
 // Supervisors names the programs that [Supervise] can start.
@@ -67,7 +68,7 @@ func Deliver(ctx context.Context, s model.Session, d model.Delivery, env []strin
 	if !ok {
 		return noQueue(s), nil
 	}
-	return harness.Deliver(ctx, program, s, d, env)
+	return delivery.Deliver(ctx, program, s, d, env)
 }
 
 // Settle judges an attempt that an earlier host began, or that was held at a
@@ -77,7 +78,7 @@ func Settle(ctx context.Context, s model.Session, attemptID string, env []string
 	if !ok {
 		return noQueue(s), nil
 	}
-	return harness.Settle(ctx, program, s, attemptID, env)
+	return delivery.Settle(ctx, program, s, attemptID, env)
 }
 
 func noQueue(s model.Session) model.DeliveryResult {

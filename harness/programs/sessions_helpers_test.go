@@ -1,23 +1,15 @@
 package programs_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -74,6 +66,7 @@ func serveSessionTools(file string) {
 // desk is a person at a real program, which runs in a terminal of its own.
 type desk struct {
 	*lab.Lab
+	lab.Terminal
 	t       *testing.T
 	program string
 	dir     string
@@ -87,107 +80,25 @@ type desk struct {
 func newDesk(t *testing.T, program string) *desk {
 	d := &desk{Lab: lab.New(t), t: t, program: program}
 	d.dir = d.Repo("project")
-	d.Trust(d.dir)
-	proxy := ownToolsProxy(t, d.URL)
-	d.Env = append(d.Env, "ANTHROPIC_BASE_URL="+proxy, "DEEPSEEK_BASE_URL="+proxy)
-	return d
-}
-
-// ownTool calls one of the program's own tools, by way of ownToolsProxy.
-func ownTool(name, input string) lab.Reply { return lab.Call("own:"+name, input) }
-
-func ownToolsProxy(t *testing.T, modelURL string) string {
-	target, _ := url.Parse(modelURL)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
-	proxy.ModifyResponse = func(response *http.Response) error {
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		response.Header.Del("Content-Length")
-		response.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("mcp__rouse__own:"), nil)))
-		return err
-	}
-	server := httptest.NewServer(proxy)
+	d.Terminal = d.Lab.Terminal(program, d.dir)
 	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
+		if t.Failed() {
+			t.Logf("the last status: %+v", d.seen())
+		}
 	})
-	return server.URL
+	return d
 }
 
 func (d *desk) file(name string) string { return filepath.Join(d.Home, name) }
 
-func (d *desk) tmux(args ...string) string {
-	cmd := exec.Command("tmux", append([]string{"-S", d.file("tmux")}, args...)...)
-	cmd.Env, cmd.Dir = d.Env, d.dir
-	out, _ := cmd.CombinedOutput()
-	return string(out)
-}
-
-func (d *desk) screen() string { return d.tmux("capture-pane", "-p") }
-
-// open runs a command in the terminal, and waits for the program to be ready.
-func (d *desk) open(argv ...string) {
-	d.tmux(append([]string{"new-session", "-d", "-x", "150", "-y", "50", "sh", "-c", `"$@"; echo "exit $?"; exec cat`, "sh"}, argv...)...)
-	d.t.Cleanup(func() { d.tmux("kill-server") })
-	d.sees(map[string]string{"claude": "❯", "codex": "~/project", "dsh": "dsh web: http"}[d.program])
-	if d.program == "dsh" {
-		d.web("session.create", fmt.Sprintf(`{"sessionId":"desk","cwd":%q}`, d.dir))
-	}
-}
-
 func (d *desk) supervise(args ...string) {
-	d.open(append([]string{os.Args[0], "session-supervise", d.file("sessions"), d.program}, args...)...)
-}
-
-func (d *desk) until(what string, happened func() bool) {
-	d.t.Helper()
-	for deadline := time.Now().Add(turnPatience); !happened(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			d.t.Fatalf("never happened: %s\nstatus: %+v\n%s", what, d.seen(), d.screen())
-		}
-	}
-}
-
-func (d *desk) sees(text string) {
-	d.t.Helper()
-	d.until("the screen shows "+text, func() bool { return strings.Contains(d.screen(), text) })
-}
-
-func (d *desk) web(method, payload string) {
-	d.t.Helper()
-	_, address, _ := strings.Cut(d.screen(), "dsh web: ")
-	body := fmt.Sprintf(`{"type":"client-request","rpcId":"person","method":%q,"payload":%s}`, method, payload)
-	response, err := http.Post(strings.Fields(address)[0]+"/api/"+method, "application/json", strings.NewReader(body))
-	turnMust(d.t, err)
-	defer response.Body.Close()
-	answer, _ := io.ReadAll(response.Body)
-	turnContains(d.t, method, string(answer), `"ok":true`)
-}
-
-func (d *desk) say(text string) {
-	d.t.Helper()
-	if d.program == "dsh" {
-		d.web("session.prompt", fmt.Sprintf(`{"sessionId":"desk","mode":"queue","content":[{"type":"text","text":%q}]}`, text))
-		return
-	}
-	d.tmux("set-buffer", text, ";", "paste-buffer", "-p")
-	d.sees(text)
-	d.tmux("send-keys", "Enter")
-}
-
-func (d *desk) escape() {
-	if d.program == "dsh" {
-		d.web("session.cancel", `{"sessionId":"desk"}`)
-		return
-	}
-	d.tmux("send-keys", "Escape")
+	d.Open(append([]string{os.Args[0], "session-supervise", d.file("sessions"), d.program}, args...)...)
 }
 
 // dialog is a reply that makes the program ask the person.
 func (d *desk) dialog() lab.Reply {
 	if d.program == "dsh" {
-		return ownTool("bash", `{"command":"true","description":"Try","sandbox_permissions":"danger-full-access","justification":"a test"}`)
+		return lab.Own("bash", `{"command":"true","description":"Try","sandbox_permissions":"danger-full-access","justification":"a test"}`)
 	}
 	return lab.Write(d.file(fmt.Sprint("outside", d.cues)), "x\n")
 }
@@ -208,10 +119,10 @@ func (d *desk) caller(replies ...lab.Reply) model.Session {
 		return slices.Collect(strings.Lines(string(text)))
 	}
 	before := len(known())
-	d.say(d.script(replies...))
-	d.until("a tool call", func() bool { return len(known()) > before })
+	d.Say(d.script(replies...))
+	d.Until("a tool call", func() bool { return len(known()) > before })
 	var s model.Session
-	turnMust(d.t, json.Unmarshal([]byte(known()[before]), &s))
+	must(d.t, json.Unmarshal([]byte(known()[before]), &s))
 	return s
 }
 
@@ -219,7 +130,7 @@ func (d *desk) caller(replies ...lab.Reply) model.Session {
 func (d *desk) attach() {
 	d.t.Helper()
 	d.session = d.caller(lab.Call("view", "{}"))
-	turnEqual(d.t, "format", d.session.Format, d.program)
+	equal(d.t, "format", d.session.Format, d.program)
 	go programs.WatchSession(d.t.Context(), d.session, func(status programs.SessionStatus) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -236,7 +147,7 @@ func (d *desk) seen() programs.SessionStatus {
 
 func (d *desk) reaches(state model.SessionState) {
 	d.t.Helper()
-	d.until("the session is "+string(state), func() bool { return d.seen().State == state })
+	d.Until("the session is "+string(state), func() bool { return d.seen().State == state })
 }
 
 func (d *desk) wake(replies ...lab.Reply) model.Delivery {
@@ -253,7 +164,7 @@ func (d *desk) begin(attempt func(context.Context) (model.DeliveryResult, error)
 	}()
 	return func() model.DeliveryResult {
 		d.t.Helper()
-		d.until("the attempt ends", func() bool { return len(results) > 0 })
+		d.Until("the attempt ends", func() bool { return len(results) > 0 })
 		return <-results
 	}
 }
@@ -273,7 +184,7 @@ func (d *desk) settle(token string) func() model.DeliveryResult {
 func (d *desk) wants(kind model.WakeStatus, result model.DeliveryResult) {
 	d.t.Helper()
 	if result.Kind != kind {
-		d.t.Fatalf("the attempt ended as %+v, want %s\n%s", result, kind, d.screen())
+		d.t.Fatalf("the attempt ended as %+v, want %s", result, kind)
 	}
 }
 
@@ -287,12 +198,5 @@ func (d *desk) heard(wake model.Delivery) (most int) {
 
 func (d *desk) passes(gate *lab.Gate) {
 	d.t.Helper()
-	d.until("the model is asked", func() bool {
-		select {
-		case <-gate.Reached:
-			return true
-		default:
-			return false
-		}
-	})
+	d.Until("the model is asked", gate.IsReached)
 }

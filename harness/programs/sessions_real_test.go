@@ -16,14 +16,17 @@ import (
 	"rouse/harness/codex"
 	"rouse/harness/dsh"
 	"rouse/harness/lab"
+	"rouse/harness/proc"
 	"rouse/harness/programs"
 	"rouse/model"
 )
 
+var superviseArgs = map[string][]string{"claude": {"--permission-mode", "manual"}, "dsh": {"--no-open"}}
+
 // supervisedDesk is a desk where `rouse supervise` has started the program.
 func supervisedDesk(t *testing.T, program string) *desk {
 	d := newDesk(t, program)
-	d.supervise(map[string][]string{"claude": {"--permission-mode", "manual"}, "dsh": {"--no-open"}}[program]...)
+	d.supervise(superviseArgs[program]...)
 	d.attach()
 	return d
 }
@@ -43,7 +46,7 @@ func eachSupervisor(t *testing.T, test func(t *testing.T, d *desk)) {
 func (d *desk) sendNow(wake model.Delivery) {
 	d.t.Helper()
 	queues := map[string]harness.Supervisor{"claude": claude.Sessions{}, "codex": codex.Sessions{}, "dsh": dsh.Sessions{}}
-	turnMust(d.t, queues[d.program].Send(d.t.Context(), d.session, wake, d.Env))
+	must(d.t, queues[d.program].Send(d.t.Context(), d.session, wake, d.Env))
 }
 
 // personsTurns holds the ways in which the person's turn can go, from a closed gate.
@@ -57,7 +60,7 @@ var personsTurns = map[string]struct {
 	},
 	"Esc": {
 		func(*desk) lab.Reply { return lab.Say("Never said.") },
-		func(d *desk, _ *lab.Gate, _ model.Delivery) { d.escape() },
+		func(d *desk, _ *lab.Gate, _ model.Delivery) { d.Escape() },
 	},
 	"an API error": {
 		func(*desk) lab.Reply { return lab.Fail(400) },
@@ -69,9 +72,9 @@ var personsTurns = map[string]struct {
 			gate.Open()
 			d.reaches(model.SessionWaiting)
 			d.wants(model.WakeWaitingPermission, d.settle(wake.AttemptID)())
-			turnEqual(d.t, "copies heard at the dialog", d.heard(wake), 0)
-			d.escape()
-			d.until("the dialog closes", func() bool { return d.seen().State != model.SessionWaiting })
+			equal(d.t, "copies heard at the dialog", d.heard(wake), 0)
+			d.Escape()
+			d.Until("the dialog closes", func() bool { return d.seen().State != model.SessionWaiting })
 		},
 	},
 }
@@ -83,7 +86,7 @@ func TestRealSessionsHearAMidTurnWakeOnceAfterTheTurn(t *testing.T) {
 				t.Logf("the turn meets %s; the wake is queued during it: %t", name, raced)
 				gate, wake := lab.NewGate(), d.wake()
 				// The first call gives the turn some output, without which Esc takes the prompt back.
-				d.say(d.script(lab.Call("view", "{}"), turn.reply(d).After(gate), lab.Say("The turn is over.")))
+				d.Say(d.script(lab.Call("view", "{}"), turn.reply(d).After(gate), lab.Say("The turn is over.")))
 				d.passes(gate)
 				d.reaches(model.SessionBusy)
 				var result func() model.DeliveryResult
@@ -106,7 +109,7 @@ func TestRealSessionsHearAMidTurnWakeOnceAfterTheTurn(t *testing.T) {
 					t.Error("the wake entered the running turn")
 				}
 				d.wants(model.WakeDelivered, d.deliver(d.wake())()) // this would start a copy left in the queue
-				turnEqual(t, "copies heard", d.heard(wake), 1)
+				equal(t, "copies heard", d.heard(wake), 1)
 			}
 		}
 	})
@@ -117,12 +120,12 @@ func TestRealSessionsReportHowAWakesTurnEnded(t *testing.T) {
 		gate := lab.NewGate()
 		result := d.deliver(d.wake(lab.Say("Never said.").After(gate)))
 		d.passes(gate)
-		d.escape()
+		d.Escape()
 		d.wants(model.WakeDelivered, result())
 
 		wake := d.wake(d.dialog())
 		d.wants(model.WakeWaitingPermission, d.deliver(wake)())
-		d.escape()
+		d.Escape()
 		d.reaches(model.SessionIdle)
 		d.wants(model.WakeDelivered, d.settle(wake.AttemptID)())
 
@@ -132,7 +135,7 @@ func TestRealSessionsReportHowAWakesTurnEnded(t *testing.T) {
 		}
 		reset := time.Now().Add(3 * time.Hour)
 		limited := d.deliver(d.wake(lab.Limit(reset)))()
-		if d.program == "claude" { // whose log has no reset time
+		if d.program == "claude" { // which states a reset only with a subscription
 			reset = time.Now().Add(5 * time.Minute)
 		}
 		if !limited.Limited || limited.NextAttemptAt.Sub(model.At(reset)).Abs() > time.Minute {
@@ -142,9 +145,9 @@ func TestRealSessionsReportHowAWakesTurnEnded(t *testing.T) {
 			t.Errorf("an attempt that was never sent gave %+v", lost)
 		}
 		d.wants(model.WakeDelivered, d.deliver(d.wake(lab.Say(strings.Repeat("Something to compact. ", 200))))())
-		if turnEqual(t, "can compact", programs.CanCompact(d.session), d.program != "claude"); d.program != "claude" {
-			turnMust(t, programs.Compact(t.Context(), d.session, d.Env))
-			turnEqual(t, "compacted", lastTurnRequest(d.Lab).Compaction, true)
+		if equal(t, "can compact", programs.CanCompact(d.session), d.program != "claude"); d.program != "claude" {
+			must(t, programs.Compact(t.Context(), d.session, d.Env))
+			equal(t, "compacted", lastRequest(d.Lab).Compaction, true)
 		}
 		d.On("Earlier work.", lab.Overflow()) // a summary can swallow the wake
 		if overflowed := d.deliver(d.wake(lab.Overflow()))(); !overflowed.Overflow {
@@ -156,12 +159,12 @@ func TestRealSessionsReportHowAWakesTurnEnded(t *testing.T) {
 func TestRealSessionsKeepTheDraftAndLeaveNothingBehind(t *testing.T) {
 	eachSupervisor(t, func(t *testing.T, d *desk) {
 		if d.program != "dsh" { // whose draft is in a browser
-			d.tmux("send-keys", "-l", "half a thought")
-			d.sees("half a thought")
+			d.Tmux("send-keys", "-l", "half a thought")
+			d.Sees("half a thought")
 			d.wants(model.WakeDelivered, d.deliver(d.wake(lab.Say("Woken.")))())
-			d.sees("Woken.")
-			d.say(" and the rest")
-			d.until("the draft is sent whole", func() bool { return lastTurnRequest(d.Lab).Mentions("half a thought and the rest") })
+			d.Sees("Woken.")
+			d.Say(" and the rest")
+			d.Until("the draft is sent whole", func() bool { return lastRequest(d.Lab).Mentions("half a thought and the rest") })
 		}
 		gate := lab.NewGate()
 		result := d.deliver(d.wake(lab.Say("Never said.").After(gate)))
@@ -176,14 +179,14 @@ func TestRealSessionsKeepTheDraftAndLeaveNothingBehind(t *testing.T) {
 		}
 		if d.program == "codex" { // whose queue is kept on disk
 			left, err := codex.Sessions{}.Withdraw(t.Context(), d.session, queued.AttemptID, d.Env)
-			turnMust(t, err)
-			turnEqual(t, "left in the queue", left, false)
+			must(t, err)
+			equal(t, "left in the queue", left, false)
 		}
 		if late := d.deliver(d.wake())(); !late.Lost {
 			t.Errorf("a wake for a session that has ended gave %+v", late)
 		}
 		left, _ := filepath.Glob(d.file("../tmp/rouse-*"))
-		turnEqual(t, "temporary folders", len(left), 0)
+		equal(t, "temporary folders", len(left), 0)
 		for _, name := range []string{".claude.json", ".codex/config.toml"} {
 			if settings, _ := os.ReadFile(d.file(name)); strings.Contains(string(settings), "session-tools") {
 				t.Errorf("the tools were saved in %s", name)
@@ -196,13 +199,13 @@ func TestRealSessionsKeepTheDraftAndLeaveNothingBehind(t *testing.T) {
 func (d *desk) terminate() {
 	d.t.Helper()
 	var shell, pid int
-	_, _ = fmt.Sscan(d.tmux("display-message", "-p", "#{pane_pid}"), &shell)
+	_, _ = fmt.Sscan(d.Tmux("display-message", "-p", "#{pane_pid}"), &shell)
 	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", shell, shell))
-	turnMust(d.t, err)
+	must(d.t, err)
 	_, err = fmt.Sscan(string(children), &pid)
-	turnMust(d.t, err)
-	turnMust(d.t, syscall.Kill(pid, syscall.SIGTERM))
-	d.until("it ends", func() bool { return !harness.ProcessOf(pid).Alive() })
+	must(d.t, err)
+	must(d.t, syscall.Kill(pid, syscall.SIGTERM))
+	d.Until("it ends", func() bool { return !proc.Lookup(pid).Alive() })
 }
 
 func TestRealSubagentsDoNotPassForTheirParents(t *testing.T) {
@@ -211,7 +214,7 @@ func TestRealSubagentsDoNotPassForTheirParents(t *testing.T) {
 			t.Parallel()
 			d := supervisedDesk(t, program)
 			task := fmt.Sprintf(`{"description":"Look","prompt":%q}`, d.script(lab.Call("view", `{"who":"child"}`)))
-			if child := d.caller(ownTool(tool, task)); !strings.HasPrefix(child.ID, d.session.ID+"-") || child.Link != "" {
+			if child := d.caller(lab.Own(tool, task)); !strings.HasPrefix(child.ID, d.session.ID+"-") || child.Link != "" {
 				t.Errorf("a subagent of %s was taken for %+v", d.session.ID, child)
 			}
 		})
@@ -222,13 +225,13 @@ func TestARealSessionIsWokenBeforeItsFirstPromptAndAfterClear(t *testing.T) {
 	d := newDesk(t, "claude")
 	d.supervise("--permission-mode", "manual")
 	bound, err := os.ReadFile(d.file("sessions"))
-	turnMust(t, err)
-	turnMust(t, json.Unmarshal(bound, &d.session))
+	must(t, err)
+	must(t, json.Unmarshal(bound, &d.session))
 	d.wants(model.WakeDelivered, d.deliver(d.wake(lab.Say("Before.")))())
 
 	d.attach()
-	d.say("/clear")
-	d.until("the screen clears", func() bool { return !strings.Contains(d.screen(), "Before.") })
+	d.Say("/clear")
+	d.Until("the screen clears", func() bool { return !strings.Contains(d.Screen(), "Before.") })
 	d.wants(model.WakeDelivered, d.deliver(d.wake())())
 	after := d.caller(lab.Call("view", "{}"))
 	if after.ID != d.session.ID || after.Log == d.session.Log {
@@ -250,21 +253,21 @@ func TestRealSessionsAreFoundWhenTheToolsAreRegisteredByHand(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t, argv[0])
 			d.register()
-			d.open(argv...)
+			d.Open(argv...)
 			d.attach()
 			wake := d.wake()
 			d.wants(model.WakeDelivered, d.deliver(wake)())
-			turnEqual(t, "copies heard", d.heard(wake), 1)
+			equal(t, "copies heard", d.heard(wake), 1)
 			if name != "codex standalone" {
 				return
 			}
 			gate := lab.NewGate()
-			d.say(d.script(lab.Say("Never said.").After(gate)))
+			d.Say(d.script(lab.Say("Never said.").After(gate)))
 			d.passes(gate)
-			d.escape()
+			d.Escape()
 			d.reaches(model.SessionWaiting)
 			result := d.deliver(d.wake())
-			d.say("go on")
+			d.Say("go on")
 			d.wants(model.WakeDelivered, result())
 			d.terminate()
 			d.reaches(model.SessionGone)
@@ -280,10 +283,10 @@ func (d *desk) register() {
 	case "claude":
 		cmd := exec.Command(d.Bin("claude"), append([]string{"mcp", "add", "--scope", "user", "rouse", "--"}, tools...)...)
 		cmd.Env, cmd.Dir = d.Env, d.dir
-		turnMust(d.t, cmd.Run())
+		must(d.t, cmd.Run())
 	case "codex":
 		settings, err := os.ReadFile(d.file(".codex/config.toml"))
-		turnMust(d.t, err)
+		must(d.t, err)
 		d.WriteFile(".codex/config.toml", fmt.Sprintf("%s\n[mcp_servers.rouse]\ncommand = %q\nargs = [%q, %q]\ndefault_tools_approval_mode = \"approve\"\n",
 			settings, tools[0], tools[1], tools[2]))
 		d.t.Cleanup(func() {
@@ -293,6 +296,7 @@ func (d *desk) register() {
 		})
 	case "dsh":
 		d.WriteFile(".dsh/cordis.patch.yml", fmt.Sprintf("- insert:\n  - id: rouse\n    name: '@deepseek-ai/dsh-mcp-client'\n"+
-			"    config: {serverName: rouse, transport: stdio, command: %q, args: [%q, %q]}\n", tools[0], tools[1], tools[2]))
+			"    config: {serverName: rouse, transport: stdio, command: %q, args: [%q, %q],\n"+
+			"      env: {DEEPSEEK_API_KEY: !!js process.env.DEEPSEEK_API_KEY }}\n", tools[0], tools[1], tools[2]))
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"go.uber.org/goleak"
 
-	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/harness/programs"
 	"rouse/model"
 )
@@ -29,7 +29,7 @@ import (
 func recordedLog(t *testing.T, format string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("..", format, "testdata", "logs", "wakes.jsonl"))
-	turnMust(t, err)
+	must(t, err)
 	return data
 }
 
@@ -37,8 +37,8 @@ func recordedLog(t *testing.T, format string) []byte {
 func addedSession(t *testing.T, format string, log []byte) model.Session {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "projects", "project", "id.jsonl")
-	turnMust(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	turnMust(t, os.WriteFile(path, log, 0o600))
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(t, os.WriteFile(path, log, 0o600))
 	return model.Session{Format: format, Log: path, Deliver: "true"}
 }
 
@@ -71,7 +71,7 @@ func watching(t *testing.T, s model.Session) func(model.SessionState) {
 		for last.State != want {
 			select {
 			case last = <-reports:
-			case <-time.After(turnPatience):
+			case <-time.After(patience):
 				t.Fatalf("the session stays %+v, want %s", last, want)
 			}
 		}
@@ -95,7 +95,7 @@ func TestRecordedLogsAreIdleAtEachTurnsEndAndNeverInside(t *testing.T) {
 			s.Log += filepath.Ext(kind)
 			reaches := watching(t, s)
 			file, err := os.Create(s.Log)
-			turnMust(t, err)
+			must(t, err)
 			defer file.Close()
 			inTurn, ends := false, 0
 			for line := range bytes.Lines(recordedLog(t, format)) {
@@ -108,7 +108,7 @@ func TestRecordedLogsAreIdleAtEachTurnsEndAndNeverInside(t *testing.T) {
 						t.Fatalf("idle inside a turn, before or in %s", line)
 					}
 					_, err := file.Write(piece)
-					turnMust(t, err)
+					must(t, err)
 				}
 				if marks.end.Match(line) {
 					inTurn, ends = false, ends+1
@@ -132,31 +132,31 @@ func TestRecordedWakesAreSettledByTheirTokens(t *testing.T) {
 		var got []string
 		for cue := 2; cue <= 7; cue++ {
 			result, err := programs.Settle(t.Context(), s, fmt.Sprintf("cue%03d", cue), nil)
-			turnMust(t, err)
+			must(t, err)
 			got = append(got, fmt.Sprint(result.Kind, map[bool]string{true: " limit"}[result.Limited], map[bool]string{true: " overflow"}[result.Overflow]))
 		}
-		turnEqual(t, format, strings.Join(got, ", "), "delivered, delivered, retryable_failed, retryable_failed limit, delivered, retryable_failed overflow")
+		equal(t, format, strings.Join(got, ", "), "delivered, delivered, retryable_failed, retryable_failed limit, delivered, retryable_failed overflow")
 	}
 }
 
 func TestTheStatusFileOverrulesTheLogUntilItsProcessEnds(t *testing.T) {
 	t.Parallel()
 	process := exec.CommandContext(t.Context(), "sleep", "600")
-	turnMust(t, process.Start())
+	must(t, process.Start())
 	s := addedSession(t, "claude", []byte(`{"type":"user","turnOrigin":"human"}`+"\n"))
 	reaches := watching(t, s)
 	reaches(model.SessionBusy)
 	dir, pid := filepath.Join(filepath.Dir(s.Log), "..", "..", "sessions"), process.Process.Pid
-	turnMust(t, os.Mkdir(dir, 0o700))
+	must(t, os.Mkdir(dir, 0o700))
 	for _, step := range []struct {
 		status string
 		want   model.SessionState
 	}{{"idle", model.SessionIdle}, {"waiting", model.SessionWaiting}, {"shell", model.SessionIdle}, {"dreaming", model.SessionUnknown}, {"busy", model.SessionBusy}} {
-		status := fmt.Sprintf(`{"pid":%d,"procStart":%q,"sessionId":"id","status":%q}`, pid, harness.ProcessOf(pid).Start, step.status)
-		turnMust(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(pid, ".json")), []byte(status), 0o600))
+		status := fmt.Sprintf(`{"pid":%d,"procStart":%q,"sessionId":"id","status":%q}`, pid, proc.Lookup(pid).Start, step.status)
+		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(pid, ".json")), []byte(status), 0o600))
 		reaches(step.want)
 	}
-	turnMust(t, process.Process.Kill())
+	must(t, process.Process.Kill())
 	_ = process.Wait()
 	reaches(model.SessionGone)
 }
@@ -174,15 +174,15 @@ func TestAnUnknownVersionOrFormatIsNamedAndNeverIdle(t *testing.T) {
 		`"aider" is not one`: {Format: "aider"},
 	} {
 		status := firstStatus(s)
-		turnEqual(t, want, status.State, model.SessionUnknown)
-		turnContains(t, "why", status.Why, want)
+		equal(t, want, status.State, model.SessionUnknown)
+		contains(t, "why", status.Why, want)
 	}
 }
 
 func TestAWatchLeavesNoGoroutine(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for _, format := range programs.Supervisors() {
-		turnEqual(t, format, firstStatus(addedSession(t, format, recordedLog(t, format))).State, model.SessionIdle)
+		equal(t, format, firstStatus(addedSession(t, format, recordedLog(t, format))).State, model.SessionIdle)
 	}
 }
 

@@ -29,29 +29,29 @@ func TestARequestWaitsForThePersonsAnswer(t *testing.T) {
 	for allow, option := range map[bool]string{true: "once", false: "no"} {
 		run := newTurnSite(t).start(askingTurn(0))
 		ask := run.until(func(r model.TurnReport) bool { return r.Ask != nil }).Ask
-		turnEqual(t, "title", ask.Title, "make clean")
-		turnEqual(t, "wait", time.Until(ask.Until.Std()).Round(5*time.Minute), 10*time.Minute)
-		turnEqual(t, "an answer to another request", model.CodeOf(programs.Answer(run.dir, "other", true)), model.Refused)
-		turnMust(t, programs.Answer(run.dir, ask.ID, allow))
+		equal(t, "title", ask.Title, "make clean")
+		equal(t, "wait", time.Until(ask.Until.Std()).Round(5*time.Minute), 10*time.Minute)
+		equal(t, "an answer to another request", model.CodeOf(programs.Answer(run.dir, "other", true)), model.Refused)
+		must(t, programs.Answer(run.dir, ask.ID, allow))
 
 		report := run.end()
-		turnEqual(t, "option", report.Answer, option)
-		turnEqual(t, "request", report.Ask, nil)
-		turnEqual(t, "is listed as denied", len(report.Denied) == 1, !allow)
-		turnEqual(t, "a late answer", model.CodeOf(programs.Answer(run.dir, ask.ID, true)), model.Refused)
-		turnContains(t, "transcript", run.transcript.String(), strings.Repeat(".", 3000)+"\n→ make clean\n? asks permission: make clean\n")
+		equal(t, "option", report.Answer, option)
+		equal(t, "request", report.Ask, nil)
+		equal(t, "is listed as denied", len(report.Denied) == 1, !allow)
+		equal(t, "a late answer", model.CodeOf(programs.Answer(run.dir, ask.ID, true)), model.Refused)
+		contains(t, "transcript", run.transcript.String(), strings.Repeat(".", 3000)+"\n→ make clean\n? asks permission: make clean\n")
 	}
 }
 
 func TestARequestThatNobodyAnswersIsDenied(t *testing.T) {
 	t.Parallel()
 	report := newTurnSite(t).run(askingTurn(time.Millisecond))
-	turnEqual(t, "option", report.Answer, "no")
-	turnEqual(t, "denied", strings.Join(report.Denied, ","), "make clean")
+	equal(t, "option", report.Answer, "no")
+	equal(t, "denied", strings.Join(report.Denied, ","), "make clean")
 }
 
 func TestAnotherProtocolVersionIsNamed(t *testing.T) {
 	t.Parallel()
 	agent := replayedTurnAgent(t, "opencode", `{"id":1,"result":{"protocolVersion":7}}`)
-	turnContains(t, "error", newTurnSite(t).run(model.Turn{Agent: agent}).Error, "version 7 of ACP")
+	contains(t, "error", newTurnSite(t).run(model.Turn{Agent: agent}).Error, "version 7 of ACP")
 }

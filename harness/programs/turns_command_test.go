@@ -52,22 +52,22 @@ func TestACommandIsToldOfItsConversationAndTools(t *testing.T) {
 	turn := scriptTurn(`echo "$ROUSE_CONVERSATION $ROUSE_MODEL $ROUSE_TOOLS $(cat)"`)
 	turn.Conversation, turn.FollowUp, turn.Tools, turn.Agent.Model = "c1", "More.", []string{"rouse", "mcp"}, "big"
 	run := newTurnSite(t).start(turn)
-	turnEqual(t, "conversation", run.end().Conversation, "c1")
-	turnEqual(t, "transcript", run.transcript.String(), `c1 big ["rouse","mcp"] More.`+"\n")
+	equal(t, "conversation", run.end().Conversation, "c1")
+	equal(t, "transcript", run.transcript.String(), `c1 big ["rouse","mcp"] More.`+"\n")
 
 	turn.Compact = true
-	turnContains(t, "error", newTurnSite(t).run(turn).Error, "cannot compact")
+	contains(t, "error", newTurnSite(t).run(turn).Error, "cannot compact")
 }
 
 func TestAnInterruptedTurnKeepsItsProgressAndHasNoEnd(t *testing.T) {
 	t.Parallel()
 	run := newTurnSite(t).start(scriptTurn(`trap 'exit 0' TERM; state '{"conversation":"c1","usage":{"tokens":5}}'; while :; do sleep 0.05; done`))
 	live := run.until(func(r model.TurnReport) bool { return r.Conversation != "" })
-	turnEqual(t, "tokens so far", live.Usage.Tokens, 5)
+	equal(t, "tokens so far", live.Usage.Tokens, 5)
 	run.signal(syscall.SIGTERM)
 	report := run.end()
-	turnEqual(t, "end", report.End, "")
-	turnEqual(t, "conversation", report.Conversation, "c1")
+	equal(t, "end", report.End, "")
+	equal(t, "conversation", report.Conversation, "c1")
 }
 
 func TestOutputIsASignOfLife(t *testing.T) {
@@ -75,11 +75,11 @@ func TestOutputIsASignOfLife(t *testing.T) {
 	run := newTurnSite(t).start(scriptTurn(`state '{"conversation":"c1"}'; while :; do echo working >&2; sleep 0.05; done`))
 	run.until(func(r model.TurnReport) bool { return r.Conversation != "" })
 	path, longAgo := filepath.Join(run.dir, programs.ReportFile), time.Now().Add(-time.Hour)
-	turnMust(t, os.Chtimes(path, longAgo, longAgo))
+	must(t, os.Chtimes(path, longAgo, longAgo))
 	run.until(func(model.TurnReport) bool {
 		info, err := os.Stat(path)
-		turnMust(t, err)
-		turnEqual(t, "mode", info.Mode(), 0o600)
+		must(t, err)
+		equal(t, "mode", info.Mode(), 0o600)
 		return info.ModTime().After(longAgo.Add(time.Minute))
 	})
 }
@@ -89,6 +89,6 @@ func TestAHugeAnswerKeepsItsEnd(t *testing.T) {
 	turn := scriptTurn(`head -c 3000000 /dev/zero | tr '\0' x; echo ' The end.'`)
 	turn.Prompt = strings.Repeat("Never read. ", 100_000)
 	report := newTurnSite(t).run(turn)
-	turnEqual(t, "ends as the output did", strings.HasSuffix(report.Answer, "x The end."), true)
-	turnEqual(t, "fits", len(report.Answer) <= model.MaxSummaryBytes, true)
+	equal(t, "ends as the output did", strings.HasSuffix(report.Answer, "x The end."), true)
+	equal(t, "fits", len(report.Answer) <= model.MaxSummaryBytes, true)
 }

@@ -12,6 +12,7 @@ import (
 
 	"rouse/harness"
 	"rouse/harness/lab"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -23,7 +24,7 @@ func turnFixturePath(program, story string) string {
 
 func turnFixture(t *testing.T, program, story string) string {
 	data, err := os.ReadFile(turnFixturePath(program, story))
-	turnMust(t, err)
+	must(t, err)
 	return string(data)
 }
 
@@ -31,7 +32,7 @@ func turnFixture(t *testing.T, program, story string) string {
 // directory. That serves a JSON-RPC peer too, as rouse numbers its calls in order.
 func replayedTurnAgent(t *testing.T, program, stream string) model.Agent {
 	path := filepath.Join(t.TempDir(), "stream")
-	turnMust(t, os.WriteFile(path, []byte(stream), 0o600))
+	must(t, os.WriteFile(path, []byte(stream), 0o600))
 	const replay = `if [ "$1" = --version ]; then echo 9.9.9; else sed "s|/home/user/tree|$PWD|g" "$0"; fi`
 	return model.Agent{Harness: lab.Agent(program).Harness, Command: []string{"sh", "-c", replay, path}}
 }
@@ -46,16 +47,16 @@ func recordedTurnAgent(t *testing.T, l *lab.Lab, program, story string) model.Ag
 	agent.Command = append([]string{"bash", "-c", `exec "$@" > >(exec tee "$0")`, raw}, harness.TurnCommand(agent, program)...)
 	t.Cleanup(func() {
 		data, err := os.ReadFile(raw)
-		turnMust(t, err)
+		must(t, err)
 		text := strings.NewReplacer(l.Home, "/home/user", l.URL, "http://model.test").Replace(string(data))
 		var kept []byte
-		for event := range harness.TurnEvents[any](strings.NewReader(text)) {
+		for event := range proc.Events[any](strings.NewReader(text)) {
 			if line, _ := json.Marshal(trimTurnEvent(event)); !turnChatter.Match(line) {
 				kept = append(append(kept, line...), '\n')
 			}
 		}
-		turnMust(t, os.MkdirAll(filepath.Dir(fixture), 0o750))
-		turnMust(t, os.WriteFile(fixture, kept, 0o600))
+		must(t, os.MkdirAll(filepath.Dir(fixture), 0o750))
+		must(t, os.WriteFile(fixture, kept, 0o600))
 	})
 	return agent
 }

@@ -49,14 +49,14 @@ type turnSite struct {
 
 func newTurnSite(t *testing.T) turnSite {
 	tree, err := filepath.EvalSymlinks(t.TempDir())
-	turnMust(t, err)
+	must(t, err)
 	// The race detector would otherwise sleep for a second at each exit.
 	return turnSite{t, tree, t.TempDir(), []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}}
 }
 
 func (s turnSite) self() string {
 	path, err := os.Executable()
-	turnMust(s.t, err)
+	must(s.t, err)
 	return path
 }
 
@@ -78,12 +78,12 @@ func (s turnSite) start(turn model.Turn) *turnRun {
 	s.t.Helper()
 	turn.Home = s.home
 	input, err := json.Marshal(turn)
-	turnMust(s.t, err)
+	must(s.t, err)
 	r := &turnRun{t: s.t, dir: s.t.TempDir(), exited: make(chan struct{})}
 	r.cmd = exec.Command(s.self(), programs.TurnArg, r.dir)
 	r.cmd.Dir, r.cmd.Env, r.cmd.SysProcAttr = s.tree, s.env, &syscall.SysProcAttr{Setpgid: true}
 	r.cmd.Stdin, r.cmd.Stdout, r.cmd.Stderr = bytes.NewReader(input), &r.transcript, &r.stderr
-	turnMust(s.t, r.cmd.Start())
+	must(s.t, r.cmd.Start())
 	go func() {
 		_ = r.cmd.Wait()
 		close(r.exited)
@@ -111,13 +111,13 @@ func (r *turnRun) signal(signal syscall.Signal) {
 	}
 }
 
-const turnPatience = 90 * time.Second
+const patience = 90 * time.Second
 
 func (r *turnRun) await(event <-chan struct{}) {
 	r.t.Helper()
 	select {
 	case <-event:
-	case <-time.After(turnPatience):
+	case <-time.After(patience):
 		r.t.Fatal("the turn hangs")
 	}
 }
@@ -127,7 +127,7 @@ func (r *turnRun) end() model.TurnReport {
 	r.t.Helper()
 	r.await(r.exited)
 	report, err := programs.ReadReport(r.dir)
-	turnMust(r.t, err)
+	must(r.t, err)
 	if r.cmd.ProcessState.Success() != (report.End == model.TurnCompleted) {
 		r.t.Errorf("%v, with the report %+v", r.cmd.ProcessState, report)
 	}
@@ -140,7 +140,7 @@ func (r *turnRun) until(ready func(model.TurnReport) bool) model.TurnReport {
 	changed := tail.Changes(r.t.Context(), filepath.Join(r.dir, programs.ReportFile))
 	for {
 		report, err := programs.ReadReport(r.dir)
-		turnMust(r.t, err)
+		must(r.t, err)
 		if report.End != "" {
 			r.t.Fatalf("the turn ended first: %+v", report)
 		}
@@ -160,21 +160,21 @@ func (r *turnRun) untilWritten(path, text string) {
 	}
 }
 
-func turnMust(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func turnEqual[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s = %v, want %v", what, got, want)
 	}
 }
 
-func turnContains(t *testing.T, what, got, want string) {
+func contains(t *testing.T, what, got, want string) {
 	t.Helper()
 	if !strings.Contains(got, want) {
 		t.Errorf("%s = %q, want it to contain %q", what, model.Head(got, 1000), want)

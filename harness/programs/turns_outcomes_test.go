@@ -31,21 +31,21 @@ var turnStories = []turnStory{
 		name:    "edit",
 		replies: []lab.Reply{lab.Write("hello.txt", turnProse+"\n"), lab.Say(turnProse)},
 		check: func(t *testing.T, program string, report model.TurnReport, transcript string) {
-			turnEqual(t, "end", report.End, model.TurnCompleted)
-			turnEqual(t, "answer", report.Answer, turnProse)
-			turnEqual(t, "no change", report.NoChange, false)
-			turnEqual(t, "has a conversation", report.Conversation != "", true)
-			turnEqual(t, "denials", len(report.Denied), 0)
+			equal(t, "end", report.End, model.TurnCompleted)
+			equal(t, "answer", report.Answer, turnProse)
+			equal(t, "no change", report.NoChange, false)
+			equal(t, "has a conversation", report.Conversation != "", true)
+			equal(t, "denials", len(report.Denied), 0)
 			requests := int64(2)
 			if program == "opencode" { // it states its last request only
 				requests = 1
 			}
-			turnEqual(t, "tokens", report.Usage.Tokens, requests*lab.ReplyTokens)
-			turnEqual(t, "has a cost", report.Usage.USD > 0, program == "claude")
+			equal(t, "tokens", report.Usage.Tokens, requests*lab.ReplyTokens)
+			equal(t, "has a cost", report.Usage.USD > 0, program == "claude")
 			call, rest, _ := strings.Cut(transcript, "\n")
-			turnContains(t, "first line", call, "→ ")
-			turnContains(t, "first line", call, " hello.txt")
-			turnEqual(t, "other lines", rest, turnProse+"\n")
+			contains(t, "first line", call, "→ ")
+			contains(t, "first line", call, " hello.txt")
+			equal(t, "other lines", rest, turnProse+"\n")
 		},
 	},
 	{
@@ -53,12 +53,12 @@ var turnStories = []turnStory{
 		replies: []lab.Reply{lab.Write("../project/stray.txt", "x\n"), lab.Say("Could not.")},
 		check: func(t *testing.T, program string, report model.TurnReport, _ string) {
 			if program != "gemini" { // it refuses by itself, as it does any bad argument
-				turnContains(t, "denied", strings.Join(report.Denied, "\n"), "stray.txt")
+				contains(t, "denied", strings.Join(report.Denied, "\n"), "stray.txt")
 			}
 			if program == "opencode" {
-				turnContains(t, "error", report.Error, "stopped when it was denied")
+				contains(t, "error", report.Error, "stopped when it was denied")
 			} else {
-				turnEqual(t, "answer", report.Answer, "Could not.")
+				equal(t, "answer", report.Answer, "Could not.")
 			}
 		},
 	},
@@ -66,10 +66,10 @@ var turnStories = []turnStory{
 		name: "tools", supervisor: true,
 		replies: []lab.Reply{lab.Call("view_agent_graph", "{}"), lab.Say("Seen.\n" + model.NoChangeLine)},
 		check: func(t *testing.T, _ string, report model.TurnReport, transcript string) {
-			turnEqual(t, "answer", report.Answer, "Seen.")
-			turnEqual(t, "no change", report.NoChange, true)
-			turnEqual(t, "denials", len(report.Denied), 0)
-			turnContains(t, "transcript", transcript, "view_agent_graph")
+			equal(t, "answer", report.Answer, "Seen.")
+			equal(t, "no change", report.NoChange, true)
+			equal(t, "denials", len(report.Denied), 0)
+			contains(t, "transcript", transcript, "view_agent_graph")
 		},
 	},
 	{name: "login", replies: []lab.Reply{lab.Fail(http.StatusUnauthorized)}, check: turnEndsIn(model.TurnLoggedOut)},
@@ -78,19 +78,20 @@ var turnStories = []turnStory{
 	{
 		name: "limit", replies: []lab.Reply{lab.Limit(turnReset)}, except: []string{"opencode"},
 		check: func(t *testing.T, program string, report model.TurnReport, _ string) {
-			turnEqual(t, "end", report.End, model.TurnLimited)
-			turnEqual(t, "has a reset", report.ResetAt != 0, program != "gemini")
+			equal(t, "end", report.End, model.TurnLimited)
+			equal(t, "has a reset", report.ResetAt != 0, program != "gemini")
 		},
 	},
+	{name: "outage", replies: []lab.Reply{lab.HangUp()}, except: []string{"gemini", "opencode"}, check: turnEndsIn(model.TurnLimited)},
 	{name: "overflow", replies: []lab.Reply{lab.Overflow()}, except: []string{"gemini", "opencode"}, check: turnEndsIn(model.TurnOverflowed)},
 }
 
 func turnEndsIn(end model.TurnEnd) func(*testing.T, string, model.TurnReport, string) {
 	return func(t *testing.T, _ string, report model.TurnReport, _ string) {
-		turnEqual(t, "end", report.End, end)
-		turnEqual(t, "has an error", report.Error != "", true)
-		turnEqual(t, "usage", report.Usage, model.Usage{})
-		turnEqual(t, "reset", report.ResetAt, 0)
+		equal(t, "end", report.End, end)
+		equal(t, "has an error", report.Error != "", true)
+		equal(t, "usage", report.Usage, model.Usage{})
+		equal(t, "reset", report.ResetAt, 0)
 	}
 }
 
@@ -128,13 +129,13 @@ func TestRealProgramsEndAsTheModelDid(t *testing.T) {
 			site.env = append(site.env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy")
 		}
 		report := story.play(site, program, recordedTurnAgent(t, l, program, story.name))
-		turnEqual(t, "the tree has the edit", site.has("hello.txt"), story.name == "edit")
-		turnEqual(t, "the user's checkout", l.Git(l.Home+"/project", "status", "--porcelain"), "")
+		equal(t, "the tree has the edit", site.has("hello.txt"), story.name == "edit")
+		equal(t, "the user's checkout", l.Git(l.Home+"/project", "status", "--porcelain"), "")
 		if late := report.ResetAt.Std().Sub(turnReset); report.ResetAt != 0 && late.Abs() > time.Minute {
 			t.Errorf("the reset is off by %v", late)
 		}
 		if requests := l.Requests(); story.supervisor {
-			turnContains(t, "tool results", fmt.Sprint(requests[len(requests)-1].Results), turnView)
+			contains(t, "tool results", fmt.Sprint(requests[len(requests)-1].Results), turnView)
 		}
 	})
 }
@@ -155,10 +156,10 @@ func TestAStreamWithoutItsEndIsNoSuccess(t *testing.T) {
 			renamed := strings.NewReplacer(`"is_error"`, `"ok"`, `"turn/completed"`, `"turn/over"`, `"turn/end"`, `"turn/over"`, `"stopReason"`, `"why"`)
 			for _, stream := range []string{"", "Please update.\n[1]\n", whole[:len(whole)/2], renamed.Replace(whole)} {
 				report := newTurnSite(t).run(model.Turn{Agent: replayedTurnAgent(t, program, stream), Prompt: "Do the task."})
-				turnEqual(t, "end", report.End, model.TurnFailed)
-				turnContains(t, "error", report.Error, "no outcome that rouse recognises")
+				equal(t, "end", report.End, model.TurnFailed)
+				contains(t, "error", report.Error, "no outcome that rouse recognises")
 				if lab.Agent(program).Harness != "acp" {
-					turnContains(t, "error", report.Error, "9.9.9 (not tested; rouse was tested with ")
+					contains(t, "error", report.Error, "9.9.9 (not tested; rouse was tested with ")
 				}
 			}
 		})

@@ -34,7 +34,7 @@ func eachRealProgram(t *testing.T, test func(t *testing.T, program string, l *la
 	}
 }
 
-func lastTurnRequest(l *lab.Lab) lab.Request {
+func lastRequest(l *lab.Lab) lab.Request {
 	requests := l.Requests()
 	return requests[len(requests)-1]
 }
@@ -59,14 +59,14 @@ func TestRealProgramsResumeAfterAKillAndThenFollowUp(t *testing.T) {
 
 		for _, turn.FollowUp = range []string{"Carry on.", "One more thing."} {
 			report := site.run(turn)
-			turnEqual(t, "answer", report.Answer, lab.DefaultAnswer)
-			turnEqual(t, "conversation", report.Conversation, turn.Conversation)
-			turnEqual(t, "tokens", report.Usage.Tokens, lab.ReplyTokens)
-			turnEqual(t, "costs one request at most", report.Usage.USD < 0.001, true)
-			request := lastTurnRequest(l)
-			turnEqual(t, "has the first prompt", request.Mentions("first task"), true)
-			turnEqual(t, "has the follow-up", request.Mentions(turn.FollowUp), true)
-			turnEqual(t, "has the new prompt", request.Mentions(turn.Prompt), false)
+			equal(t, "answer", report.Answer, lab.DefaultAnswer)
+			equal(t, "conversation", report.Conversation, turn.Conversation)
+			equal(t, "tokens", report.Usage.Tokens, lab.ReplyTokens)
+			equal(t, "costs one request at most", report.Usage.USD < 0.001, true)
+			request := lastRequest(l)
+			equal(t, "has the first prompt", request.Mentions("first task"), true)
+			equal(t, "has the follow-up", request.Mentions(turn.FollowUp), true)
+			equal(t, "has the new prompt", request.Mentions(turn.Prompt), false)
 		}
 	})
 }
@@ -90,12 +90,12 @@ func TestRealProgramsEditOnlyTheTreeThatTheyAreMovedTo(t *testing.T) {
 			Agent: lab.Agent(program), Conversation: first.Conversation, Prompt: "Start the second task.", FollowUp: "Now the second task.",
 		})
 		resumes := program == "claude" || program == "codex"
-		turnEqual(t, "end", second.End, model.TurnCompleted)
-		turnEqual(t, "same conversation", second.Conversation == first.Conversation, resumes)
-		turnEqual(t, "has the whole prompt", lastTurnRequest(l).Mentions("Start the second task."), !resumes)
-		turnEqual(t, "the new tree has the edit", moved.has("two.txt"), true)
-		turnEqual(t, "the old tree has the edit", site.has("two.txt"), false)
-		turnEqual(t, "settings", settings(), before)
+		equal(t, "end", second.End, model.TurnCompleted)
+		equal(t, "same conversation", second.Conversation == first.Conversation, resumes)
+		equal(t, "has the whole prompt", lastRequest(l).Mentions("Start the second task."), !resumes)
+		equal(t, "the new tree has the edit", moved.has("two.txt"), true)
+		equal(t, "the old tree has the edit", site.has("two.txt"), false)
+		equal(t, "settings", settings(), before)
 	})
 }
 
@@ -107,13 +107,13 @@ func TestRealProgramsTakeAnyPromptAsTextWhenTheConversationIsGone(t *testing.T) 
 		prompt := "/compact --help @notes.txt `$(x)` {{y}}\n" + strings.Repeat("A long prompt. ", 10_000) + "The end."
 		const gone = "01a2d5f5-a6e9-7f90-8768-c841718fb54a"
 		report := site.run(model.Turn{Agent: agent, Prompt: prompt, Conversation: gone, FollowUp: "Carry on."})
-		turnEqual(t, "answer", report.Answer, lab.DefaultAnswer)
-		turnEqual(t, "new conversation", report.Conversation != gone, true)
-		turnEqual(t, "requests", len(l.Requests()), 1)
-		request := lastTurnRequest(l)
-		turnEqual(t, "has the prompt", request.Mentions(prompt), true)
-		turnEqual(t, "attached a file", strings.Contains(request.Body, "Never asked for."), false)
-		turnContains(t, "model", request.Model, "other")
+		equal(t, "answer", report.Answer, lab.DefaultAnswer)
+		equal(t, "new conversation", report.Conversation != gone, true)
+		equal(t, "requests", len(l.Requests()), 1)
+		request := lastRequest(l)
+		equal(t, "has the prompt", request.Mentions(prompt), true)
+		equal(t, "attached a file", strings.Contains(request.Body, "Never asked for."), false)
+		contains(t, "model", request.Model, "other")
 	})
 }
 
@@ -126,19 +126,19 @@ func TestRealSupervisorsCompactAndKeepTheirToolsButCannotWrite(t *testing.T) {
 
 		turn.Compact = true
 		if report := site.run(turn); program == "gemini" {
-			turnContains(t, "error", report.Error, "cannot compact")
+			contains(t, "error", report.Error, "cannot compact")
 		} else {
-			turnEqual(t, "end", report.End, model.TurnCompleted)
-			turnEqual(t, "asked for a summary", slices.ContainsFunc(l.Requests(), func(r lab.Request) bool { return r.Compaction }), true)
+			equal(t, "end", report.End, model.TurnCompleted)
+			equal(t, "asked for a summary", slices.ContainsFunc(l.Requests(), func(r lab.Request) bool { return r.Compaction }), true)
 		}
 
 		l.On("Wake up", lab.Call("view_agent_graph", "{}"), lab.Run("echo 2 > two.txt"), lab.Write("three.txt", "3\n"), lab.Say("Awake."))
 		turn.Compact, turn.FollowUp = false, "Wake up."
 		report := site.run(turn)
-		turnEqual(t, "answer", report.Answer, "Awake.")
-		turnEqual(t, "conversation", report.Conversation, turn.Conversation)
-		turnContains(t, "tool results", fmt.Sprint(lastTurnRequest(l).Results), turnView)
-		turnEqual(t, "changes", l.Git(site.tree, "status", "--porcelain"), "")
+		equal(t, "answer", report.Answer, "Awake.")
+		equal(t, "conversation", report.Conversation, turn.Conversation)
+		contains(t, "tool results", fmt.Sprint(lastRequest(l).Results), turnView)
+		equal(t, "changes", l.Git(site.tree, "status", "--porcelain"), "")
 	})
 }
 
@@ -152,12 +152,12 @@ func TestRealProgramsRunCommandsThatUnbindSetsFree(t *testing.T) {
 		run := site.start(model.Turn{Agent: agent, Prompt: "Do the task."})
 		if agent.Harness == "acp" {
 			ask := run.until(func(r model.TurnReport) bool { return r.Ask != nil }).Ask
-			turnContains(t, "request", ask.Title, "env > env.txt")
-			turnMust(t, programs.Answer(run.dir, ask.ID, true))
+			contains(t, "request", ask.Title, "env > env.txt")
+			must(t, programs.Answer(run.dir, ask.ID, true))
 		}
 		report := run.end()
 		env, err := os.ReadFile(filepath.Join(site.tree, "env.txt"))
-		turnMust(t, err)
+		must(t, err)
 		for _, entry := range programs.Unbind(strings.Split(string(env), "\n")) {
 			if strings.Contains(entry, report.Conversation) {
 				t.Errorf("Unbind left %s", entry)
@@ -169,8 +169,8 @@ func TestRealProgramsRunCommandsThatUnbindSetsFree(t *testing.T) {
 func TestRealProgramsAreFoundAndProbedWithoutAModelCall(t *testing.T) {
 	eachRealProgram(t, func(t *testing.T, program string, l *lab.Lab, site turnSite) {
 		version, err := programs.Probe(t.Context(), programs.Installed(l.Env)[program], site.tree, l.Env)
-		turnMust(t, err)
-		turnEqual(t, "the pinned version "+version+" is untested", strings.Contains(version, "not tested"), false)
-		turnEqual(t, "requests", len(l.Requests()), 0)
+		must(t, err)
+		equal(t, "the pinned version "+version+" is untested", strings.Contains(version, "not tested"), false)
+		equal(t, "requests", len(l.Requests()), 0)
 	})
 }

@@ -47,13 +47,6 @@ type subscriber struct {
 	stamp   stamp
 }
 
-func (s *subscriber) signal() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
-}
-
 func (h *hub) changes(ctx context.Context, path string) <-chan struct{} {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
@@ -84,7 +77,7 @@ func (h *hub) start() {
 
 func (h *hub) run(ctx context.Context, watcher *fsnotify.Watcher) {
 	var events chan fsnotify.Event
-	lost := subscriber{changed: make(chan struct{}, 1)}
+	lost := make(chan struct{}, 1)
 	if watcher != nil {
 		defer watcher.Close()
 		events = watcher.Events
@@ -92,7 +85,7 @@ func (h *hub) run(ctx context.Context, watcher *fsnotify.Watcher) {
 		// errors must never wait for that lock.
 		go func() {
 			for range watcher.Errors {
-				lost.signal()
+				Signal(lost)
 			}
 		}()
 	}
@@ -104,7 +97,7 @@ func (h *hub) run(ctx context.Context, watcher *fsnotify.Watcher) {
 			return
 		case event := <-events:
 			h.dispatch(event)
-		case <-lost.changed:
+		case <-lost:
 			h.rescan(true)
 		case <-ticker.C:
 			h.rescan(false)
@@ -123,7 +116,7 @@ func (h *hub) dispatch(event fsnotify.Event) {
 			h.aim(s)
 		}
 		if onTheWay || parent == s.place.target {
-			s.signal()
+			Signal(s.changed)
 		}
 	}
 }
@@ -143,7 +136,7 @@ func (h *hub) rescan(lost bool) {
 		if (lost || now != s.stamp) && h.watches[s.place.watched][s] {
 			s.stamp = now
 			h.aim(s)
-			s.signal()
+			Signal(s.changed)
 		}
 		h.mu.Unlock()
 	}

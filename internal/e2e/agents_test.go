@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"rouse/harness"
 	"rouse/harness/lab"
 	"rouse/model"
 )
@@ -24,12 +25,8 @@ type realRig struct {
 func newRealRig(t *testing.T) realRig {
 	t.Parallel()
 	l := lab.New(t)
-	r := &rig{TB: t, T: l.Home, Repo: l.Repo("project"), Env: append(slices.Clone(l.Env), "GORACE=atexit_sleep_ms=0")}
-	for i, entry := range r.Env {
-		if path, found := strings.CutPrefix(entry, "PATH="); found {
-			r.Env[i] = "PATH=" + binDir + ":" + path
-		}
-	}
+	l.Env = append(l.Env, "PATH="+binDir+":"+harness.Getenv(l.Env, "PATH"), "GORACE=atexit_sleep_ms=0")
+	r := &rig{TB: t, T: l.Home, Repo: l.Repo("project"), Env: slices.Clone(l.Env)}
 	r.write("rouse.yaml", lab.Settings())
 	t.Cleanup(r.leave)
 	return realRig{r, l.Model, l}
@@ -54,14 +51,7 @@ var finishes = []lab.Reply{lab.Call("update_agent_graph", `{"finish":{}}`), lab.
 
 func (r realRig) waitsAt(gate *lab.Gate) {
 	r.Helper()
-	r.poll("a request to the model", func() bool {
-		select {
-		case <-gate.Reached:
-			return true
-		default:
-			return false
-		}
-	})
+	r.poll("a request to the model", gate.IsReached)
 }
 
 func TestRealInspectorListsAndCallsTheTools(t *testing.T) {
@@ -148,4 +138,33 @@ func TestRealAgentsOutliveTheirHostAndResumeAfterAPowerCut(t *testing.T) {
 		_, err := os.Stat(r.Repo + "/one")
 		equal(r, "the checkout was left alone", os.IsNotExist(err), true)
 	})
+}
+
+func TestRealSupervisorsRestartACrashedHostWithTheKeys(t *testing.T) {
+	eachAgent(t, func(r realRig, agent string) {
+		gate := lab.NewGate()
+		r.On("Furnish the house", append([]lab.Reply{lab.Call("view_agent_graph", `{}`).After(gate)}, r.wave("chair")...)...)
+		r.On("Made chair.", finishes...)
+		r.rouse("run", "--detach", "--goal", "Furnish the house", "--graph", "g", "--supervisor", agent)
+		r.waitsAt(gate)
+		r.killHostOf("g")
+		gate.Open()
+		// Any command of the person's would bring its own environment.
+		r.poll("the supervisor to hear of the result", func() bool {
+			return slices.ContainsFunc(r.Requests(), func(request lab.Request) bool { return request.Mentions("Made chair.") })
+		})
+		r.rouse("wait", "g")
+		equal(r, "result", r.filesOf("rouse/g/result"), "README chair")
+		equal(r, "files with the key", r.sh(`grep -rlF "$LAB_API_KEY" ~ || true`), "")
+	})
+}
+
+func TestAnOperatorThatWaitsForPermissionHasNotStalled(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.write("../asker", asker)
+	r.write("rouse.yaml", fmt.Sprintf("stall: 2s\nagents:\n  asker: {harness: acp, command: [%q], ask_wait: 3s}\n", r.T+"/asker"))
+	r.rouse("run", r.plan("work: [{id: a, agent: asker, prompt: clean}]"))
+	equal(t, "claims", len(r.status("g").Claims), 1)
+	equal(t, "answer", r.sh("git show rouse/g/result:a"), "no")
 }

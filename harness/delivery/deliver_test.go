@@ -1,4 +1,4 @@
-package harness_test
+package delivery_test
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/delivery"
 	"rouse/model"
 )
 
@@ -95,9 +96,9 @@ func TestAnAttemptEndsAsTheSessionShows(t *testing.T) {
 				session.sent = make(chan sights, 3)
 				attempt := func() (model.DeliveryResult, error) {
 					if test.settle {
-						return harness.Settle(t.Context(), session, model.Session{}, "token", nil)
+						return delivery.Settle(t.Context(), session, model.Session{}, "token", nil)
 					}
-					return harness.Deliver(t.Context(), session, model.Session{}, model.Delivery{AttemptID: "token"}, nil)
+					return delivery.Deliver(t.Context(), session, model.Session{}, model.Delivery{AttemptID: "token"}, nil)
 				}
 				if got, err := attempt(); err != nil || got.Kind != test.kind || got.Lost != test.lost || len(session.sentWhen) != test.sends {
 					t.Errorf("got %+v, %v after %d sends; want %s, lost %t, after %d", got, err, len(session.sentWhen), test.kind, test.lost, test.sends)
@@ -117,7 +118,7 @@ func TestACancelledAttemptIsLeftUnjudged(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
 		session := &playedSession{opening: []harness.Sight{sighted(model.SessionBusy, harness.WakeBegun)}}
-		if got, err := harness.Settle(ctx, session, model.Session{}, "token", nil); !errors.Is(err, context.DeadlineExceeded) {
+		if got, err := delivery.Settle(ctx, session, model.Session{}, "token", nil); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})

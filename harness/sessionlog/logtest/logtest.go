@@ -6,19 +6,19 @@ import (
 	"os"
 	"testing"
 
-	"rouse/harness"
+	"rouse/harness/sessionlog"
 )
 
 // FuzzUnknownRecords checks that an unknown record changes nothing, wherever it
 // comes. It starts from the log that the calling package recorded.
-func FuzzUnknownRecords(f *testing.F, begin func() harness.LogFormat) {
+func FuzzUnknownRecords(f *testing.F, begin func() sessionlog.Format) {
 	recorded, err := os.ReadFile("testdata/logs/wakes.jsonl")
 	if err != nil {
 		f.Fatal(err)
 	}
 	f.Add(recorded)
 	f.Fuzz(func(t *testing.T, log []byte) {
-		format, seen := begin(), harness.Transcript{Token: "cue002"}
+		format, seen := begin(), sessionlog.Transcript{Token: "cue002"}
 		for line := range bytes.Lines(log) {
 			format.Read(&seen, line)
 			before := seen

@@ -1,4 +1,4 @@
-package harness
+package proc
 
 import (
 	"fmt"
@@ -7,21 +7,21 @@ import (
 	"strings"
 )
 
-func lookUpProcess(pid int) (process Process, parent int) {
+func lookUp(pid int) (process ID, parent int) {
 	// Places among the fields of proc_pid_stat(5) that follow the command's name.
 	const state, parentID, startTime = 0, 1, 19
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	text := string(stat)
 	fields := strings.Fields(text[strings.LastIndexByte(text, ')')+1:])
 	if len(fields) <= startTime || fields[state] == "Z" {
-		return Process{}, 0
+		return ID{}, 0
 	}
 	parent, _ = strconv.Atoi(fields[parentID])
-	return Process{PID: pid, Start: fields[startTime]}, parent
+	return ID{PID: pid, Start: fields[startTime]}, parent
 }
 
 // Argv returns the process's command line, or nil.
-func (p Process) Argv() []string {
+func (p ID) Argv() []string {
 	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", p.PID))
 	return splitAtNUL(line)
 }

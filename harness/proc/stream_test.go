@@ -1,4 +1,4 @@
-package harness_test
+package proc_test
 
 import (
 	"io"
@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"rouse/harness"
+	"rouse/harness/proc"
 )
 
 func TestEventsSurviveNoiseAndALineOfAnyLength(t *testing.T) {
 	huge := strings.Repeat("x", 1<<20)
 	parts := []io.Reader{strings.NewReader("A banner\n\n{\"n\":1}\r\n{\"n\":2,\"text\":\"" + huge + "\"}\n{\"n\":3,\"text\":\"")}
-	for range 2 * harness.MaxEventBytes / len(huge) {
+	for range 2 * proc.MaxEventBytes / len(huge) {
 		parts = append(parts, strings.NewReader(huge))
 	}
 	parts = append(parts, strings.NewReader("\"}\n{\"text\":[],\"n\":4}"))
@@ -22,7 +22,7 @@ func TestEventsSurviveNoiseAndALineOfAnyLength(t *testing.T) {
 		Text string
 	}
 	var got []int
-	for e := range harness.TurnEvents[event](io.MultiReader(parts...)) {
+	for e := range proc.Events[event](io.MultiReader(parts...)) {
 		got = append(got, e.N)
 	}
 	if want := []int{1, 2, 4}; !slices.Equal(got, want) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -19,8 +20,8 @@ import (
 // same process; --resume gives it a new process, but the same id.
 type sessionLink struct {
 	// Home is Claude Code's own folder.
-	Home    string          `json:"home"`
-	Process harness.Process `json:"process,omitzero"`
+	Home    string  `json:"home"`
+	Process proc.ID `json:"process,omitzero"`
 	id      string
 }
 
@@ -30,13 +31,11 @@ func sessionLinkOf(s model.Session) sessionLink {
 	if projects := filepath.Dir(filepath.Dir(s.Log)); link.Home == "" && filepath.Base(projects) == "projects" {
 		link.Home = filepath.Dir(projects)
 	}
-	link.Home = cmp.Or(link.Home, configHome(os.Getenv))
+	link.Home = cmp.Or(link.Home, configHome(os.Environ()))
 	return link
 }
 
-func configHome(getenv func(string) string) string {
-	return cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(getenv("HOME"), ".claude"))
-}
+func configHome(env []string) string { return harness.Home(env, "CLAUDE_CONFIG_DIR", ".claude") }
 
 // statusFile is what a running Claude Code says of itself.
 type statusFile struct {
@@ -47,17 +46,17 @@ type statusFile struct {
 	MessagingSocketPath string
 
 	// process is zero if it has ended: a killed one leaves its file behind.
-	process harness.Process
+	process proc.ID
 }
 
 func (l sessionLink) statusDir() string { return filepath.Join(l.Home, "sessions") }
 
-func (l sessionLink) statusPath(process harness.Process) string {
+func (l sessionLink) statusPath(process proc.ID) string {
 	return filepath.Join(l.statusDir(), fmt.Sprint(process.PID, ".json"))
 }
 
 // halfWritten reports whether a running process is rewriting its status file.
-func (l sessionLink) halfWritten(process harness.Process) bool {
+func (l sessionLink) halfWritten(process proc.ID) bool {
 	data, err := os.ReadFile(l.statusPath(process))
 	return err == nil && !json.Valid(data) && process.Alive()
 }
@@ -68,7 +67,7 @@ func readStatusFile(path string) (status statusFile, ok bool) {
 		return status, false
 	}
 	// Only on Linux does the file give the start time as the kernel does.
-	if found := harness.ProcessOf(status.PID); runtime.GOOS != "linux" || cmp.Or(status.ProcStart, found.Start) == found.Start {
+	if found := proc.Lookup(status.PID); runtime.GOOS != "linux" || cmp.Or(status.ProcStart, found.Start) == found.Start {
 		status.process = found
 	}
 	return status, true

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/harness/tail"
 )
 
@@ -26,15 +27,15 @@ func (Sessions) Identify(ctx context.Context, c harness.Call) (harness.Caller, b
 	if c.Client != "claude-code" {
 		return harness.Caller{}, false
 	}
-	for process := range harness.Ancestors() {
-		link := sessionLink{Home: configHome(c.Getenv), Process: process}
+	for process := range proc.Ancestors() {
+		link := sessionLink{Home: configHome(c.Env), Process: process}
 		status, ok := link.status()
 		if !ok || status.process != process {
 			continue
 		}
-		session := harness.Linked(Format, status.logPath(link.Home), link)
+		session := harness.Linked(Name, status.logPath(link.Home), link)
 		// The variable keeps its value through /clear, and the status file does not.
-		session.ID = Format + "-" + cmp.Or(c.Getenv("CLAUDE_CODE_SESSION_ID"), status.SessionID)
+		session.ID = Name + "-" + cmp.Or(harness.Getenv(c.Env, "CLAUDE_CODE_SESSION_ID"), status.SessionID)
 		return harness.Caller{Session: session, Subagent: callingSubagent(ctx, session.Log, c.Meta)}, true
 	}
 	return harness.Caller{}, false
@@ -53,7 +54,7 @@ func callingSubagent(ctx context.Context, log string, rawMeta json.RawMessage) s
 	defer cancel()
 	subagents := filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
 	var caller string
-	harness.Follow(ctx, func() {
+	tail.Follow(ctx, func() {
 		if logsCall(log, meta.ToolUseID) {
 			cancel()
 			return

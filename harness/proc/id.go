@@ -1,4 +1,4 @@
-package harness
+package proc
 
 import (
 	"context"
@@ -16,29 +16,29 @@ const (
 	maxWrappers = 3
 )
 
-// Process identifies a process. Its start time tells it from a later one that
+// ID identifies a process. Its start time tells it from a later one that
 // was given the same id.
-type Process struct {
+type ID struct {
 	PID   int    `json:"pid"`
 	Start string `json:"start"`
 }
 
-// ProcessOf returns the running process with an id, or the zero Process.
-func ProcessOf(pid int) Process {
-	process, _ := lookUpProcess(pid)
+// Lookup returns the running process with an id, or the zero ID.
+func Lookup(pid int) ID {
+	process, _ := lookUp(pid)
 	return process
 }
 
 // Alive reports whether the process still runs.
-func (p Process) Alive() bool { return p.PID > 0 && ProcessOf(p.PID) == p }
+func (p ID) Alive() bool { return p.PID > 0 && Lookup(p.PID) == p }
 
 // Ancestors yields the processes that could have started this one as their MCP
 // server, nearest first.
-func Ancestors() iter.Seq[Process] {
-	return func(yield func(Process) bool) {
+func Ancestors() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
 		pid := os.Getppid()
 		for range 1 + maxWrappers {
-			process, parent := lookUpProcess(pid)
+			process, parent := lookUp(pid)
 			if process.PID == 0 || !yield(process) {
 				return
 			}
@@ -48,7 +48,7 @@ func Ancestors() iter.Seq[Process] {
 }
 
 // Exit signals once when the process has ended, unless ctx ends first.
-func (p Process) Exit(ctx context.Context) <-chan struct{} {
+func (p ID) Exit(ctx context.Context) <-chan struct{} {
 	ended := make(chan struct{}, 1)
 	go func() {
 		for p.Alive() {
@@ -58,7 +58,7 @@ func (p Process) Exit(ctx context.Context) <-chan struct{} {
 			case <-time.After(aliveEvery):
 			}
 		}
-		Signal(ended)
+		ended <- struct{}{}
 	}()
 	return ended
 }

@@ -15,7 +15,7 @@ import (
 func TestCheckNamesWhatIsWrongWithAnAgent(t *testing.T) {
 	t.Parallel()
 	for _, agent := range programs.Builtin() {
-		turnMust(t, programs.Check(agent))
+		must(t, programs.Check(agent))
 	}
 	for want, agent := range map[string]model.Agent{
 		`unknown harness "cloud"; use one of acp, claude, codex, command, dsh`: {Harness: "cloud"},
@@ -23,8 +23,8 @@ func TestCheckNamesWhatIsWrongWithAnAgent(t *testing.T) {
 		"harness command needs a program":                                      {Harness: "command"},
 		"harness claude needs a program":                                       {Harness: "claude", Command: []string{""}},
 	} {
-		turnContains(t, "error", fmt.Sprint(programs.Check(agent)), want)
-		turnContains(t, "the turn's error", newTurnSite(t).run(model.Turn{Agent: agent}).Error, want)
+		contains(t, "error", fmt.Sprint(programs.Check(agent)), want)
+		contains(t, "the turn's error", newTurnSite(t).run(model.Turn{Agent: agent}).Error, want)
 	}
 }
 
@@ -32,10 +32,10 @@ func TestAgentsAreFoundOnTheGivenPathAndOnlyProbeRunsThem(t *testing.T) {
 	t.Parallel()
 	site := newTurnSite(t)
 	for name, program := range map[string]string{"codex": "/bin/sh", "gemini": "/bin/sh", "dsh": os.DevNull} {
-		turnMust(t, os.Symlink(program, filepath.Join(site.tree, name)))
+		must(t, os.Symlink(program, filepath.Join(site.tree, name)))
 	}
 	env := []string{"PATH=" + site.tree}
-	turnEqual(t, "installed", fmt.Sprint(slices.Sorted(maps.Keys(programs.Installed(env)))), "[codex gemini]")
+	equal(t, "installed", fmt.Sprint(slices.Sorted(maps.Keys(programs.Installed(env)))), "[codex gemini]")
 
 	for want, agent := range map[string]model.Agent{
 		"claude is not on PATH":    {Harness: "claude"},
@@ -47,14 +47,14 @@ func TestAgentsAreFoundOnTheGivenPathAndOnlyProbeRunsThem(t *testing.T) {
 		site.tree + "/codex <nil>": {Harness: "command", Command: []string{"./codex", "-c", ": > ran"}},
 	} {
 		version, err := programs.Probe(t.Context(), agent, site.tree, env)
-		turnContains(t, "probe", fmt.Sprintf("%s %v", version, err), want)
+		contains(t, "probe", fmt.Sprintf("%s %v", version, err), want)
 	}
-	turnEqual(t, "a plain command was run", site.has("ran"), false)
+	equal(t, "a plain command was run", site.has("ran"), false)
 }
 
 func TestUnbindKeepsKeysAndSettings(t *testing.T) {
 	t.Parallel()
 	kept := []string{"ANTHROPIC_API_KEY=k", "CLAUDE_CODE_OAUTH_TOKEN=k", "CLAUDE_CONFIG_DIR=d", "CODEX_HOME=d", "DSH_HOME=d", "OPENCODE_CONFIG=f"}
 	bound := []string{"CLAUDECODE=1", "CLAUDE_CODE_MESSAGING_TOKEN=t", "CODEX_THREAD_ID=i", "DSH_SESSION_ID=i", "ROUSE_CONVERSATION=c"}
-	turnEqual(t, "environment", fmt.Sprint(programs.Unbind(slices.Concat(bound, kept))), fmt.Sprint(kept))
+	equal(t, "environment", fmt.Sprint(programs.Unbind(slices.Concat(bound, kept))), fmt.Sprint(kept))
 }

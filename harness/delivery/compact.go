@@ -1,20 +1,21 @@
-package harness
+package delivery
 
 import (
 	"context"
 	"errors"
 
+	"rouse/harness"
 	"rouse/model"
 )
 
 // CompactWhenIdle calls start once the session is idle, and waits for the end
 // of the compaction, which the session's log must count as a turn.
-func CompactWhenIdle(ctx context.Context, observer Observer, s model.Session, start func() error) error {
+func CompactWhenIdle(ctx context.Context, observer harness.Observer, s model.Session, start func() error) error {
 	ctx, finish := context.WithCancelCause(ctx)
 	defer finish(nil)
 	compacted := errors.New("compacted")
 	started, turnsBefore := false, 0
-	observer.Observe(ctx, s, Sought{}, func(sight Sight) {
+	observer.Observe(ctx, s, harness.Sought{}, func(sight harness.Sight) {
 		switch {
 		case ctx.Err() != nil:
 		case started && sight.Turns > turnsBefore && sight.Ending != nil:

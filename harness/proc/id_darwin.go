@@ -1,4 +1,4 @@
-package harness
+package proc
 
 import (
 	"encoding/binary"
@@ -7,17 +7,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func lookUpProcess(pid int) (process Process, parent int) {
+func lookUp(pid int) (process ID, parent int) {
 	const zombie = 5
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || pid <= 0 || info.Proc.P_stat == zombie {
-		return Process{}, 0
+		return ID{}, 0
 	}
-	return Process{PID: pid, Start: fmt.Sprint(info.Proc.P_starttime.Nano())}, int(info.Eproc.Ppid)
+	return ID{PID: pid, Start: fmt.Sprint(info.Proc.P_starttime.Nano())}, int(info.Eproc.Ppid)
 }
 
 // Argv returns the process's command line, or nil.
-func (p Process) Argv() []string {
+func (p ID) Argv() []string {
 	// The kernel gives a count, the executable's path, the arguments and the environment.
 	raw, err := unix.SysctlRaw("kern.procargs2", p.PID)
 	if err != nil || len(raw) < 4 {

@@ -1,4 +1,4 @@
-package harness
+package proc
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"os"
 	"strconv"
 	"time"
+
+	"rouse/harness"
 )
 
 // hangUpGrace lets a program save its conversation once its input is closed.
@@ -15,11 +17,11 @@ const hangUpGrace = time.Second
 
 const methodNotFound = -32601
 
-// TurnPeer is a program that speaks JSON-RPC on its standard streams. Messages
+// Peer is a program that speaks JSON-RPC on its standard streams. Messages
 // are handled one at a time by the caller's goroutine, so a burst waits in the
 // pipe, in order, and no queue can overflow.
-type TurnPeer struct {
-	*TurnProcess
+type Peer struct {
+	*Child
 	// Handle gets each notification and request. A request for which it returns
 	// nil is refused as unknown.
 	Handle func(method string, params json.RawMessage) (result any)
@@ -49,7 +51,7 @@ type PeerError struct {
 func (e *PeerError) Error() string { return e.Message }
 
 // StartPeer starts the program, which the caller must close.
-func (s TurnSpec) StartPeer(ctx context.Context) (*TurnPeer, error) {
+func (s Spec) StartPeer(ctx context.Context) (*Peer, error) {
 	theirs, ours, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -61,13 +63,13 @@ func (s TurnSpec) StartPeer(ctx context.Context) (*TurnPeer, error) {
 		ours.Close()
 		return nil, err
 	}
-	p := &TurnPeer{TurnProcess: process, stdin: ours, Handle: func(string, json.RawMessage) any { return nil }}
-	p.next, p.release = iter.Pull(TurnEvents[peerMessage](process.Stdout))
+	p := &Peer{Child: process, stdin: ours, Handle: func(string, json.RawMessage) any { return nil }}
+	p.next, p.release = iter.Pull(Events[peerMessage](process.Stdout))
 	return p, nil
 }
 
 // Close ends the program.
-func (p *TurnPeer) Close() {
+func (p *Peer) Close() {
 	p.stdin.Close()
 	defer time.AfterFunc(hangUpGrace, p.stop).Stop()
 	p.release()
@@ -75,10 +77,10 @@ func (p *TurnPeer) Close() {
 }
 
 // Notify sends a notification that has no parameters.
-func (p *TurnPeer) Notify(method string) { p.send(peerMessage{Method: method}) }
+func (p *Peer) Notify(method string) { p.send(peerMessage{Method: method}) }
 
 // Call sends a request, and handles what arrives until its answer. Result may be nil.
-func (p *TurnPeer) Call(method string, params, result any) error {
+func (p *Peer) Call(method string, params, result any) error {
 	data, err := json.Marshal(params)
 	if err != nil {
 		return err
@@ -99,14 +101,14 @@ func (p *TurnPeer) Call(method string, params, result any) error {
 			return nil
 		}
 		if err := json.Unmarshal(message.Result, result); err != nil {
-			return fmt.Errorf("%w: its answer to %s: %w", ErrNoOutcome, method, err)
+			return fmt.Errorf("%w: its answer to %s: %w", harness.ErrNoOutcome, method, err)
 		}
 		return nil
 	}
 }
 
 // Until handles what arrives until done reports true.
-func (p *TurnPeer) Until(done func() bool) error {
+func (p *Peer) Until(done func() bool) error {
 	for !done() {
 		if _, err := p.receive(); err != nil {
 			return err
@@ -115,7 +117,7 @@ func (p *TurnPeer) Until(done func() bool) error {
 	return nil
 }
 
-func (p *TurnPeer) receive() (peerMessage, error) {
+func (p *Peer) receive() (peerMessage, error) {
 	message, ok := p.next()
 	if !ok {
 		return message, p.NoOutcome()
@@ -136,7 +138,7 @@ func (p *TurnPeer) receive() (peerMessage, error) {
 	return message, err
 }
 
-func (p *TurnPeer) send(message peerMessage) {
+func (p *Peer) send(message peerMessage) {
 	message.Version = "2.0"
 	_ = json.NewEncoder(p.stdin).Encode(message) // if the program has gone, receive says why
 }

@@ -1,11 +1,13 @@
-package harness
+// Package sessionlog follows an interactive session's log, and says what it
+// shows. Each program supplies the [Format].
+package sessionlog
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"strings"
 
+	"rouse/harness"
 	"rouse/harness/tail"
 	"rouse/model"
 )
@@ -13,7 +15,7 @@ import (
 // Transcript is what a session's log has shown so far. A program's reader
 // tells it what each record means.
 type Transcript struct {
-	Sight
+	harness.Sight
 	Token string
 	// Foreign names a version that the reader does not know. No state that it
 	// finds in such a log is trusted.
@@ -21,7 +23,7 @@ type Transcript struct {
 }
 
 // Note records that text has come so far, if it is the wake.
-func (t *Transcript) Note(text string, progress Progress) {
+func (t *Transcript) Note(text string, progress harness.Progress) {
 	if t.Token != "" && strings.Contains(text, t.Token) {
 		t.Wake = max(t.Wake, progress)
 	}
@@ -30,67 +32,67 @@ func (t *Transcript) Note(text string, progress Progress) {
 // StartTurn records the start of a turn. An interruption may have left the one
 // before with no end.
 func (t *Transcript) StartTurn() {
-	if t.Wake == WakeBegun {
+	if t.Wake == harness.WakeBegun {
 		t.EndTurn(nil)
 	}
 	t.Set(model.SessionBusy, "")
 }
 
 // EndTurn records the end of a turn, which answers the wake if that has begun.
-func (t *Transcript) EndTurn(ending *TurnError) {
+func (t *Transcript) EndTurn(ending *harness.TurnError) {
 	if t.State != model.SessionIdle {
 		t.Turns++
 	}
 	t.Set(model.SessionIdle, "")
-	if t.Wake != WakeAnswered {
+	if t.Wake != harness.WakeAnswered {
 		t.Ending = ending
 	}
-	if t.Wake == WakeBegun {
-		t.Wake = WakeAnswered
+	if t.Wake == harness.WakeBegun {
+		t.Wake = harness.WakeAnswered
 	}
 }
 
-// LogFormat reads one program's records into a transcript, from any point in
+// Format reads one program's records into a transcript, from any point in
 // its log. It leaves the state unknown until a record settles it.
-type LogFormat interface {
+type Format interface {
 	Read(t *Transcript, record []byte)
 }
 
-// HeadedFormat is a [LogFormat] that needs a log's first record, wherever
+// HeadedFormat is a [Format] that needs a log's first record, wherever
 // reading starts. That record is nil if the log has none yet.
 type HeadedFormat interface {
 	ReadHeader(t *Transcript, first []byte)
 }
 
-// SessionLog follows the log of one session.
-type SessionLog struct {
-	fold logFold
+// Log follows the log of one session.
+type Log struct {
+	fold fold
 	// turns counts ends across every restart of the fold.
 	turns  int
 	looked bool
 }
 
-// NewSessionLog reads the log at path with a fresh format from begin each time
+// New reads the log at path with a fresh format from begin each time
 // that it has to start again.
-func NewSessionLog(path string, wake Sought, begin func() LogFormat) *SessionLog {
-	l := &SessionLog{fold: logFold{wake: wake, begin: begin}}
+func New(path string, wake harness.Sought, begin func() Format) *Log {
+	l := &Log{fold: fold{wake: wake, begin: begin}}
 	l.fold.log = tail.Log{Path: path, Reader: &l.fold}
 	return l
 }
 
 // Move goes on in another file.
-func (l *SessionLog) Move(path string) { l.fold.log.Path = path }
+func (l *Log) Move(path string) { l.fold.log.Path = path }
 
 // Look catches up with all that is on disk, and only then says what it shows.
-func (l *SessionLog) Look() Sight {
+func (l *Log) Look() harness.Sight {
 	l.fold.Turns, l.fold.restarted = 0, false
 	unfinished, err := l.fold.log.CatchUp()
 	sight := l.fold.Sight
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		sight = Unknown(l.fold.log.Path + " does not exist yet")
+		sight = harness.Unknown(l.fold.log.Path + " does not exist yet")
 	case err != nil:
-		sight = Unknown("cannot read the log: " + err.Error())
+		sight = harness.Unknown("cannot read the log: " + err.Error())
 	case l.fold.Foreign != "":
 		sight.Set(model.SessionUnknown, "rouse cannot read the log of "+l.fold.Foreign)
 	case unfinished && sight.State == model.SessionIdle:
@@ -107,25 +109,25 @@ func (l *SessionLog) Look() Sight {
 	return sight
 }
 
-// logFold is the [tail.Reader] behind a [SessionLog].
-type logFold struct {
+// fold is the [tail.Reader] behind a [Log].
+type fold struct {
 	Transcript
 	log       tail.Log
-	wake      Sought
-	begin     func() LogFormat
-	format    LogFormat
+	wake      harness.Sought
+	begin     func() Format
+	format    Format
 	restarted bool
 }
 
-func (f *logFold) Restart() {
-	f.Transcript = Transcript{Sight: Unknown("the log shows no turn yet"), Token: f.wake.Token}
+func (f *fold) Restart() {
+	f.Transcript = Transcript{Sight: harness.Unknown("the log shows no turn yet"), Token: f.wake.Token}
 	f.format, f.restarted = f.begin(), true
 	if headed, ok := f.format.(HeadedFormat); ok {
 		headed.ReadHeader(&f.Transcript, tail.First(f.log.Path))
 	}
 }
 
-func (f *logFold) Read(record []byte) {
+func (f *fold) Read(record []byte) {
 	if record == nil {
 		f.Set(model.SessionUnknown, "the log has a record that is too large to read")
 		return
@@ -133,42 +135,6 @@ func (f *logFold) Read(record []byte) {
 	f.format.Read(&f.Transcript, record)
 }
 
-func (f *logFold) Enough() bool {
-	return f.Foreign != "" || f.State != model.SessionUnknown && (!f.wake.Sent || f.Wake != WakeUnseen)
-}
-
-// Follow calls look at once and after each signal from any of changes, until
-// ctx ends.
-func Follow(ctx context.Context, look func(), changes ...<-chan struct{}) {
-	changed := make(chan struct{}, 1)
-	for _, source := range changes {
-		go relaySignals(ctx, source, changed)
-	}
-	for {
-		look()
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		}
-	}
-}
-
-func relaySignals(ctx context.Context, from <-chan struct{}, to chan<- struct{}) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-from:
-			Signal(to)
-		}
-	}
-}
-
-// Signal notes a change on a channel with room for one, without waiting.
-func Signal(changed chan<- struct{}) {
-	select {
-	case changed <- struct{}{}:
-	default:
-	}
+func (f *fold) Enough() bool {
+	return f.Foreign != "" || f.State != model.SessionUnknown && (!f.wake.Sent || f.Wake != harness.WakeUnseen)
 }

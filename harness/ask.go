@@ -56,7 +56,7 @@ func (r *TurnRecord) Ask(ctx context.Context, title string, wait time.Duration) 
 		select {
 		case <-ctx.Done():
 			return false
-		case <-time.After(time.Second):
+		case <-time.After(heartbeatEvery):
 			r.Alive() // waiting for the person is not a stall
 		case <-changed:
 			var verdict askVerdict

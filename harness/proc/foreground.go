@@ -1,34 +1,20 @@
-package harness
+package proc
 
 import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
+	"rouse/harness"
 	"rouse/model"
 )
 
-// Getenv returns a variable of the program's environment.
-func (l Launch) Getenv(name string) string { return getenv(l.Env, name) }
-
-func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // Foreground runs argv on this terminal, binds the session that describe makes
 // of its process, and returns its exit code as a shell would.
-func (l Launch) Foreground(ctx context.Context, argv []string, describe func(Process) model.Session) (int, error) {
-	path, err := FindProgram(argv[0], l.Dir, l.Env)
+func Foreground(ctx context.Context, l harness.Launch, argv []string, describe func(ID) model.Session) (int, error) {
+	path, err := Find(argv[0], l.Dir, l.Env)
 	if err != nil {
 		return 0, err
 	}
@@ -38,14 +24,13 @@ func (l Launch) Foreground(ctx context.Context, argv []string, describe func(Pro
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := exec.CommandContext(ctx, path, argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = l.Dir, l.Env, os.Stdin, os.Stdout, os.Stderr
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, exitGrace
+	cmd := Spec{Argv: argv, Dir: l.Dir, Env: l.Env, Stdin: os.Stdin}.command(ctx, path)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	if err := cmd.Start(); err != nil {
 		return 0, fmt.Errorf("cannot start %s: %w", argv[0], err)
 	}
 	go passOnSignals(ctx, signals, cmd.Process)
-	if err = l.Bind(describe(ProcessOf(cmd.Process.Pid))); err != nil {
+	if err = l.Bind(describe(Lookup(cmd.Process.Pid))); err != nil {
 		stop()
 	}
 	_ = cmd.Wait() // the exit status says it all

@@ -13,7 +13,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"rouse/harness"
+	"rouse/harness/tail"
 )
 
 const (
@@ -30,25 +30,29 @@ type socketClient struct {
 }
 
 type socketRequest struct {
-	ID     int          `json:"id,omitempty"`
-	Method string       `json:"method"`
-	Params socketParams `json:"params"`
+	ID     int        `json:"id,omitempty"`
+	Method string     `json:"method"`
+	Params callParams `json:"params"`
 }
 
-// socketParams has the parameters of every method that sessions need.
-type socketParams struct {
+var clientInfo = json.RawMessage(`{"name":"rouse","version":"1"}`)
+
+// callParams has the parameters of every method but those that open a thread.
+type callParams struct {
 	ClientInfo   json.RawMessage `json:"clientInfo,omitempty"`
 	Capabilities json.RawMessage `json:"capabilities,omitempty"`
 	ThreadID     string          `json:"threadId,omitempty"`
-	Input        []socketInput   `json:"input,omitempty"`
+	Input        []callInput     `json:"input,omitempty"`
 	ClientID     string          `json:"clientUserMessageId,omitempty"`
 	QueuedID     string          `json:"queuedSubmissionId,omitempty"`
 }
 
-type socketInput struct {
+type callInput struct {
 	Type string `json:"type"`
 	Text string `json:"text"`
 }
+
+func textInput(text string) []callInput { return []callInput{{Type: "text", Text: text}} }
 
 type socketMessage struct {
 	ID     int
@@ -57,7 +61,7 @@ type socketMessage struct {
 	Error  *struct{ Message string }
 }
 
-// socketResult has the results of those methods.
+// socketResult has the results of every method that sessions need.
 type socketResult struct {
 	Thread struct {
 		Path   string
@@ -94,8 +98,8 @@ func dialSocket(ctx context.Context, socket string, changed chan<- struct{}) (*s
 	conn.SetReadLimit(maxSocketAnswer)
 	c := &socketClient{conn: conn, answers: make(chan socketMessage, 1)}
 	go c.receive(changed)
-	_, err = c.call(ctx, "initialize", socketParams{
-		ClientInfo:   json.RawMessage(`{"name":"rouse","version":"1"}`),
+	_, err = c.call(ctx, "initialize", callParams{
+		ClientInfo:   clientInfo,
 		Capabilities: json.RawMessage(`{"experimentalApi":true}`),
 	})
 	if err == nil {
@@ -109,7 +113,7 @@ func dialSocket(ctx context.Context, socket string, changed chan<- struct{}) (*s
 }
 
 func (c *socketClient) receive(changed chan<- struct{}) {
-	defer harness.Signal(changed)
+	defer tail.Signal(changed)
 	defer close(c.answers)
 	defer c.closed.Store(true)
 	for {
@@ -123,12 +127,12 @@ func (c *socketClient) receive(changed chan<- struct{}) {
 		case "":
 			c.answers <- message
 		case "thread/status/changed", "thread/closed":
-			harness.Signal(changed)
+			tail.Signal(changed)
 		}
 	}
 }
 
-func (c *socketClient) call(ctx context.Context, method string, params socketParams) (socketResult, error) {
+func (c *socketClient) call(ctx context.Context, method string, params callParams) (socketResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, socketTimeout)
 	defer cancel()
 	c.calls++

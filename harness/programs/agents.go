@@ -14,6 +14,7 @@ import (
 	"rouse/harness/codex"
 	"rouse/harness/command"
 	"rouse/harness/dsh"
+	"rouse/harness/proc"
 	"rouse/model"
 )
 
@@ -39,7 +40,7 @@ func Installed(env []string) map[string]model.Agent {
 	// Every tree is a new folder, in which Gemini CLI would silently drop rouse's tools.
 	agents["gemini"] = model.Agent{Harness: "acp", Command: []string{"gemini", "--acp", "--skip-trust"}}
 	maps.DeleteFunc(agents, func(program string, _ model.Agent) bool {
-		_, err := harness.FindProgram(program, "", env)
+		_, err := proc.Find(program, "", env)
 		return err != nil
 	})
 	return agents

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"rouse/harness"
+	"rouse/harness/proc"
 )
 
 // Identify implements [harness.Supervisor].
@@ -20,11 +21,11 @@ func (Sessions) Identify(ctx context.Context, c harness.Call) (harness.Caller, b
 	if !strings.HasPrefix(c.Client, "codex") || json.Unmarshal(c.Meta, &meta) != nil || meta.ThreadID == "" {
 		return harness.Caller{}, false
 	}
-	home := cmp.Or(c.Getenv("CODEX_HOME"), filepath.Join(c.Getenv("HOME"), ".codex"))
+	home := harness.Home(c.Env, "CODEX_HOME", ".codex")
 	link := callerLink(home)
 	link.Thread = cmp.Or(meta.SessionID, meta.ThreadID)
-	caller := harness.Caller{Session: harness.Linked(Format, link.findLog(ctx, home), link)}
-	caller.Session.ID = Format + "-" + link.Thread
+	caller := harness.Caller{Session: harness.Linked(Name, link.findLog(ctx, home), link)}
+	caller.Session.ID = Name + "-" + link.Thread
 	if meta.ThreadID != link.Thread {
 		caller.Subagent = meta.ThreadID
 	}
@@ -34,12 +35,12 @@ func (Sessions) Identify(ctx context.Context, c harness.Call) (harness.Caller, b
 // callerLink learns from the command line of the Codex above this process
 // whether it is a server.
 func callerLink(home string) sessionLink {
-	for process := range harness.Ancestors() {
+	for process := range proc.Ancestors() {
 		argv := process.Argv()
 		if len(argv) == 0 || !strings.HasPrefix(filepath.Base(argv[0]), "codex") {
 			continue
 		}
-		if socket, ok := strings.CutPrefix(harness.FlagValue(argv, "--listen"), "unix://"); ok && slices.Contains(argv, "app-server") {
+		if socket, ok := strings.CutPrefix(proc.FlagValue(argv, "--listen"), "unix://"); ok && slices.Contains(argv, "app-server") {
 			return sessionLink{Socket: cmp.Or(socket, daemonSocket(home))}
 		}
 		return sessionLink{Process: process}
@@ -50,7 +51,7 @@ func callerLink(home string) sessionLink {
 func (l sessionLink) findLog(ctx context.Context, home string) string {
 	if client := l.dial(ctx); client != nil {
 		defer client.close()
-		result, _ := client.call(ctx, "thread/read", socketParams{ThreadID: l.Thread})
+		result, _ := client.call(ctx, "thread/read", callParams{ThreadID: l.Thread})
 		return result.Thread.Path
 	}
 	if found, _ := fs.Glob(os.DirFS(home), "sessions/*/*/*/rollout-*-"+l.Thread+".jsonl"); len(found) > 0 {

@@ -9,17 +9,17 @@ import (
 	"path/filepath"
 	"time"
 
-	"rouse/harness"
+	"rouse/harness/proc"
 )
 
 // privateServer is an app server that only this process knows of.
 type privateServer struct {
 	socket  string
-	process *harness.TurnProcess
+	process *proc.Child
 }
 
 // startPrivateServer adds --listen to spec, and returns once the server answers.
-func startPrivateServer(ctx context.Context, spec harness.TurnSpec) (*privateServer, error) {
+func startPrivateServer(ctx context.Context, spec proc.Spec) (*privateServer, error) {
 	dir, err := os.MkdirTemp("", "rouse-codex")
 	if err != nil {
 		return nil, err

@@ -1,10 +1,13 @@
-package harness
+// Package delivery sees a wake through an interactive session's own queue: it
+// sends it at idle, confirms it by its token and takes it back if it is parked.
+package delivery
 
 import (
 	"context"
 	"sync"
 	"time"
 
+	"rouse/harness"
 	"rouse/model"
 )
 
@@ -22,26 +25,26 @@ const (
 )
 
 // Deliver sends d once the session is idle, and waits for the turn that it starts.
-func Deliver(ctx context.Context, program Supervisor, s model.Session, d model.Delivery, env []string) (model.DeliveryResult, error) {
-	c := courier{program: program, session: s, env: env, wake: Sought{Token: d.AttemptID}, delivery: &d}
+func Deliver(ctx context.Context, program harness.Supervisor, s model.Session, d model.Delivery, env []string) (model.DeliveryResult, error) {
+	c := courier{program: program, session: s, env: env, wake: harness.Sought{Token: d.AttemptID}, delivery: &d}
 	return c.run(ctx)
 }
 
 // Settle waits for the end of an attempt that was begun earlier, and sends nothing.
-func Settle(ctx context.Context, program Supervisor, s model.Session, attemptID string, env []string) (model.DeliveryResult, error) {
-	c := courier{program: program, session: s, env: env, wake: Sought{Token: attemptID, Sent: true}, out: true}
+func Settle(ctx context.Context, program harness.Supervisor, s model.Session, attemptID string, env []string) (model.DeliveryResult, error) {
+	c := courier{program: program, session: s, env: env, wake: harness.Sought{Token: attemptID, Sent: true}, out: true}
 	return c.run(ctx)
 }
 
 // courier sees one attempt at a wake to its end.
 type courier struct {
-	program  Supervisor
+	program  harness.Supervisor
 	session  model.Session
 	env      []string
-	wake     Sought
+	wake     harness.Sought
 	delivery *model.Delivery // nil if nothing may be sent
 
-	sight Sight
+	sight harness.Sight
 	sends int
 	// out is set while the message may be with the session.
 	out bool
@@ -54,9 +57,9 @@ func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
 	defer observing.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	sights := make(chan Sight)
+	sights := make(chan harness.Sight)
 	observing.Go(func() {
-		c.program.Observe(ctx, c.session, c.wake, func(sight Sight) {
+		c.program.Observe(ctx, c.session, c.wake, func(sight harness.Sight) {
 			select {
 			case sights <- sight:
 			case <-ctx.Done():
@@ -95,9 +98,9 @@ func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
 // judge returns the attempt's result, if the latest sight decides it.
 func (c *courier) judge(ctx context.Context) *model.DeliveryResult {
 	switch state := c.sight.State; {
-	case c.sight.Wake == WakeAnswered:
+	case c.sight.Wake == harness.WakeAnswered:
 		return resultOfEnding(c.sight.Ending)
-	case state == model.SessionGone && c.sight.Wake == WakeBegun:
+	case state == model.SessionGone && c.sight.Wake == harness.WakeBegun:
 		return failedAttempt("the session ended before it had answered the wake")
 	case state == model.SessionGone:
 		c.withdraw(ctx) // a queue can outlive its program
@@ -137,7 +140,7 @@ func (c *courier) unstall(ctx context.Context) *model.DeliveryResult {
 		return failedAttempt("the session's state is unknown: " + c.sight.Why)
 	case state != model.SessionIdle:
 		return nil
-	case c.sight.Wake == WakeBegun:
+	case c.sight.Wake == harness.WakeBegun:
 		return resultOfEnding(nil) // an interruption can end a turn without a record
 	case c.stalled <= c.sight.Lag:
 		return nil
@@ -153,7 +156,7 @@ func (c *courier) takeBack(ctx context.Context) *model.DeliveryResult {
 		return c.send(ctx)
 	case withdrawn:
 		return lostAttempt("the wake was parked in the session's queue, and was taken back")
-	case c.delivery == nil && c.sight.Wake == WakeUnseen:
+	case c.delivery == nil && c.sight.Wake == harness.WakeUnseen:
 		return lostAttempt("the wake never reached the session")
 	case c.stalled >= arrivalTime:
 		return failedAttempt("the session did not take up the wake; see whether its settings refuse messages from outside")
@@ -161,7 +164,7 @@ func (c *courier) takeBack(ctx context.Context) *model.DeliveryResult {
 	return nil
 }
 
-func resultOfEnding(ending *TurnError) *model.DeliveryResult {
+func resultOfEnding(ending *harness.TurnError) *model.DeliveryResult {
 	if ending == nil {
 		return &model.DeliveryResult{Kind: model.WakeDelivered}
 	}

@@ -1,4 +1,4 @@
-package harness
+package proc
 
 import (
 	"bufio"
@@ -15,9 +15,9 @@ import (
 // file or command output comes near it, and no outcome rests on those.
 const MaxEventBytes = 32 << 20
 
-// TurnLines yields each line that is not blank, cut at [MaxEventBytes]. A line
+// Lines yields each line that is not blank, cut at [MaxEventBytes]. A line
 // is valid until the next.
-func TurnLines(stream io.Reader) iter.Seq[[]byte] {
+func Lines(stream io.Reader) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		reader := bufio.NewReaderSize(stream, 64<<10)
 		var line []byte
@@ -35,11 +35,11 @@ func TurnLines(stream io.Reader) iter.Seq[[]byte] {
 	}
 }
 
-// TurnEvents yields each line that is a JSON object. A field of another type
+// Events yields each line that is a JSON object. A field of another type
 // than expected stays zero, since unrelated events reuse names.
-func TurnEvents[Event any](stream io.Reader) iter.Seq[Event] {
+func Events[Event any](stream io.Reader) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
-		for line := range TurnLines(stream) {
+		for line := range Lines(stream) {
 			var event Event
 			if _, malformed := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &event)); !malformed && !yield(event) {
 				return

@@ -1,0 +1,73 @@
+package codex
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"rouse/harness"
+	"rouse/model"
+)
+
+// failure is why a turn failed, in the server's spelling.
+type failure struct {
+	Message string
+	// Info is a name, or an object with one member that may hold an HTTP status.
+	Info json.RawMessage `json:"codexErrorInfo"`
+}
+
+func (f failure) end() model.TurnEnd {
+	var detailed map[string]struct{ HTTPStatusCode int }
+	_ = json.Unmarshal(f.Info, &detailed) // a plain name has no detail
+	for name, detail := range detailed {
+		if detail.HTTPStatusCode == 0 && (strings.HasSuffix(name, "ConnectionFailed") || name == "responseStreamDisconnected") {
+			return model.TurnLimited
+		}
+		return harness.EndOfStatus(detail.HTTPStatusCode)
+	}
+	switch strings.Trim(string(f.Info), `"`) {
+	case "contextWindowExceeded":
+		return model.TurnOverflowed
+	case "unauthorized":
+		return model.TurnLoggedOut
+	case "usageLimitExceeded", "rateLimitExceeded", "serverOverloaded", "flexUnavailable", "policyCapacityUnavailable",
+		"apiKeySpendLimitExceeded", "projectSpendLimitExceeded", "organizationSpendLimitExceeded":
+		return model.TurnLimited
+	}
+	if strings.HasPrefix(f.Message, "stream disconnected before completion: error sending request") { // its name is "other"
+		return model.TurnLimited
+	}
+	return model.TurnFailed
+}
+
+// rateLimits is news of one of an account's limits.
+type rateLimits struct {
+	LimitID            string
+	Primary, Secondary limitWindow
+}
+
+type limitWindow struct {
+	UsedPercent float64
+	ResetsAt    int64
+}
+
+// resets holds when each limit that is used up lifts. An account has several,
+// and news of one says nothing of the rest.
+type resets map[string]model.Time
+
+func (r resets) note(limit rateLimits) {
+	r[limit.LimitID] = 0
+	for _, window := range []limitWindow{limit.Primary, limit.Secondary} {
+		if window.UsedPercent >= 100 {
+			r[limit.LimitID] = max(r[limit.LimitID], model.At(time.Unix(window.ResetsAt, 0)))
+		}
+	}
+}
+
+// last is when all will have lifted.
+func (r resets) last() (at model.Time) {
+	for _, reset := range r {
+		at = max(at, reset)
+	}
+	return at
+}
