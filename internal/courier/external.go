@@ -38,7 +38,7 @@ func (e external) Deliver(ctx context.Context, delivery model.Delivery) (model.D
 	}
 	launch := e.launch(header, e.session.Deliver)
 	input, _ := json.Marshal(delivery) // it is only text and a flag
-	launch.Stdin = append(input, '\n')
+	launch.Stdin = fmt.Appendf(nil, "%s\n", input)
 	if err := e.Engine.Start(engine.Run{Dir: header.Dir, ID: delivery.AttemptID}, launch); err != nil {
 		return model.DeliveryResult{}, err
 	}
