@@ -45,7 +45,7 @@ func (r *Repo) Build(ctx context.Context, base, tip string, keep, leave []Piece)
 	if len(b.unwanted(ends[1].id)) == 0 {
 		b.extend(ends[1])
 	} else {
-		byHand = h.madeByHand(ends[1].id)
+		byHand = h.madeByHand(ends[1].id, b.left)
 	}
 	// A step that conflicts is passed over: a dependent may have resolved that.
 	var passedOver []Piece
@@ -72,8 +72,9 @@ func (r *Repo) Build(ctx context.Context, base, tip string, keep, leave []Piece)
 }
 
 // madeByHand finds the commits on a result branch that bring no piece, oldest first.
-func (h history) madeByHand(tip string) (commits []commit) {
-	for c := h[tip]; len(c.parents) > 0; c = h[c.parents[0]] {
+// Those of a former base, which is to be left, are in the new one.
+func (h history) madeByHand(tip string, left set) (commits []commit) {
+	for c := h[tip]; len(c.parents) > 0 && !left[c.id]; c = h[c.parents[0]] {
 		if len(c.parents) == 1 && len(c.holds) == 0 {
 			commits = append(commits, c)
 		}

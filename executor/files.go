@@ -74,11 +74,11 @@ func copyIndex(from, to string) error {
 }
 
 func emptyDir(path string) error {
-	return errors.Join(removeAll(path), os.Mkdir(path, 0o777))
+	return errors.Join(RemoveAll(path), os.Mkdir(path, 0o777))
 }
 
-// removeAll also removes read-only folders, such as Go's module cache.
-func removeAll(path string) error {
+// RemoveAll also removes read-only folders, such as Go's module cache.
+func RemoveAll(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}

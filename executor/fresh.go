@@ -138,13 +138,13 @@ func (w *worktree) recycle(ctx context.Context, c commit) error {
 		return err
 	}
 	for _, dir := range found.nested {
-		err = errors.Join(err, removeAll(filepath.Join(w.Path, dir, ".git")))
+		err = errors.Join(err, RemoveAll(filepath.Join(w.Path, dir, ".git")))
 	}
 	for _, module := range found.submodules {
 		err = errors.Join(err, emptyDir(filepath.Join(w.Path, module.path)))
 	}
 	if dotGit := filepath.Join(w.Path, ".git"); isDir(dotGit) {
-		err = errors.Join(err, removeAll(dotGit))
+		err = errors.Join(err, RemoveAll(dotGit))
 	}
 	return errors.Join(err, w.link())
 }
@@ -153,7 +153,7 @@ func (w *worktree) create(ctx context.Context, c commit) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err := errors.Join(removeAll(w.Path), os.RemoveAll(w.file(ownIndex)), os.Mkdir(w.Path, 0o700)); err != nil {
+	if err := errors.Join(RemoveAll(w.Path), os.RemoveAll(w.file(ownIndex)), os.Mkdir(w.Path, 0o700)); err != nil {
 		return err
 	}
 	if err := errors.Join(w.link(), w.checkOut(ctx, c)); err != nil {

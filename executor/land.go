@@ -57,7 +57,7 @@ func (r *Repo) Land(ctx context.Context, l Landing, check Check) (Landed, error)
 	target, result, earlier := found[0], found[1], found[2]
 	switch {
 	case target.missing():
-		return Landed{}, model.Errorf(model.Refused, "there is no branch %q to land on; make it, or name another", l.Branch)
+		return Landed{}, model.Errorf(model.Refused, "there is no branch %q to land on; make it, or name another with --onto", l.Branch)
 	case result.missing():
 		return Landed{}, errNoCommit(l.Result)
 	case !earlier.missing():

@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,7 +50,7 @@ func (w *worktree) remove() error {
 	if err := w.beginChange(); err != nil {
 		return err
 	}
-	if err := removeAll(w.Path); err != nil {
+	if err := RemoveAll(w.Path); err != nil {
 		return err
 	}
 	crashpoint.At("tree-emptied")
@@ -70,7 +71,7 @@ func (r *Repo) rescue(ctx context.Context, t Tree, ref string, then func(*worktr
 	}
 	found, err := w.saveEdits(ctx, ref)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s stays until it can be saved: %w", w.Path, err)
 	}
 	if what := w.unsavable(ctx, found); len(what) > 0 {
 		return cmp.Or(ctx.Err(), model.Errorf(model.Refused,

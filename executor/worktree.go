@@ -103,7 +103,7 @@ func (w *worktree) beginChange() error {
 // tree's link to a repository that has moved.
 func (r *Repo) Intact(t Tree) bool {
 	w := r.worktree(t)
-	return w.notes.Head != "" && !w.notes.Changing && isDir(w.Path) && w.link() == nil
+	return w.notes.Head != "" && !w.notes.Changing && isDir(w.Path) && w.checkOwner() == nil && w.link() == nil
 }
 
 // open takes a tree for one operation, registering it with git if need be.
@@ -111,6 +111,9 @@ func (r *Repo) open(ctx context.Context, t Tree) (*worktree, error) {
 	w := r.worktree(t)
 	if inside, _ := filepath.Rel(w.Path, r.CommonDir); !filepath.IsAbs(w.Path) || filepath.IsLocal(inside) {
 		return nil, model.Errorf(model.InvalidInput, "%q cannot be a worktree: it must be an absolute path that does not hold the repository", t.Path)
+	}
+	if err := w.checkOwner(); err != nil {
+		return nil, err
 	}
 	if err := w.register(); err != nil {
 		return nil, fmt.Errorf("register the worktree %s: %w", w.Path, err)
@@ -199,6 +202,17 @@ func (w *worktree) unregister() error {
 		return err
 	}
 	return os.RemoveAll(w.draftDir())
+}
+
+// checkOwner refuses a tree of the repository that this one was copied from.
+func (w *worktree) checkOwner() error {
+	linked := strings.TrimPrefix(readLine(w.Path, ".git"), "gitdir: ")
+	theirs, err := os.Stat(linked)
+	if ours, _ := os.Stat(w.gitDir); err != nil || filepath.Base(linked) != filepath.Base(w.gitDir) || os.SameFile(ours, theirs) {
+		return nil
+	}
+	return model.Errorf(model.Refused, "%s belongs to the repository at %s, of which this is a copy; run rouse there, or remove that one first",
+		w.Path, filepath.Dir(filepath.Dir(linked)))
 }
 
 // link points the tree's .git file at its git directory.

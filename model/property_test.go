@@ -40,7 +40,9 @@ func TestAnyHistoryKeepsTheInvariants(t *testing.T) {
 	})
 }
 
-func pick[T any](t *rapid.T, from ...T) T { return from[rapid.IntRange(0, len(from)-1).Draw(t, "pick")] }
+func pick[T any](t *rapid.T, from ...T) T {
+	return from[rapid.IntRange(0, len(from)-1).Draw(t, "pick")]
+}
 
 func (w *walk) anyItem() WorkView { return pick(w.t, w.Snapshot().Work...) }
 

@@ -91,7 +91,7 @@ const (
 	DoTell       Verb = "tell"        // WorkIDs[0], Text
 	DoAdd        Verb = "add"         // Work; an empty id or agent gets a default
 	DoDrop       Verb = "drop"        // WorkIDs
-	DoLand       Verb = "land"        // Squash, Text as the squash's message
+	DoLand       Verb = "land"        // Onto, Squash, Text as the squash's message
 	DoAllow      Verb = "allow"       // WorkIDs[0], ID of the request if known
 	DoDeny       Verb = "deny"        // as allow
 	DoAddWake    Verb = "wake-add"    // ID, In, Every, Text
@@ -110,6 +110,7 @@ type Command struct {
 	In      time.Duration `json:"in,omitempty"`
 	Every   time.Duration `json:"every,omitempty"`
 	Squash  bool          `json:"squash,omitempty"`
+	Onto    string        `json:"onto,omitempty"`
 	// Env is the caller's environment, for the runs that the command leads to.
 	Env Env `json:"env,omitempty"`
 }

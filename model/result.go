@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -143,7 +144,7 @@ func (g *Graph) markAllMerged() {
 	}
 	if g.status() == GraphFinished {
 		dropped := setOf(g.header.Dropped)
-		for _, id := range g.closing.Finish.WorkIDs {
+		for _, id := range g.finish().WorkIDs {
 			g.markMerged(g.itemByID[id], dropped)
 		}
 		return
@@ -155,10 +156,10 @@ func (g *Graph) markAllMerged() {
 	}
 }
 
-func setOf(ids []string) map[string]bool {
-	set := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		set[id] = true
+func setOf[T comparable](members []T) map[T]bool {
+	set := make(map[T]bool, len(members))
+	for _, member := range members {
+		set[member] = true
 	}
 	return set
 }
@@ -192,15 +193,21 @@ func (g *Graph) Select(ids []string) (Selection, error) {
 			}
 		}
 	}
+	held := setOf(g.carriedBy(chosen))
+	return g.selection(chosen, func(it *item) bool { return held[it] }), nil
+}
+
+// carriedBy lists some items and all whose code they hold.
+func (g *Graph) carriedBy(ids []string) []*item {
 	held := map[*item]bool{}
-	for _, id := range chosen {
+	for _, id := range ids {
 		g.walkCarried(g.itemByID[id], func(it *item) bool {
 			seen := held[it]
 			held[it] = true
 			return !seen
 		})
 	}
-	return g.selection(chosen, func(it *item) bool { return held[it] }), nil
+	return slices.Collect(maps.Keys(held))
 }
 
 // resolve finds an item by its id or by the id of one of its records.
@@ -227,6 +234,9 @@ func (g *Graph) selection(ids []string, keeps func(*item) bool) Selection {
 		}
 	}
 	slices.Reverse(selection.Leave)
+	for _, base := range g.header.FormerBases {
+		selection.Leave = append(selection.Leave, Piece{Commit: base})
+	}
 	slices.SortFunc(kept, func(a, b *run) int { return cmp.Compare(a.record.Result, b.record.Result) })
 	for _, r := range kept {
 		selection.Keep = append(selection.Keep, r.piece())
@@ -248,6 +258,21 @@ func (g *Graph) Finish(request Request, fingerprint string, tip Tip) (Update, er
 func (g *Graph) FinishesByItself() bool {
 	return g.closing == nil && g.header.Supervisor.SessionID == "" && g.header.Unfinished == "" &&
 		g.tally.Total > 0 && g.tally.Succeeded == g.tally.Total && len(g.live) == 0
+}
+
+// OwnFinish is the request with which a plan finishes by itself.
+func (g *Graph) OwnFinish() Request {
+	var aside []string
+	for _, it := range g.items {
+		if r := it.last; it.Merge == MergeNever && !it.merged && r != nil && r.record.Commit != "" && r.record.Commit != r.Base {
+			aside = append(aside, it.ID)
+		}
+	}
+	finish := Finish{Reason: "every item succeeded", ByItself: true}
+	if len(aside) > 0 {
+		finish.Reason += fmt.Sprintf("; to take %s, name all that you want in %s", OneLine(List(aside), 400), g.command("finish"))
+	}
+	return Request{Finish: &finish}
 }
 
 // FailToFinish records why the graph could not finish by itself. It tries

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"strings"
 	"testing"
 
 	. "rouse/model" //nolint:revive // see fixture_test.go
@@ -73,10 +74,10 @@ func TestADropTakesDependentsAndLeavesNeeds(t *testing.T) {
 	refused(t, err, Refused, "still open")
 	b.finish()
 
-	drop := func(id string) Selection {
+	drop := func(id string) Removal {
 		selection, err := b.SelectDrop([]string{id})
 		same(t, err, nil)
-		b.do(func() { b.Drop(selection.WorkIDs, Tip{Commit: "rebuilt"}) })
+		b.do(func() { b.Drop(selection, Tip{Commit: "rebuilt"}) })
 		return selection
 	}
 	selection := drop("b")
@@ -87,4 +88,28 @@ func TestADropTakesDependentsAndLeavesNeeds(t *testing.T) {
 	b.do(func() { b.Land("main", "landed") })
 	_, err = b.SelectDrop([]string{"a"})
 	refused(t, err, Refused, "already landed")
+}
+
+func TestAnOperatorToldMoreAfterTheFinishKeepsWorkThatWasNotDropped(t *testing.T) {
+	b := newBench(t)
+	b.add(agent("merged"), agent("step"), agent("late", "step"), with(agent("aside"), merging(MergeNever)), agent("broken"), agent("blocked", "broken"))
+	b.succeed("merged", "step", "aside")
+	b.fail("late")
+	b.fail("broken")
+	b.finish()
+	removal, _ := b.SelectDrop([]string{"step"})
+	b.do(func() { b.Drop(removal, Tip{Commit: "rebuilt"}) })
+
+	successor := newBench(t)
+	for id, want := range map[string]struct{ brings, says string }{
+		"merged": {}, "aside": {brings: b.item("aside").Commit}, "broken": {brings: b.item("broken").Commit},
+		"step": {says: "was dropped"}, "late": {says: "was dropped"}, "blocked": {says: agent("blocked").Prompt},
+	} {
+		request, err := b.Tell(id, "More.")
+		same(t, err, nil)
+		successor.commit(request)
+		job := successor.end(id, Record{Outcome: RunSucceeded})
+		same(t, strings.Join(job.From[1:], ""), want.brings)
+		holds(t, job.Work.Prompt, "More.", want.says)
+	}
 }

@@ -68,6 +68,9 @@ func (g *Graph) Outgrow(plan []Work) ([]Work, error) {
 				needs = append(needs, id)
 			case work.When == WhenSettled || it.merged || it.status == Succeeded && it.Scratch:
 				work.Earlier = append(slices.Clip(work.Earlier), g.handoff(it))
+			case it.status == Succeeded:
+				return nil, Errorf(InvalidInput, "%s needs %s, which is not in the result of the finished graph %s; give %s a new id so that it runs again",
+					work.ID, id, g.header.ID, id)
 			default:
 				return nil, Errorf(InvalidInput, "%s needs %s, which is not in the result of the finished graph %s; edit %s so that it runs again",
 					work.ID, id, g.header.ID, id)
@@ -105,9 +108,7 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 	case g.status() == GraphStopped:
 		return Request{}, g.checkOpen()
 	case g.status() == GraphFinished:
-		work := Work{ID: it.ID, Prompt: text, Agent: op.first.Agent, Scratch: op.first.Scratch, Check: it.Check, Timeout: it.Timeout}
-		work.Conversation, work.Earlier = new(g.conversation(op)), []Handoff{g.handoff(it)}
-		return Request{Add: []Work{work}}, nil
+		return Request{Add: []Work{g.sequel(it, text)}}, nil
 	case it.canRetry():
 		return Request{Retry: []Redo{{WorkID: it.ID, Note: text}}}, nil
 	}
@@ -116,6 +117,27 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 		work.Merge = MergeNever
 	}
 	return Request{Add: []Work{work}}, nil
+}
+
+// sequel has a finished graph's operator go on in the successor, with its work
+// so far even if the result lacks it. Only what was dropped stays out.
+func (g *Graph) sequel(it *item, text string) Work {
+	op := it.operator
+	work := Work{
+		ID: it.ID, Prompt: text, Agent: op.first.Agent, Scratch: op.first.Scratch, Check: it.Check, Timeout: it.Timeout,
+		Conversation: new(g.conversation(op)), Earlier: []Handoff{g.handoff(it)},
+	}
+	switch saved := op.saved; {
+	case saved == nil || saved.item.merged || work.Scratch:
+	case g.holdsDropped(saved):
+		work.Prompt += "\n\nYour earlier work was dropped from the result, so it is not in your tree."
+	default:
+		work.Unmerged = saved.record.Commit
+	}
+	if it.status != Succeeded && work.Conversation.ID == "" {
+		work.Prompt = Head(work.Prompt+"\n\nYour task, which is not done yet:\n"+it.Prompt, max(MaxInstructionChars, len(text)))
+	}
+	return work
 }
 
 // FreeID returns stem-1, stem-2 or the first like them that is not in use. An

@@ -89,6 +89,9 @@ func (g *Graph) planTree(r *run, job *Job) {
 		if len(job.From) == 0 {
 			job.From = []string{g.header.Base}
 		}
+		if r.item.Unmerged != "" {
+			job.From = append(job.From, r.item.Unmerged)
+		}
 		return
 	}
 	job.From, job.InPlace = []string{cmp.Or(saved.record.Commit, saved.Start)}, r.operator.bound()
@@ -162,6 +165,8 @@ func (g *Graph) Begin(job Job, start string, conflicts []string) (Claim, error) 
 		if len(job.Bring) == 0 {
 			r.Start = job.Prior.Start
 		}
+	} else if r.item.Unmerged != "" {
+		r.Base = g.header.Base
 	}
 	g.saveRun(r)
 	return *r.Claim, nil

@@ -38,6 +38,8 @@ type Redo struct {
 type Finish struct {
 	WorkIDs []string `json:"workIds"`
 	Reason  string   `json:"reason,omitempty"`
+	// ByItself marks the finish of a plan that was all done.
+	ByItself bool `json:"byItself,omitempty"`
 }
 
 // Update is a request that was accepted: one row of the schedule.
@@ -220,7 +222,7 @@ func stopItem(target *item, stop Stop, revision int) []*item {
 }
 
 func (g *Graph) closeReason() string {
-	if finish := g.closing.Finish; finish != nil {
+	if finish := g.finish(); finish != nil {
 		return finish.Reason
 	}
 	i := slices.IndexFunc(g.closing.Stop, func(s Stop) bool { return s.WorkID == "" })

@@ -26,6 +26,8 @@ type Work struct {
 	Earlier []Handoff `json:"earlier,omitempty"`
 	// Conversation continues one that an operator of an earlier graph began.
 	Conversation *Conversation `json:"conversation,omitempty"`
+	// Unmerged is that operator's last commit, if the earlier result lacks it.
+	Unmerged string `json:"unmerged,omitempty"`
 	// Replaces names the item that this one supersedes. Its own id makes it a
 	// new version under the same name.
 	Replaces string `json:"replaces,omitempty"`

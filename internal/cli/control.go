@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,9 @@ func (a *app) do(ctx context.Context, c model.Command) error {
 	// A mistyped name should start no host.
 	if _, err := a.overview(ctx, c.GraphID); err != nil {
 		return err
+	}
+	if c.Verb == model.DoPause || c.Verb == model.DoStop {
+		a.seat.FirstMemory, _ = json.Marshal(hostMemory{Halting: c.GraphID}) // plain data
 	}
 	c.Env = os.Environ()
 	receipt, err := a.seat.OnDemand().Do(ctx, c)
@@ -72,7 +76,8 @@ func (a *app) steerCommands() []*cobra.Command {
 			Long: `Choose the results, stop what is left and close the graph. The result branch
 keeps the items named and what they need: by default all that succeeded, less
 those with merge: false. If that branch conflicts or fails its check, the finish
-is refused.`,
+is refused. A plan that has finished by itself can still be given a choice that
+names an item with merge: false.`,
 			Example: "  rouse finish rename-api\n  rouse finish parser attempt-2",
 		}),
 	}
@@ -133,6 +138,7 @@ item. If that branch has moved, the merge is checked again first. It is refused
 rather than touch uncommitted edits.`,
 		Example: "  rouse land rename-api\n  rouse land rename-api --squash -m \"Rename Client.Do to Client.Send\"",
 	})
+	command.Flags().StringVar(&land.Onto, "onto", "", "the `BRANCH` to land on, in place of the one that the graph began on")
 	command.Flags().BoolVar(&land.Squash, "squash", false, "make one commit")
 	command.Flags().StringVarP(&land.Text, "message", "m", "", "the squashed commit's `MESSAGE`; implies --squash")
 	command.PreRun = func(*cobra.Command, []string) { land.Squash = land.Squash || land.Text != "" }

@@ -83,10 +83,11 @@ func (p *printer) facts(facts []fact) {
 }
 
 func graphFacts(g model.Overview) []fact {
+	origin := cmp.Or(when(g.Predecessor != "", ", the result of "+g.Predecessor), when(g.BaseBranch != "", " on "+g.BaseBranch))
 	return []fact{
 		{"Reason", g.Reason},
 		{"Goal", g.Goal},
-		{"Base", phrases(model.ShortCommit(g.Base)+when(g.BaseBranch != "", " on "+g.BaseBranch), when(g.EditsLeftOut, "without your uncommitted edits"))},
+		{"Base", phrases(model.ShortCommit(g.Base)+origin, when(g.EditsLeftOut, "without your uncommitted edits"))},
 		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), g.Result.Verdict()))},
 		{"Landed", when(g.Landed != "", "as "+model.ShortCommit(g.Landed))},
 	}
@@ -133,8 +134,8 @@ func nextSteps(g model.Overview, hosted bool) []string {
 	switch {
 	case g.Successor != "" && g.Landed == "":
 		step(true, "The work goes on in a successor: see "+typed("status", g.Successor)+".")
-	case g.Status == model.GraphFinished && g.Landed == "" && hasResult(g):
-		step(true, "Review with "+typed("diff", id)+", then merge with "+typed("land", id)+".")
+	case g.Status == model.GraphFinished && g.Landed == "" && (hasResult(g) || g.Predecessor != ""):
+		step(true, "Review with "+typed("diff", id)+", then merge with "+typed("land", id)+when(g.BaseBranch == "", " and --onto BRANCH")+".")
 	case g.Status.Closed():
 		step(g.Landed != "" && !g.TornDown, typed("gc", id)+" removes its worktrees and keeps its branches.")
 		step(g.Status == model.GraphStopped, "What its runs left is saved on the branches under rouse/"+model.Slug(id)+"/.")

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,10 @@ func (a *app) logsCommand() *cobra.Command {
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
 			req := model.OutputRequest{WorkRef: workRef(args), Wait: follow}
-			return a.seat.Await(ctx, func() error { return a.printOutput(ctx, &req) })
+			sayNoHost := sync.OnceFunc(func() {
+				a.errOut.line(faint("rouse: no host is running; this goes on once " + typed("wait", req.GraphID) + " starts one"))
+			})
+			return a.seat.Await(ctx, func() error { return a.printOutput(ctx, &req, sayNoHost) })
 		}),
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the item has ended")
@@ -30,7 +34,7 @@ func (a *app) logsCommand() *cobra.Command {
 
 // printOutput prints what there is and advances req. It returns
 // [api.ErrNoHost] if req is to wait for more and there is no host to wait with.
-func (a *app) printOutput(ctx context.Context, req *model.OutputRequest) error {
+func (a *app) printOutput(ctx context.Context, req *model.OutputRequest, sayNoHost func()) error {
 	for a.out.err == nil {
 		var hosted bool
 		chunk, err := seat.Read(ctx, a.seat, func(r api.Reader) (model.Output, error) {
@@ -49,6 +53,7 @@ func (a *app) printOutput(ctx context.Context, req *model.OutputRequest) error {
 		case chunk.Done, chunk.Text == "" && !req.Wait:
 			return nil
 		case chunk.Text == "" && !hosted:
+			sayNoHost()
 			return api.ErrNoHost
 		}
 	}

@@ -35,12 +35,18 @@ func (a *app) open(dir string) error {
 	return nil
 }
 
-func openHost(repo *executor.Repo, memory json.RawMessage) (seat.Host, error) {
-	options := host.Options{Repo: repo}
-	if err := json.Unmarshal(memory, &options.Envs); err != nil {
+// hostMemory is what a host is told as it starts.
+type hostMemory struct {
+	Envs    host.Envs
+	Halting string
+}
+
+func openHost(repo *executor.Repo, encoded json.RawMessage) (seat.Host, error) {
+	var memory hostMemory
+	if err := json.Unmarshal(encoded, &memory); err != nil {
 		return nil, err
 	}
-	h, err := host.Open(options)
+	h, err := host.Open(host.Options{Repo: repo, Envs: memory.Envs, Halting: memory.Halting})
 	return seatedHost{h}, err
 }
 
@@ -49,7 +55,7 @@ type seatedHost struct{ *host.Host }
 
 func (h seatedHost) Close() (json.RawMessage, error) {
 	envs, closeErr := h.Host.Close()
-	memory, err := json.Marshal(envs)
+	memory, err := json.Marshal(hostMemory{Envs: envs})
 	return memory, errors.Join(closeErr, err)
 }
 

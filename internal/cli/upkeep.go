@@ -93,10 +93,11 @@ Their saved work stays on its branches.`,
 			switch {
 			case err != nil:
 				return err
-			case len(c.GraphIDs) == 0:
+			case len(c.GraphIDs)+c.Trees == 0:
 				a.out.linef("Nothing to remove.")
 			default:
-				a.out.linef("%s %s and the run files of %s.", cmp.Or(when(dryRun, "Would remove"), "Removed"), model.Count(c.Trees, "worktree"), model.List(c.GraphIDs))
+				a.out.linef("%s %s%s.", cmp.Or(when(dryRun, "Would remove"), "Removed"), model.Count(c.Trees, "worktree"),
+					when(len(c.GraphIDs) > 0, " and the run files of "+model.List(c.GraphIDs)))
 			}
 			a.out.section("Kept", c.Kept...)
 			return nil

@@ -127,6 +127,12 @@ func TestAfterAShutdownRunsCarryOnAndNobodyTakesOver(t *testing.T) {
 			s := r.status("g")
 			equal(t, "host", s.HostPID, 0)
 			r.expect(s, "a:running b:waiting")
+			if name == "shutdown" {
+				// The host that a pause starts must not get ahead of it.
+				r.rouse("pause", "g")
+				r.expect(r.untilItem("g", "a", model.Succeeded), "a:succeeded b:waiting")
+				r.rouse("resume", "g")
+			}
 			r.rouse("wait", "g")
 			equal(t, "starts", r.scratch("started"), "a\nb\n")
 		})

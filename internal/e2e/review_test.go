@@ -121,7 +121,7 @@ func TestAFinishedGraphGoesOnInSuccessorsThatLandTogether(t *testing.T) {
 	grown := r.plan(plan + "\n- {id: b, needs: a, run: cp a b}")
 	r.contains(r.rouse("run", grown), "g-3")
 	r.contains(r.rouse("run", grown), "nothing new")
-	r.contains(r.exits(1, "drop", "g", "a"), "g-2")
+	r.contains(r.rouse("diff", "g-3"), "--- /dev/null\n+++ b/a", "+++ b/b")
 
 	r.contains(r.rouse("land", "g-3"), "3 commits")
 	equal(t, "landed", r.sh("cat b"), "1 \n2 again")
@@ -131,6 +131,44 @@ func TestAFinishedGraphGoesOnInSuccessorsThatLandTogether(t *testing.T) {
 	r.rouse("tell", "g", "a", "Once more.")
 	r.rouse("wait", "g-4")
 	r.contains(r.rouse("land", "g-4"), "1 commit")
+}
+
+func TestADropReachesThroughSuccessors(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("check: test ! -e e -o -e i-v")
+	r.part("a", `echo $N >>a`)
+	const plan = "work:\n- {id: a, prompt: Begin.}\n- {id: i, each: [v, w], run: touch $ROUSE_WORK}"
+	r.rouse("run", r.plan(plan))
+	r.rouse("tell", "g", "a", "Add a line.")
+	r.rouse("wait", "g-2")
+	r.rouse("run", r.plan(plan+"\n- {id: c, needs: i-w, run: touch c}\n- {id: j, each: [d, e], run: touch $ROUSE_ITEM}"))
+
+	before := r.sh("git branch -v")
+	r.contains(r.exits(1, "drop", "g", "i-v"), "the check fails")
+	equal(t, "branches after a refusal", r.sh("git branch -v"), before)
+	r.contains(r.rouse("drop", "g", "i-w"), "dropped i-w, c;", "g-3 is rebuilt")
+	r.rouse("drop", "g-3", "j-d")
+	equal(t, "result", r.filesOf("rouse/g-3/result"), "README a e i-v")
+	r.contains(r.rouse("land", "g-3"), "4 commits")
+	equal(t, "landed", r.sh("git ls-files | xargs; cat a"), "README a e i-v\n1\n2")
+}
+
+func TestAlternativesCanBeChosenOnceAPlanHasFinishedByItself(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.sh("git switch -q --detach")
+	r.contains(r.rouse("run", r.plan("work: [{id: try, each: [1, 2], merge: false, run: 'echo $ROUSE_ITEM >answer'}]")), "rouse finish g")
+	r.exits(1, "finish", "g")
+	r.rouse("finish", "g", "try-1")
+	r.rouse("finish", "g", "try-2")
+	r.contains(r.exits(1, "land", "g"), "--onto")
+	r.exits(2, "land", "g", "--onto", "rouse/g/result")
+	r.sh("git switch -q rouse/g/result; touch mine; git add mine; git commit -qm mine; git switch -q --detach")
+	r.contains(r.rouse("diff", "g"), "b/mine")
+	r.rouse("land", "g", "--onto", "main")
+	equal(t, "landed", r.sh("git show main:answer; git log -1 --format=%s main"), "2\ng: edits made by hand on the result branch")
+	r.exits(1, "finish", "g", "try-1")
 }
 
 func TestAFollowUpWaitsItsTurnInTheSameTree(t *testing.T) {

@@ -50,6 +50,18 @@ func TestARepositoryMovedMidRunLosesNothing(t *testing.T) {
 	equal(t, "starts", r.scratch("started"), "a\nb\n")
 }
 
+func TestACopyOfTheRepositoryLeavesTheOriginalsTreesAlone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("setup: touch generated")
+	r.contains(r.rouse("run", r.plan("work: [{id: a, run: touch a}]")), "setup changes generated")
+	tree := r.status("g").item("a").Worktree
+	r.sh("cp -R . $T/copy")
+	r.contains(r.rouse("-C", r.T+"/copy", "gc"), "of which this is a copy")
+	r.rouse("-C", r.T+"/copy", "shutdown")
+	equal(t, "the tree's repository", r.sh("git -C "+tree+" rev-parse --git-common-dir"), r.Repo+"/.git")
+}
+
 func TestAHostOutlivesItsBinary(t *testing.T) {
 	if t.Parallel(); runtime.GOOS != "linux" {
 		t.Skip("only Linux can run a program whose file has gone")

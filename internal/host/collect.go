@@ -77,7 +77,7 @@ func (h *Host) tearDown(ctx context.Context, graphID string, dryRun bool, collec
 		if collected.GraphIDs = append(collected.GraphIDs, graphID); dryRun {
 			return nil
 		}
-		return errors.Join(os.RemoveAll(header.Dir), h.forgetSessions(graphID), h.site.Change(graphID, (*model.Graph).TearDown))
+		return errors.Join(executor.RemoveAll(header.Dir), h.forgetSessions(graphID), h.site.Change(graphID, (*model.Graph).TearDown))
 	})
 }
 

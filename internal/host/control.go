@@ -10,6 +10,7 @@ import (
 	"rouse/harness/programs"
 	"rouse/internal/engine"
 	"rouse/internal/plan"
+	"rouse/internal/result"
 	"rouse/internal/site"
 	"rouse/model"
 )
@@ -147,7 +148,7 @@ func (h *Host) retry(command model.Command) (message string, err error) {
 			ids = g.Retryable()
 		}
 		if len(ids) == 0 && !g.Closed() {
-			return model.Errorf(model.Refused, "no item of graph %s has failed or been interrupted", command.GraphID)
+			return model.Errorf(model.Refused, "no item of graph %s has failed or been interrupted; name any stopped item that is to run again", command.GraphID)
 		}
 		var request model.Request
 		for _, id := range ids {
@@ -168,11 +169,25 @@ func whenResumed(g *model.Graph) string {
 
 func (h *Host) finish(ctx context.Context, command model.Command) (string, error) {
 	request := model.Request{Finish: &model.Finish{WorkIDs: command.WorkIDs, Reason: cmp.Or(command.Text, "finished by hand")}}
-	if _, err := h.driver(command.GraphID).Keeper.Finish(ctx, request, ""); err != nil {
+	if err := h.selectResults(ctx, command.GraphID, request); err != nil {
 		return "", err
 	}
 	err := cmp.Or(h.endingTurn(command.GraphID, func(*model.Graph) error { return nil }), h.saved(ctx, command.GraphID))
 	return "finished graph " + command.GraphID + ": " + h.describeResult(command.GraphID), err
+}
+
+func (h *Host) selectResults(ctx context.Context, graphID string, request model.Request) error {
+	keeper := h.driver(graphID).Keeper
+	if late, _ := site.Read(h.store, graphID, func(g *model.Graph) (bool, error) { return g.IsChoice(request.Finish.WorkIDs), nil }); !late {
+		_, err := keeper.Finish(ctx, request, "")
+		return err
+	}
+	h.naming.Lock() // no successor may be built on the result meanwhile
+	defer h.naming.Unlock()
+	if line, _ := h.lineage(graphID); len(line) > 1 {
+		return model.Errorf(model.Refused, "graph %s is built on the result of %s; `rouse tell` an item to bring its work there", line[1].GraphID, graphID)
+	}
+	return keeper.Choose(ctx, *request.Finish)
 }
 
 func (h *Host) describeResult(graphID string) string {
@@ -186,11 +201,17 @@ func (h *Host) drop(ctx context.Context, command model.Command) (string, error) 
 	}
 	h.naming.Lock() // no successor may be built on the result meanwhile
 	defer h.naming.Unlock()
-	if line, err := h.lineage(command.GraphID); err == nil && len(line) > 1 {
-		return "", model.Errorf(model.Refused, "graph %s is built on the result of %s, which can no longer change; revert the item there", line[1].GraphID, line[0].GraphID)
+	line, err := h.lineage(command.GraphID)
+	if err != nil {
+		return "", err
 	}
-	dropped, err := h.driver(command.GraphID).Keeper.Drop(ctx, command.WorkIDs)
-	return "dropped " + model.List(dropped) + "; now " + h.describeResult(command.GraphID), err
+	var successors []*result.Keeper
+	var rebuilt string
+	for _, graph := range line[1:] {
+		successors, rebuilt = append(successors, h.driver(graph.GraphID).Keeper), rebuilt+"; "+graph.GraphID+" is rebuilt on it"
+	}
+	dropped, err := h.driver(command.GraphID).Keeper.Drop(ctx, command.WorkIDs, successors)
+	return "dropped " + model.List(dropped) + "; now " + h.describeResult(command.GraphID) + rebuilt, err
 }
 
 func (h *Host) land(ctx context.Context, command model.Command) (string, error) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"rouse/boltstore"
 	"rouse/executor"
@@ -27,7 +28,12 @@ type Options struct {
 	Envs   Envs
 	Engine engine.Engine
 	Clock  site.Clock
+	// Halting is the graph that this host was started to pause or stop. Nothing
+	// in it starts before that command has had time to arrive.
+	Halting string
 }
+
+const haltingPatience = 5 * time.Second
 
 // Host is the in-process [api.Host].
 type Host struct {
@@ -79,7 +85,11 @@ func Open(options Options) (*Host, error) {
 		}
 	}
 	for _, graph := range open {
-		h.committed(graph.GraphID)
+		if graph.GraphID == options.Halting {
+			context.AfterFunc(h.life, s.Clock.Alarm(s.Clock.Now().Add(haltingPatience), func() { h.committed(graph.GraphID) }))
+		} else {
+			h.committed(graph.GraphID)
+		}
 	}
 	return h, nil
 }

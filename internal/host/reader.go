@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"unicode/utf8"
@@ -95,14 +96,30 @@ func (r *Reader) Detail(ctx context.Context, ref model.WorkRef) (model.Detail, e
 
 // Diff implements [api.Reader].
 func (r *Reader) Diff(ctx context.Context, ref model.WorkRef) (string, error) {
-	trace, _, err := r.trace(ref)
+	trace, header, err := r.trace(ref)
 	switch {
 	case err != nil || trace.Base == "":
 		return "", err
+	case ref.WorkID == "":
+		return r.diffToLand(ctx, header)
 	case trace.Commit == "":
 		return r.repo.DiffTree(ctx, executor.Tree{Path: trace.Tree}, trace.Base)
 	}
 	return r.repo.Diff(ctx, trace.Base, trace.Commit)
+}
+
+// diffToLand takes in what lands with a result: the person's own commits on its
+// branch, and the graphs before it.
+func (r *Reader) diffToLand(ctx context.Context, header model.Header) (string, error) {
+	base := header.Base
+	for g, err := r.store.Overview(header.Predecessor); err == nil && g.Landed == header.Landed; g, err = r.store.Overview(g.Predecessor) {
+		base = g.Base
+	}
+	tip, err := r.repo.Tip(ctx, header.Result.Branch)
+	if err != nil {
+		return "", err
+	}
+	return r.repo.Diff(ctx, base, cmp.Or(tip, header.Result.Commit))
 }
 
 // Output implements [api.Reader].

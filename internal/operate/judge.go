@@ -16,7 +16,9 @@ import (
 
 type setupFailure struct{ output string }
 
-func (f setupFailure) Error() string { return "setup failed: " + model.LastLine(f.output) }
+func (f setupFailure) Error() string {
+	return "setup failed: " + model.LastLine(f.output) + " (a change to `setup` counts once the plan is run again)"
+}
 
 // failed is the record of a run that could not start.
 func failed(cause error) model.Record {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"rouse/executor"
 	"rouse/executor/crashpoint"
@@ -21,7 +22,8 @@ type Crew struct {
 	*site.Site
 	GraphID string
 
-	checkout checkoutWatch
+	checkout   checkoutWatch
+	firstSetup sync.Once
 }
 
 // task is one claim in hand.

@@ -60,8 +60,21 @@ func (t *task) renew(ctx context.Context) (executor.Start, error) {
 	setup, err := t.Do(ctx, t.header, t.chore("setup", script))
 	if err == nil && !setup.Passed {
 		err = setupFailure{setup.Output}
+	} else if err == nil && script != "" {
+		t.firstSetup.Do(func() { err = t.flagSetupEdits(ctx) })
 	}
 	return start, err
+}
+
+// flagSetupEdits tells the person of files that will pass for every item's work.
+func (t *task) flagSetupEdits(ctx context.Context) error {
+	after, _ := t.Repo.Base(ctx, t.job.Tree, "") // a tree that cannot be read fails its run anyway
+	if len(after.Uncommitted) == 0 {
+		return nil
+	}
+	return t.Change(t.GraphID, func(g *model.Graph) {
+		g.Flag("setup changes " + model.List(after.Uncommitted) + ", which every item then commits; commit that change, or list the files in .gitignore")
+	})
 }
 
 // rescue saves whatever has been left in the leased tree since its last run.

@@ -21,13 +21,19 @@ type Landed struct {
 // Land puts the result on the branch that the graph began on, together with
 // that of any graph before it that has not landed.
 func (k *Keeper) Land(ctx context.Context, command model.Command) (landed Landed, err error) {
+	if strings.HasPrefix(command.Onto, "rouse/") || strings.ContainsAny(command.Onto, "~^: \n") || strings.Contains(command.Onto, "@{") {
+		return landed, model.Errorf(model.InvalidInput, "--onto takes the name of one of your own branches, not %q", command.Onto)
+	}
 	err = k.WithBranch(ctx, func(header model.Header) error {
+		header.BaseBranch = cmp.Or(command.Onto, header.BaseBranch)
 		landing, graphIDs, err := k.planLanding(ctx, header)
 		if err != nil {
 			return err
 		}
 		landing.Squash, landing.Env = command.Squash, k.Env(header)
-		landing.Message = cmp.Or(command.Text, squashMessage(header, landing.Pieces))
+		if landing.Message = header.ID + ": edits made by hand on the result branch"; landing.Squash {
+			landing.Message = cmp.Or(command.Text, squashMessage(header, landing.Pieces))
+		}
 		if len(command.Env) > 0 {
 			landing.Env = site.Unbind(command.Env)
 		}
@@ -69,7 +75,7 @@ func (k *Keeper) planLanding(ctx context.Context, header model.Header) (landing 
 		return landing, nil, err
 	}
 	if landing.Branch == "" {
-		return landing, nil, model.Errorf(model.Refused, "graph %s did not begin on a branch; take its result with `git merge %s`", header.ID, header.Result.Branch)
+		return landing, nil, model.Errorf(model.Refused, "graph %s did not begin on a branch; name one with --onto", header.ID)
 	}
 	// The person may have added commits of their own while reviewing.
 	tip, err := k.Repo.Tip(ctx, header.Result.Branch)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"rouse/executor"
 	"rouse/executor/crashpoint"
@@ -22,9 +23,12 @@ func (k *Keeper) Finish(ctx context.Context, request model.Request, fingerprint 
 }
 
 func (k *Keeper) finishByItself(ctx context.Context, header model.Header) error {
-	request := model.Request{Finish: &model.Finish{Reason: "every item succeeded"}}
+	request, err := site.Read(k.Store, k.graphID, func(g *model.Graph) (model.Request, error) { return g.OwnFinish(), nil })
+	if err != nil {
+		return err
+	}
 	revision := -1
-	_, err := k.finish(ctx, header, request, "", func(g *model.Graph) error {
+	_, err = k.finish(ctx, header, request, "", func(g *model.Graph) error {
 		// The plan may grow while its branch is being checked.
 		if !g.FinishesByItself() || !sameCheck(header.Settings, g) || revision >= 0 && revision != g.Revision() {
 			return model.Errorf(model.RevisionConflict, "the plan has changed")
@@ -56,7 +60,8 @@ func (k *Keeper) finish(ctx context.Context, header model.Header, request model.
 	if err != nil {
 		return update, err
 	}
-	request.Finish = &model.Finish{WorkIDs: selection.WorkIDs, Reason: request.Finish.Reason}
+	request.Finish = new(*request.Finish)
+	request.Finish.WorkIDs = selection.WorkIDs
 	err = k.Store.Update(k.graphID, func(g *model.Graph) (err error) {
 		if err = stillWanted(g); err == nil {
 			update, err = g.Finish(request, fingerprint, tip)
@@ -66,11 +71,10 @@ func (k *Keeper) finish(ctx context.Context, header model.Header, request model.
 	return update, err
 }
 
-// Drop rebuilds a finished graph's branch without some items and their
-// dependents, and returns all that it took out.
-func (k *Keeper) Drop(ctx context.Context, workIDs []string) (dropped []string, err error) {
-	err = k.WithBranch(ctx, func(header model.Header) error {
-		selection, err := site.Read(k.Store, k.graphID, func(g *model.Graph) (model.Selection, error) { return g.SelectDrop(workIDs) })
+// Choose rebuilds a finished plan's branch with the items that a late finish names.
+func (k *Keeper) Choose(ctx context.Context, finish model.Finish) error {
+	return k.WithBranch(ctx, func(header model.Header) error {
+		selection, err := site.Read(k.Store, k.graphID, func(g *model.Graph) (model.Selection, error) { return g.SelectChoice(finish.WorkIDs) })
 		if err != nil {
 			return err
 		}
@@ -78,37 +82,72 @@ func (k *Keeper) Drop(ctx context.Context, workIDs []string) (dropped []string, 
 		if err != nil {
 			return err
 		}
-		dropped = selection.WorkIDs
-		return k.Change(k.graphID, func(g *model.Graph) { g.Drop(dropped, tip) })
+		finish.WorkIDs = selection.WorkIDs
+		return k.Change(k.graphID, func(g *model.Graph) { g.Choose(finish, tip) })
+	})
+}
+
+// Drop rebuilds a finished graph's branch without some items and their
+// dependents, and those of its successors on top. It returns all that it took out.
+func (k *Keeper) Drop(ctx context.Context, workIDs []string, successors []*Keeper) ([]string, error) {
+	return k.drop(ctx, func(g *model.Graph) (model.Removal, error) { return g.SelectDrop(workIDs) }, successors)
+}
+
+// drop moves no branch until all have passed, and then the newest first: a drop
+// that was cut short can be repeated, and meanwhile cannot land.
+func (k *Keeper) drop(ctx context.Context, pick func(*model.Graph) (model.Removal, error), successors []*Keeper) (dropped []string, err error) {
+	err = k.WithBranch(ctx, func(header model.Header) error {
+		removal, err := site.Read(k.Store, k.graphID, pick)
+		if err != nil {
+			return err
+		}
+		from, tip, err := k.build(ctx, header, removal.Selection, removal.Onto)
+		if err == nil && len(successors) > 0 {
+			dropped, err = successors[0].drop(ctx, func(g *model.Graph) (model.Removal, error) { return g.FollowDrop(removal, tip) }, successors[1:])
+		}
+		if err != nil {
+			return err
+		}
+		dropped = slices.Concat(removal.WorkIDs, slices.DeleteFunc(dropped, func(id string) bool { return slices.Contains(removal.WorkIDs, id) }))
+		if err := k.move(ctx, header, from, tip); err != nil {
+			return err
+		}
+		return k.Change(k.graphID, func(g *model.Graph) { g.Drop(removal, tip) })
 	})
 	return dropped, err
 }
 
 // rebuild moves the branch to a checked commit that holds just the selection.
 func (k *Keeper) rebuild(ctx context.Context, header model.Header, selection model.Selection) (model.Tip, error) {
-	from, err := k.Repo.Tip(ctx, header.Result.Branch)
+	from, tip, err := k.build(ctx, header, selection, model.Tip{})
 	if err != nil {
-		return model.Tip{}, err
+		return tip, err
 	}
-	commit, err := k.Repo.Build(ctx, header.Base, cmp.Or(from, header.Base), gitPieces(selection.Keep), gitPieces(selection.Leave))
+	return tip, k.move(ctx, header, from, tip)
+}
+
+// build makes and checks that commit, on a new base if onto is one. from is where the branch is.
+func (k *Keeper) build(ctx context.Context, header model.Header, selection model.Selection, onto model.Tip) (from string, _ model.Tip, err error) {
+	base := cmp.Or(onto, model.Tip{Commit: header.Base, Check: model.CheckNone})
+	if from, err = k.Repo.Tip(ctx, header.Result.Branch); err != nil {
+		return from, base, err
+	}
+	commit, err := k.Repo.Build(ctx, base.Commit, cmp.Or(from, base.Commit), gitPieces(selection.Keep), gitPieces(selection.Leave))
 	if conflict, ok := errors.AsType[*executor.ConflictError](err); ok {
-		return model.Tip{}, model.Errorf(model.Refused, "%s conflicts with the other results in %s, so the result branch stays as it was",
-			conflict.Name, model.List(conflict.Files))
-	} else if err != nil {
-		return model.Tip{}, err
+		err = model.Errorf(model.Refused, "%s conflicts with the other results in %s, so %s stays as it was",
+			conflict.Name, model.List(conflict.Files), header.Result.Branch)
 	}
 	// The base by itself is nobody's result, and may well be red.
-	tip := model.Tip{Commit: commit, Check: model.CheckNone}
-	if commit != header.Base || len(selection.Keep) > 0 {
-		if tip, err = k.verify(ctx, header, commit); err != nil {
-			return tip, err
-		}
+	if err != nil || commit == base.Commit && len(selection.Keep) == 0 {
+		return from, base, err
 	}
-	if commit != from {
-		err = k.Repo.Move(ctx, header.Result.Branch, from, commit)
-	}
-	crashpoint.At("rebuilt")
-	return tip, err
+	tip, err := k.verify(ctx, header, commit)
+	return from, tip, err
+}
+
+func (k *Keeper) move(ctx context.Context, header model.Header, from string, to model.Tip) error {
+	defer crashpoint.At("rebuilt")
+	return k.Repo.Move(ctx, header.Result.Branch, from, to.Commit)
 }
 
 // verify refuses a commit on which the check fails.

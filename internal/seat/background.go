@@ -25,7 +25,14 @@ const (
 
 const maxLogBytes = 256 << 10
 
-func (s *Seat) startBackground(l *lease) error { return s.pass(l, json.RawMessage("null")) }
+func (s *Seat) startBackground(l *lease) error {
+	memory, err := json.Marshal(s.FirstMemory) // null if there is none
+	if err != nil {
+		l.release()
+		return err
+	}
+	return s.pass(l, memory)
+}
 
 // pass gives the seat to a new background host. If that fails, the seat is released.
 func (s *Seat) pass(l *lease, memory json.RawMessage) error {

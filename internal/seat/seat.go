@@ -47,6 +47,8 @@ type Seat struct {
 	// OpenHost starts a host. The memory is its predecessor's, or null.
 	OpenHost  func(memory json.RawMessage) (Host, error)
 	OpenStore func() (Store, error)
+	// FirstMemory is given to a background host that has no predecessor.
+	FirstMemory json.RawMessage
 	// Background is the command of a process that calls [Seat.Inherit].
 	Background []string
 	// Linger is how long a background host outlasts the need for it.
