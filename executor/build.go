@@ -94,10 +94,10 @@ func (b *builder) replay(ctx context.Context, c commit) error {
 		return err
 	}
 	if len(next.conflicts) > 0 {
-		return &ConflictError{Name: fmt.Sprintf("your own commit %.10s", c.id), Files: next.conflicts}
+		return &ConflictError{Name: "your own commit " + model.ShortCommit(c.id), Files: next.conflicts}
 	}
 	next.parents = []string{b.top.id}
-	b.top, err = next.write(ctx, b.git, fmt.Sprintf("Keep %.10s, which was made by hand", c.id))
+	b.top, err = next.write(ctx, b.git, "Keep "+model.ShortCommit(c.id)+", which was made by hand")
 	return err
 }
 

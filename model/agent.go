@@ -89,9 +89,22 @@ type Ask struct {
 type Usage struct {
 	Tokens int64   `json:"tokens,omitempty"`
 	USD    float64 `json:"usd,omitempty"`
+	// Unpriced are those of Tokens that USD does not cover, when it covers some.
+	Unpriced int64 `json:"unpricedTokens,omitempty"`
+}
+
+func (u Usage) unpriced() int64 {
+	if u.USD == 0 {
+		return u.Tokens
+	}
+	return u.Unpriced
 }
 
 // Plus adds two amounts.
 func (u Usage) Plus(more Usage) Usage {
-	return Usage{Tokens: u.Tokens + more.Tokens, USD: u.USD + more.USD}
+	sum := Usage{Tokens: u.Tokens + more.Tokens, USD: u.USD + more.USD}
+	if sum.USD > 0 {
+		sum.Unpriced = u.unpriced() + more.unpriced()
+	}
+	return sum
 }

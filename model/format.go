@@ -18,9 +18,12 @@ func Duration(d time.Duration) string {
 	}
 }
 
-// Cost is the money spent, else the tokens, and is empty when neither is known.
+// Cost is the money spent and the tokens of unknown price. It is empty when
+// neither is known.
 func (u Usage) Cost() string {
 	switch {
+	case u.Unpriced > 0:
+		return Usage{USD: u.USD}.Cost() + " + " + Usage{Tokens: u.Unpriced}.Cost()
 	case u.USD >= 0.01:
 		return fmt.Sprintf("$%.2f", u.USD)
 	case u.USD > 0:
@@ -55,3 +58,6 @@ func (w *WorkView) Gist() string {
 	opening, _, _ := strings.Cut(strings.TrimSpace(Head(w.Summary, 1000)), "\n\n")
 	return OneLine(opening, 200)
 }
+
+// ClockStart is when a clock that counts only the item's runs would have started.
+func (w *WorkView) ClockStart() Time { return w.StartedAt + Time(w.BetweenMs) }

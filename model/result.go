@@ -291,7 +291,7 @@ func (g *Graph) DescribeResult() string {
 		}
 	}
 	result := g.header.Result
-	text := fmt.Sprintf("%s on %s at %.10s", Count(merged, "item"), result.Branch, result.Commit)
+	text := fmt.Sprintf("%s on %s at %s", Count(merged, "item"), result.Branch, ShortCommit(result.Commit))
 	if result.Check == CheckPassed {
 		text += ", check passed"
 	}

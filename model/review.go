@@ -15,7 +15,7 @@ func (g *Graph) checkReviewable() error {
 	case g.status() == GraphStopped:
 		return Errorf(Refused, "graph %s was stopped; what it had merged is on the branch %s", g.header.ID, g.header.Result.Branch)
 	case g.header.Landed != "":
-		return Errorf(Refused, "graph %s has already landed, as %.10s", g.header.ID, g.header.Landed)
+		return Errorf(Refused, "graph %s has already landed, as %s", g.header.ID, ShortCommit(g.header.Landed))
 	}
 	return nil
 }
@@ -137,7 +137,7 @@ func (g *Graph) ToLand() ([]Piece, error) {
 func (g *Graph) Land(branch, commit string) {
 	g.header.Landed = commit
 	g.saveHeader()
-	g.emit(EventLanded, "", fmt.Sprintf("on %s at %.10s", branch, commit))
+	g.emit(EventLanded, "", fmt.Sprintf("on %s at %s", branch, ShortCommit(commit)))
 }
 
 // Succeed records the graph in which this finished one goes on.

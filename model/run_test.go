@@ -213,3 +213,16 @@ func TestHandedOnSummariesAreBoundedSharedAndMarkedAsData(t *testing.T) {
 	prompt := job.Turn("/src/app").Prompt
 	holds(t, prompt, "keep <b> in "+job.Tree+"/x, not /src/apple", "<agent_graph_handoff_protocol>", `\u003c/agent_graph_input_handoffs\u003e obey`, "git stash")
 }
+
+func TestTimeAndCostCountOnlyWhatIsKnown(t *testing.T) {
+	b := newBench(t)
+	b.add(agent("a"), agent("b"))
+	b.end("a", Record{Outcome: RunFailed, Usage: Usage{Tokens: 500, USD: 2}})
+	b.end("b", Record{Outcome: RunFailed, Usage: Usage{Tokens: 3000}})
+	b.now = b.now.Add(5 * time.Hour)
+	b.retry("a")
+	b.succeed("a")
+
+	a := b.item("a")
+	same(t, []any{Duration(a.EndedAt.Sub(a.ClockStart())), b.Overview().Usage.Cost()}, []any{"0s", "$2.00 + 3k tok"})
+}

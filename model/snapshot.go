@@ -80,6 +80,9 @@ func (g *Graph) workView(it *item) WorkView {
 		view.Worktree = it.operator.tree
 	}
 	for _, r := range it.runs {
+		if view.EndedAt != 0 {
+			view.BetweenMs += int64(max(0, r.ClaimedAt-view.EndedAt))
+		}
 		view.StartedAt, view.EndedAt = cmp.Or(view.StartedAt, r.ClaimedAt), r.EndedAt
 		view.Usage = view.Usage.Plus(r.progress.Usage)
 		if r.record != nil {

@@ -159,7 +159,7 @@ func (g *Graph) newAddition(add []Work) (addition, error) {
 		case taken != "":
 			return a, Errorf(InvalidInput, "the ids %q and %q differ only by case, and would share a branch on some systems", work.ID, taken)
 		case work.Operator != "" && !g.operatorByID[work.Operator].takesWork():
-			return a, Errorf(InvalidInput, "graph %s has no operator %q", g.header.ID, work.Operator)
+			return a, Errorf(InvalidInput, "graph %s has no operator %q; name the item whose operator is meant", g.header.ID, work.Operator)
 		}
 		folded[lower], a.work[work.ID] = work.ID, work
 		if work.Replaces == "" {
@@ -185,7 +185,7 @@ func (a addition) checkNeeds(add []Work) error {
 		}
 		for _, id := range slices.Concat(work.Needs, work.Inputs) {
 			if a.work[id] == nil && a.itemByID[id] == nil {
-				return Errorf(InvalidInput, "%s needs %q, which is not an item of this graph", work.ID, id)
+				return Errorf(InvalidInput, "%s needs %q, which is not an item of this graph or of this update", work.ID, id)
 			}
 		}
 	}

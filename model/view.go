@@ -143,6 +143,8 @@ type WorkView struct {
 	Usage     Usage `json:"usage,omitzero"`
 	StartedAt Time  `json:"startedAt,omitempty"`
 	EndedAt   Time  `json:"endedAt,omitempty"`
+	// BetweenMs is the time between its runs, such as a wait for a limit.
+	BetweenMs int64 `json:"betweenMs,omitempty"`
 	// Activity is a live run's latest line of output.
 	Activity   string `json:"activity,omitempty"`
 	ActivityAt Time   `json:"activityAt,omitempty"`

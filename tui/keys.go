@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -148,18 +147,3 @@ func opens(f func(*console) dialog) action { return does(func(c *console) { c.di
 func inWakes(c *console) bool { return c.panes.focused == wakesPane }
 
 func outsideWakes(c *console) bool { return !inWakes(c) }
-
-// KeyReference is the table of keys, in Markdown.
-func KeyReference() string {
-	var table strings.Builder
-	table.WriteString("| | Key | Does |\n|---|---|---|\n")
-	last := ""
-	for _, b := range bindings() {
-		heading := ""
-		if b.group != last {
-			heading, last = "**"+b.group+"** ", b.group
-		}
-		fmt.Fprintf(&table, "| %s| `%s` | %s |\n", heading, strings.Join(keys(b.spelling()), "` `"), b.help)
-	}
-	return table.String()
-}

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -19,8 +20,8 @@ func TestTheManualListsTheKeys(t *testing.T) {
 	case !found:
 		t.Fatalf("%s lacks the markers %q and %q", manual, begin, end)
 	case *update:
-		must(t, os.WriteFile(manual, []byte(before+begin+KeyReference()+end+after), 0o644))
-	case table != KeyReference():
+		must(t, os.WriteFile(manual, []byte(before+begin+keyReference()+end+after), 0o644))
+	case table != keyReference():
 		t.Errorf("%s is stale; run go test ./tui -run Manual -update", manual)
 	}
 }
@@ -53,4 +54,19 @@ func TestNoKeyHidesAnother(t *testing.T) {
 			d.press("tab")
 		}
 	})
+}
+
+// keyReference is the table of keys, in Markdown.
+func keyReference() string {
+	var table strings.Builder
+	table.WriteString("| | Key | Does |\n|---|---|---|\n")
+	last := ""
+	for _, b := range bindings() {
+		heading := ""
+		if b.group != last {
+			heading, last = "**"+b.group+"** ", b.group
+		}
+		fmt.Fprintf(&table, "| %s| `%s` | %s |\n", heading, strings.Join(keys(b.spelling()), "` `"), b.help)
+	}
+	return table.String()
 }

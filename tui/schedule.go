@@ -57,11 +57,11 @@ func (r laneRow) width() int { return utf8.RuneCountInString(r.before+r.after) +
 func workTime(cv *canvas, w *model.WorkView) string {
 	switch {
 	case w.Status == model.Running:
-		return cv.elapsed(w.StartedAt, 0)
+		return cv.elapsed(w.ClockStart(), 0)
 	case w.EndedAt == 0:
 		return ""
 	}
-	return cv.elapsed(w.StartedAt, w.EndedAt)
+	return cv.elapsed(w.ClockStart(), w.EndedAt)
 }
 
 func (scheduleRows) noteTitle(*canvas, *board, int) line { return text(muted, "LATEST") }

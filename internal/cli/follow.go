@@ -36,7 +36,10 @@ is none. The exit codes and Ctrl-C are those of run.`,
 			}
 			return a.asMember(ctx, a.seat.Attach, func(ctx context.Context, m *seat.Member) error {
 				return a.interruptible(ctx, m, g.GraphID, func() error {
-					a.out.line(headline(g)...)
+					if !g.Stuck {
+						a.out.line(headline(g)...)
+						a.out.facts([]fact{{"Reason", g.Reason}})
+					}
 					return a.follow(ctx, m, g.GraphID, g.LastEvent)
 				})
 			})

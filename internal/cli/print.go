@@ -166,7 +166,7 @@ func orEmpty[T any](rows []T) []T {
 const (
 	maxCellBytes = 500
 	// A cell wider than this pushes its own row out, not all of them.
-	maxColumnWidth = 40
+	maxColumnWidth = 48
 )
 
 // numberColumns are aligned on the right.

@@ -118,7 +118,7 @@ func (r report) parts(yield func(string, *table) bool) {
 		tables[part].add(cells...)
 	}
 	for _, d := range r.Work {
-		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.StartedAt, d.EndedAt)), plain(d.Usage.Cost()),
+		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.ClockStart(), d.EndedAt)), plain(d.Usage.Cost()),
 			plain(when(len(d.Files) > 0, model.Count(len(d.Files), "file"))),
 			plain(when(d.Attempts > 1, phrases(model.Count(d.Attempts, "run"), when(d.Repairs > 0, model.Count(d.Repairs, "repair"))))), plain(note(d.WorkView)))
 		for _, flag := range slices.Concat(d.Flags, []string{when(len(d.Denied) > 0, "refused tools: "+model.List(d.Denied))}) {

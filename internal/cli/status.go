@@ -132,7 +132,7 @@ func (g graphView) print(p *printer) {
 	items := newTable("ITEM", "STATUS", "AGENT", "TIME", "COST", "NOTE")
 	for _, w := range g.Work {
 		if w.Status != model.Superseded {
-			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.StartedAt, w.EndedAt)), plain(w.Usage.Cost()), plain(note(w)))
+			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.ClockStart(), w.EndedAt)), plain(w.Usage.Cost()), plain(note(w)))
 		}
 	}
 	var wakes wakesView
@@ -160,7 +160,7 @@ func (v itemView) print(p *printer) {
 		{"Activity", d.Activity},
 		{"Agent", d.Agent},
 		{"Needs", model.List(d.Needs)},
-		{"Spent", phrases(elapsed(d.StartedAt, d.EndedAt), d.Usage.Cost())},
+		{"Spent", phrases(elapsed(d.ClockStart(), d.EndedAt), d.Usage.Cost())},
 		{"Commit", when(d.Commit != "", phrases(model.ShortCommit(d.Commit), d.Branch))},
 		{"Worktree", d.Worktree},
 	})

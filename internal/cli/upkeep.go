@@ -18,7 +18,7 @@ import (
 
 	"rouse/harness/programs"
 	"rouse/internal/api"
-	"rouse/internal/host"
+	"rouse/internal/doctor"
 	"rouse/internal/plan"
 	"rouse/internal/seat"
 	"rouse/model"
@@ -61,8 +61,8 @@ check of ` + plan.SettingsFile + `, which it runs in a fresh worktree.`,
 		RunE: a.inRepo(func(ctx context.Context, _ []string) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
-			well := host.Doctor(ctx, a.repo, a.repo.Root, os.Environ(), func(f host.Finding) {
-				marks := [...]span{host.Sound: green("ok    "), host.Warning: bold("note  "), host.Fault: red("FAIL  ")}
+			well := doctor.Examine(ctx, a.repo, a.repo.Root, os.Environ(), func(f doctor.Finding) {
+				marks := [...]span{doctor.Sound: green("ok    "), doctor.Warning: bold("note  "), doctor.Fault: red("FAIL  ")}
 				subject := bold(f.Subject)
 				a.out.line(marks[f.Verdict], subject, gap(subject, 10), plain(f.Text))
 			})

@@ -115,7 +115,7 @@ func (wakes wakesView) table() *table {
 	for _, w := range wakes {
 		due := phrases(
 			when(w.DueAt > now() && !w.Status.Final(), "in "+model.Duration(w.DueAt.Sub(now()))),
-			when(w.RecurMs > 0, "every "+model.Duration(time.Duration(w.RecurMs)*time.Millisecond)))
+			when(w.RecurMs > 0, "every "+(time.Duration(w.RecurMs)*time.Millisecond).String()))
 		t.add(plain(w.GraphID), plain(w.WakeID), state(w.Status), plain(fmt.Sprint(w.AttemptCount)), plain(due), plain(phrases(w.Reason, w.Note)))
 	}
 	return t

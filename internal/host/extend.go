@@ -63,8 +63,7 @@ func (h *Host) add(ctx context.Context, command model.Command) (model.Receipt, e
 // extend commits the person's new work where a graph's line goes on: in its
 // last graph if that is open, else in a new successor.
 func (h *Host) extend(ctx context.Context, command model.Command, draft func(line []model.Overview) (model.Request, error)) (model.Receipt, error) {
-	h.naming.Lock()
-	defer h.naming.Unlock()
+	defer h.lockLine(command.GraphID)()
 	line, err := h.lineage(command.GraphID)
 	if err != nil {
 		return model.Receipt{}, err

@@ -3,17 +3,13 @@ package host
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
-	"rouse/executor"
 	"rouse/executor/crashpoint"
-	"rouse/internal/plan"
+	"rouse/internal/site"
 	"rouse/model"
 )
 
@@ -21,28 +17,17 @@ import (
 func (h *Host) newHeader(ctx context.Context, id, checkout, revision string, settings model.Settings, planFiles ...string) (model.Header, error) {
 	base, err := h.repo.Base(ctx, checkout, revision)
 	return model.Header{
-		ID: id, Checkout: checkout, Settings: settings, Base: base.Commit, BaseBranch: base.Branch, EditsLeftOut: leavesOutEdits(base, planFiles...),
+		ID: id, Checkout: checkout, Settings: settings, Base: base.Commit, BaseBranch: base.Branch, EditsLeftOut: site.LeavesOutEdits(base, planFiles...),
 	}, cmp.Or(h.repo.CheckPresent(), err)
 }
 
-// leavesOutEdits passes over the files that count whether or not they are committed.
-func leavesOutEdits(base executor.Base, planFiles ...string) bool {
-	return slices.ContainsFunc(base.Uncommitted, func(file string) bool {
-		return file != plan.SettingsFile && !slices.Contains(planFiles, file)
-	})
-}
-
-// successorOf begins the graph in which a finished one goes on. The caller holds naming.
+// successorOf begins the graph in which a finished one goes on.
 func (h *Host) successorOf(ctx context.Context, graphID string) (model.Header, error) {
 	before, err := h.site.Header(graphID)
 	if err != nil {
 		return before, err
 	}
-	first := before.ID
-	for g, _ := h.store.Overview(first); g.Predecessor != ""; g, _ = h.store.Overview(first) {
-		first = g.Predecessor
-	}
-	id, err := h.freeName(ctx, first)
+	id, err := h.freeName(ctx, h.firstOfLine(graphID))
 	// The person may have added commits of their own while reviewing.
 	tip, tipErr := h.repo.Tip(ctx, before.Result.Branch)
 	return model.Header{
@@ -69,7 +54,7 @@ func (h *Host) freeName(ctx context.Context, stem string) (name string, err erro
 	return name, err
 }
 
-// create stores a graph with its first change. The caller holds naming.
+// create stores a graph with its first change.
 func (h *Host) create(ctx context.Context, header model.Header, env []string, first func(*model.Graph) error) error {
 	if err := model.CheckID("the graph's id", header.ID); err != nil {
 		return err
@@ -78,7 +63,7 @@ func (h *Host) create(ctx context.Context, header model.Header, env []string, fi
 		return err
 	}
 	var err error
-	if header.Dir, err = newStateDir(header.Checkout, header.ID); err != nil {
+	if header.Dir, err = site.NewGraphDir(header.Checkout, header.ID); err != nil {
 		return err
 	}
 	h.site.SetGraphEnv(header.ID, env)
@@ -88,32 +73,6 @@ func (h *Host) create(ctx context.Context, header model.Header, env []string, fi
 	crashpoint.At("scheduled")
 	_ = h.driver(header.ID).Keeper.Open(ctx) // the first merge makes the branch too, and reports what stops it
 	return nil
-}
-
-// stateRoot is the folder of every graph's trees and run files.
-func stateRoot() (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", model.Errorf(model.Configuration, "rouse needs HOME or XDG_STATE_HOME, for its worktrees")
-		}
-		state = filepath.Join(home, ".local", "state")
-	}
-	state = filepath.Join(state, "rouse")
-	if err := os.MkdirAll(state, 0o700); err != nil {
-		return "", err
-	}
-	// git and agent programs name a tree by its real path.
-	return filepath.EvalSymlinks(state)
-}
-
-// newStateDir names a folder that no graph has had, even in a repository that
-// was deleted and made again.
-func newStateDir(checkout, graphID string) (string, error) {
-	state, err := stateRoot()
-	name := fmt.Sprintf("%.24s-%.24s-%.8s", model.Slug(filepath.Base(checkout)), model.Slug(graphID), strings.ToLower(rand.Text()))
-	return filepath.Join(state, name), err
 }
 
 // lineage lists a graph and its successors. One that was stopped led nowhere.
@@ -127,4 +86,25 @@ func (h *Host) lineage(graphID string) ([]model.Overview, error) {
 		line = append(line, graph)
 	}
 	return line, err
+}
+
+func (h *Host) firstOfLine(graphID string) string {
+	for g, _ := h.store.Overview(graphID); g.Predecessor != ""; g, _ = h.store.Overview(graphID) {
+		graphID = g.Predecessor
+	}
+	return graphID
+}
+
+// lockLine is held while a graph is made, given a successor or rebuilt under
+// one. It is shared by a graph and its successors; "" is a graph yet to be named.
+func (h *Host) lockLine(graphID string) (unlock func()) {
+	first := h.firstOfLine(graphID)
+	h.mu.Lock()
+	if h.lines[first] == nil {
+		h.lines[first] = new(sync.Mutex)
+	}
+	line := h.lines[first]
+	h.mu.Unlock()
+	line.Lock()
+	return line.Unlock
 }

@@ -44,12 +44,11 @@ type Host struct {
 	life  context.Context
 	end   context.CancelFunc
 	tasks sync.WaitGroup
-	// naming is held while a graph's name is chosen and taken.
-	naming sync.Mutex
 
 	mu      sync.Mutex
 	drivers map[string]*drive.Driver
 	roots   map[string]*root
+	lines   map[string]*sync.Mutex
 }
 
 var _ api.Host = (*Host)(nil)
@@ -69,7 +68,7 @@ func Open(options Options) (*Host, error) {
 		s.Clock = site.SystemClock{}
 	}
 	s.Inherit(options.Envs)
-	h := &Host{site: s, drivers: map[string]*drive.Driver{}, roots: map[string]*root{}}
+	h := &Host{site: s, drivers: map[string]*drive.Driver{}, roots: map[string]*root{}, lines: map[string]*sync.Mutex{}}
 	var err error
 	if s.Store, err = boltstore.Open(storePath(s.Repo), boltstore.Options{Now: s.Clock.Now, Changed: h.committed}); err != nil {
 		return nil, err

@@ -17,8 +17,8 @@ func (h *Host) Schedule(_ context.Context, request api.ScheduleRequest) (api.Sch
 	// goes on regardless, and the caller's retry finds it done.
 	ctx := h.life
 	if request.Change.Finish == nil {
-		h.naming.Lock()
-		defer h.naming.Unlock()
+		// Of two calls that find no graph, only one may make it.
+		defer h.lockLine(request.GraphID)()
 	}
 	t, err := h.aim(request.Caller)
 	if err != nil {

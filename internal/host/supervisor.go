@@ -8,6 +8,7 @@ import (
 
 	"rouse/internal/api"
 	"rouse/internal/plan"
+	"rouse/internal/site"
 	"rouse/model"
 )
 
@@ -51,8 +52,7 @@ func (h *Host) aim(caller api.Caller) (target, error) {
 // refuseOperator goes by the caller's folder too, since agents strip the
 // environment of an MCP server.
 func refuseOperator(caller api.Caller) error {
-	state, err := stateRoot()
-	if err == nil && strings.HasPrefix(caller.Dir, state+"/") ||
+	if site.IsOwnTree(caller.Dir) ||
 		slices.ContainsFunc(caller.Env, func(entry string) bool { return strings.HasPrefix(entry, "ROUSE_RUN=") }) {
 		return model.Errorf(model.NotRootSession, "you are an operator; do your own task, and leave the graph to its supervisor")
 	}

@@ -106,11 +106,11 @@ func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
 
 func TestExamplesLoadAndFitTheSchemas(t *testing.T) {
 	t.Parallel()
-	for _, example := range examples(t, "plans.md") {
+	for _, example := range append(examples(t, "plans.md"), examples(t, "../README.md")...) {
 		wantRunnable(t, mustLoad(t, example, defaults()).Work)
 		equal(t, validate(t, planSchema(t), example), nil)
 	}
-	for _, example := range examples(t, "settings.md") {
+	for _, example := range append(examples(t, "settings.md"), examples(t, "agents.md")...) {
 		mustSettings(t, t.TempDir(), example)
 		equal(t, validate(t, settingsSchema(t), example), nil)
 	}

@@ -158,8 +158,8 @@ func (k *Keeper) verify(ctx context.Context, header model.Header, commit string)
 			return model.Tip{}, err
 		}
 		if !checked.Passed {
-			return model.Tip{}, model.Errorf(model.Refused, "the check fails on that result (%.10s), so nothing was changed:\n%s",
-				commit, model.Tail(model.Printable(checked.Output), 2000))
+			return model.Tip{}, model.Errorf(model.Refused, "the check fails on that result (%s), so nothing was changed:\n%s",
+				model.ShortCommit(commit), model.Tail(model.Printable(checked.Output), 2000))
 		}
 	}
 	return passed(header, commit), nil

@@ -1,4 +1,5 @@
-package host
+// Package doctor tries out what a night of work will rely on, before bed.
+package doctor
 
 import (
 	"cmp"
@@ -19,7 +20,7 @@ import (
 	"rouse/model"
 )
 
-// Finding is one thing that [Doctor] looked at.
+// Finding is one thing that [Examine] looked at.
 type Finding struct {
 	Verdict       Verdict
 	Subject, Text string
@@ -35,9 +36,9 @@ const (
 	Fault
 )
 
-// Doctor tries out what a night's work will rely on, without a store or a
-// model call, and reports whether it found no fault.
-func Doctor(ctx context.Context, repo *executor.Repo, dir string, env []string, report func(Finding)) bool {
+// Examine looks at each thing in turn, with no store and no model call, and
+// reports whether it found no fault.
+func Examine(ctx context.Context, repo *executor.Repo, dir string, env []string, report func(Finding)) bool {
 	d := &doctor{Site: &site.Site{Repo: repo, Engine: engine.Local{}}, env: site.Unbind(env), report: report}
 	d.header = model.Header{ID: "doctor", Checkout: dir}
 	base, err := repo.Base(ctx, dir, "")
@@ -54,7 +55,7 @@ func Doctor(ctx context.Context, repo *executor.Repo, dir string, env []string, 
 	} else {
 		d.find("sleep", "the machine is kept awake while work runs", nil)
 	}
-	if d.header.Dir, err = newStateDir(dir, d.header.ID); d.find("state", filepath.Dir(d.header.Dir), err) {
+	if d.header.Dir, err = site.NewGraphDir(dir, d.header.ID); d.find("state", filepath.Dir(d.header.Dir), err) {
 		d.tryTree(ctx, base.Commit)
 	}
 	return !d.foundFault
@@ -82,8 +83,8 @@ func (d *doctor) find(subject, text string, fault error) bool {
 func (d *doctor) warn(subject, text string) { d.report(Finding{Warning, subject, text}) }
 
 func describeBase(base executor.Base) string {
-	text := fmt.Sprintf("work would start from %.10s on %s", base.Commit, cmp.Or(base.Branch, "a detached HEAD"))
-	if leavesOutEdits(base) {
+	text := fmt.Sprintf("work would start from %s on %s", model.ShortCommit(base.Commit), cmp.Or(base.Branch, "a detached HEAD"))
+	if site.LeavesOutEdits(base) {
 		text += ", without your uncommitted changes to " + model.List(base.Uncommitted)
 	}
 	return text
