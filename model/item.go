@@ -182,6 +182,11 @@ func (g *Graph) setPhase(it *item, phase phase) {
 		g.merging = without(g.merging, it)
 	}
 	it.phase = phase
+	if len(g.header.RedSteps) > 0 {
+		for _, waiting := range g.merging {
+			g.changes.note(workRow, waiting.index) // it may have been waiting for this item
+		}
+	}
 	switch phase {
 	case ready:
 		g.enqueue(it)

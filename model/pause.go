@@ -82,7 +82,7 @@ func (g *Graph) Configure(settings Settings) {
 	maps.Copy(agents, settings.Agents)
 	settings.Agents = agents
 	if settings.Check != g.header.Settings.Check {
-		g.header.Result.Check = CheckNone
+		g.header.Result.Check, g.header.RedSteps = CheckNone, nil
 	}
 	g.header.Settings = settings
 	g.saveHeader()

@@ -101,7 +101,13 @@ func (w *walk) run(t *rapid.T) {
 
 func (w *walk) judge(t *rapid.T) {
 	if waiting := w.ToMerge(); len(waiting) > 0 && pick(t, false, false, true) {
-		w.do(func() { w.Reject(waiting[0].RecordID, []string{"file"}, "") })
+		w.do(func() {
+			if steps := w.SharedSteps(waiting[0].RecordID, waiting); len(steps) > 0 {
+				w.NoteRedSteps(steps)
+			} else {
+				w.Reject(waiting[0].RecordID, []string{"file"}, "")
+			}
+		})
 	}
 	w.merge()
 }
@@ -136,6 +142,6 @@ func (w *walk) check(t *rapid.T) {
 		}
 	}
 	if snapshot.Status == GraphActive && !snapshot.Live {
-		same(t, []any{snapshot.Tally.Waiting, snapshot.Stuck, snapshot.Attention != ""}, []any{0, true, true})
+		same(t, []any{snapshot.Tally.Waiting + snapshot.Tally.Running, snapshot.Stuck, snapshot.Attention != ""}, []any{0, true, true})
 	}
 }

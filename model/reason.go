@@ -30,6 +30,8 @@ func (g *Graph) reason(it *item) string {
 		return fmt.Sprintf("needs %s (blocked)", List(broken))
 	case it.phase == ended:
 		return hint(it.last.record.Reason, "retry", it.ID, "runs it again")
+	case it.phase == merging && !g.mayMerge(it):
+		return fmt.Sprintf("waits to be checked with the rest of what needs %s, which fails the check by itself", g.redStepOf(it).ID)
 	case it.phase == merging && g.header.Settings.Check != "":
 		return cmp.Or(g.holdup, "checking")
 	case it.phase == merging:

@@ -47,6 +47,8 @@ type Header struct {
 	Worked time.Duration `json:"worked,omitempty"`
 
 	Result Result `json:"result"`
+	// RedSteps are known to fail the check until what needs them is done.
+	RedSteps []string `json:"redSteps,omitempty"`
 	// Unfinished is why the graph could not finish by itself at this revision.
 	Unfinished string `json:"unfinished,omitempty"`
 	// Choice stands in for the selection of a plan that finished by itself.

@@ -160,3 +160,28 @@ func TestConflictingNeedsGoToAnAgentAndFailACommand(t *testing.T) {
 	equal(t, "flags that ask for review", strings.Count(r.flagsOf("agent"), "review"), 1)
 	equal(t, "result", r.sh("git show rouse/g/result:README"), "l\nr")
 }
+
+func TestTheCallersOfARedStepAreCheckedTogetherAndOfAGreenOneApart(t *testing.T) {
+	t.Parallel()
+	const work = `
+work:
+- {id: core, run: touch core}
+- {id: a, needs: core, run: touch a}
+- {id: b, needs: core, run: touch b}
+- {id: c, needs: core, run: 'read _ <$T/c; touch c'}`
+
+	r := newRig(t)
+	last := r.gate("c")
+	r.rouse("run", "--detach", r.plan("check: test -e a -a -e b -a -e c"+work))
+	r.until("g", func(s status) bool {
+		return strings.Contains(s.item("a").Reason, "needs core") && strings.Contains(s.item("b").Reason, "needs core")
+	})
+	last.open()
+	r.rouse("wait", "g")
+	equal(t, "result", r.filesOf("rouse/g/result"), "README a b c core")
+
+	r = newRig(t)
+	r.gate("c")
+	r.rouse("run", "--detach", r.plan("check: test ! -e a"+work))
+	r.until("g", func(s status) bool { return s.item("a").Status == "failed" && s.item("b").Status == "succeeded" })
+}

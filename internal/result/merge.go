@@ -25,6 +25,8 @@ type Keeper struct {
 	graphID string
 	// turn is held by whoever is working on the branch.
 	turn chan struct{}
+	// greenStart is the last start of an item that was seen to pass the check.
+	greenStart string
 
 	mu sync.Mutex
 	// batch is being merged under settings, until abandon is called.
@@ -116,10 +118,44 @@ func (k *Keeper) advance(ctx context.Context, abandon context.CancelFunc, header
 		return nil
 	}
 	check := k.Checker(header, k.Env(header))
-	return k.Repo.Integrate(ctx, header.Result.Branch, header.Result.Commit, tested(header), pieces, check, func(verdict executor.Verdict) error {
+	err = k.Repo.Integrate(ctx, header.Result.Branch, header.Result.Commit, tested(header), pieces, check, func(verdict executor.Verdict) error {
 		crashpoint.At("merged")
+		if verdict.Failed {
+			if err := k.excuse(ctx, check, verdict.Rejected); err != nil {
+				return err
+			}
+		}
 		return k.record(header, verdict)
 	})
+	if errors.Is(err, errTooEarly) {
+		return nil
+	}
+	return err
+}
+
+var errTooEarly = errors.New("the results are to be checked together with those still to come")
+
+// excuse returns errTooEarly if an item that failed the check started from a
+// commit that fails it too, and on which others are still building.
+func (k *Keeper) excuse(ctx context.Context, check executor.Check, workID string) error {
+	var piece model.Piece
+	steps, err := site.Read(k.Store, k.graphID, func(g *model.Graph) ([]string, error) {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		piece = k.batch[slices.IndexFunc(k.batch, func(p model.Piece) bool { return p.WorkID == workID })]
+		return g.SharedSteps(piece.RecordID, k.batch), nil
+	})
+	if len(steps) == 0 || piece.Base == k.greenStart {
+		return err
+	}
+	checked, err := check(ctx, piece.Base)
+	if checked.Passed {
+		k.greenStart = piece.Base
+	}
+	if err != nil || checked.Passed {
+		return err
+	}
+	return cmp.Or(k.Change(k.graphID, func(g *model.Graph) { g.NoteRedSteps(steps) }), errTooEarly)
 }
 
 func (k *Keeper) record(header model.Header, verdict executor.Verdict) error {
