@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -51,7 +52,8 @@ func TestRealProgramsResumeAfterAKillAndThenFollowUp(t *testing.T) {
 		} else {
 			id := run.until(func(r model.TurnReport) bool { return r.Usage.Tokens == lab.ReplyTokens }).Conversation
 			if program == "claude" { // it saves a moment after it acts
-				run.untilWritten(filepath.Join(l.Home, ".claude/projects", strings.ReplaceAll(site.tree, "/", "-"), id+".jsonl"), "one.txt")
+				folder := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(site.tree, "-")
+				run.untilWritten(filepath.Join(l.Home, ".claude/projects", folder, id+".jsonl"), `"type":"tool_result"`)
 			}
 		}
 		run.signal(syscall.SIGKILL)

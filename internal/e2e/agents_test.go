@@ -126,6 +126,9 @@ func TestRealAgentsOutliveTheirHostAndResumeAfterAPowerCut(t *testing.T) {
 		first.Open()
 		r.waitsAt(second)
 		equal(r, "requests after the host was killed", len(r.Requests()), 3)
+		if agent == "claude" { // it saves a moment after it acts
+			r.poll("its log", func() bool { return r.sh(`grep -rlF '"type":"tool_result"' ~/.claude/projects || true`) != "" })
+		}
 
 		r.killHostOf("g")
 		r.killRunOf(before.Claims[0].RunID)
