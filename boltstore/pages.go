@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -104,7 +105,7 @@ func (w pageWalk) tree(id uint64, depth int) error {
 
 // leaf relies on slicing to panic when a size is wrong, which guard reports.
 func (w pageWalk) leaf(page []byte, depth int) (err error) {
-	if page = page[:len(page):len(page)]; native.Uint16(page[8:]) != leafPage {
+	if page = slices.Clip(page); native.Uint16(page[8:]) != leafPage {
 		return damage{"a page is of the wrong kind"}
 	}
 	for i := 0; i < int(native.Uint16(page[10:])) && err == nil; i++ {

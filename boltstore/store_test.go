@@ -132,7 +132,8 @@ func TestACommitThatCannotBeWrittenIsForgottenAndTheStoreGoesOn(t *testing.T) {
 	s := newStore(t)
 	s.db.MaxSize = 1 // as good as a full disk, once the file must grow
 	var stored int
-	for ; s.Update("g", add(fmt.Sprint("w", stored))) == nil; stored++ {
+	for s.Update("g", add(fmt.Sprint("w", stored))) == nil {
+		stored++
 	}
 	same(t, snapshot(t, s).Tally.Total, stored+1)
 	same(t, s.Overviews()[0].Tally.Total, stored+1)
