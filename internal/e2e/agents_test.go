@@ -120,7 +120,7 @@ func TestRealAgentsOutliveTheirHostAndResumeAfterAPowerCut(t *testing.T) {
 			lab.Write("three", "3\n"), lab.Say("Made them."))
 		r.rouse("run", "--detach", r.plan("work: [{id: a, prompt: Please make three files., agent: "+agent+"}]"))
 		r.waitsAt(first)
-		r.killHostOf("g")
+		r.killHost()
 		r.rouse("resume", "g")
 		before := r.until("g", func(s status) bool { return s.item("a").Activity != "" })
 		first.Open()
@@ -130,7 +130,7 @@ func TestRealAgentsOutliveTheirHostAndResumeAfterAPowerCut(t *testing.T) {
 			r.poll("its log", func() bool { return r.sh(`grep -rlF '"type":"tool_result"' ~/.claude/projects || true`) != "" })
 		}
 
-		r.killHostOf("g")
+		r.killHost()
 		r.killRunOf(before.Claims[0].RunID)
 		r.rouse("wait", "g")
 		after := r.status("g")
@@ -150,7 +150,7 @@ func TestRealSupervisorsRestartACrashedHostWithTheKeys(t *testing.T) {
 		r.On("Made chair.", finishes...)
 		r.rouse("run", "--detach", "--goal", "Furnish the house", "--graph", "g", "--supervisor", agent)
 		r.waitsAt(gate)
-		r.killHostOf("g")
+		r.killHost()
 		gate.Open()
 		// Any command of the person's would bring its own environment.
 		r.poll("the supervisor to hear of the result", func() bool {

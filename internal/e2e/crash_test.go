@@ -154,7 +154,7 @@ test "$(cat $ROUSE_WORK)" = "$PWD" -a $N = 2`)
 		gate.reached()
 	}
 	r.expect(r.untilItem("g", "early", model.Succeeded), "busy-1:running busy-2:running")
-	r.killHostOf("g")
+	r.killHost()
 	shims, children := r.shimsAndChildren()
 	killAll(append(shims, children...)...)
 
@@ -170,7 +170,7 @@ func TestStoppingAGraphEndsTheCheckOfAKilledHost(t *testing.T) {
 	r.rouse("run", "-d", r.plan("check: echo $$ >$T/pid; read _ <$T/check\nwork: [{id: a, run: touch a}]"))
 	check.reached()
 	pid := r.pidIn("pid")
-	r.killHostOf("g")
+	r.killHost()
 	r.rouse("stop", "g")
 	r.poll("the check to end", func() bool { return !r.isRunning(pid) })
 	equal(t, "result", r.filesOf("rouse/g/result"), "README")

@@ -183,7 +183,7 @@ report '{"usage":{"tokens":400}}'; read _ <$T/$ROUSE_WORK; report '{"usage":{"to
 	open := first.reached()
 	second.reached()
 	r.until("g", func(s status) bool { return s.Usage.Tokens == 800 })
-	r.killHostOf("g")
+	r.killHost()
 	open()
 
 	r.contains(r.exits(1, "wait", "g"), "spent 1100 tokens of a budget of 1000")

@@ -71,10 +71,10 @@ func (r *rig) flagsOf(workID string) string {
 	return strings.Join(view.Detail.Flags, "\n")
 }
 
-// killHostOf sends SIGKILL to the host that this rig's commands started.
-func (r *rig) killHostOf(graphID string) {
+// killHost sends SIGKILL to the host that this rig's commands started.
+func (r *rig) killHost() {
 	r.Helper()
-	pid := r.status(graphID).HostPID
+	pid := r.status("g").HostPID
 	if pid == 0 {
 		r.Fatal("there is no host to kill")
 	}

@@ -85,13 +85,13 @@ func TestThreeWavesTakeThreeWakesWheneverTheHostIsKilled(t *testing.T) {
 	c.yield(`{}`)
 	raised(1)
 
-	r.killHostOf("g")
+	r.killHost()
 	waiter := r.start("wait", "g")
 	r.logs(model.SessionIdle)
 	open := turn.reached()
 	r.must(waiter.Process.Kill())
 	waiter.wait()
-	r.killHostOf("g")
+	r.killHost()
 	open()
 	raised(2)
 
@@ -135,7 +135,7 @@ func TestAPartialDeliveryWaitsForTheOneCompactionAcrossACrash(t *testing.T) {
 	compact := r.gate("compact")
 	r.logs(model.SessionIdle)
 	open := compact.reached()
-	r.killHostOf("g")
+	r.killHost()
 	waiter := r.start("wait", "g")
 	r.untilWakes("running/2")
 	equal(t, "turns during the compaction", r.turnsTaken(), 1)
@@ -217,7 +217,7 @@ func TestRemovingASessionInItsTurnDoesNotRepeatTheWake(t *testing.T) {
 func TestTheToolServerReplacesAHostThatCrashesAfterAYield(t *testing.T) {
 	r := newWokenRig(t, "", "finish")
 	r.caller("s").yield(`{}`)
-	r.killHostOf("g")
+	r.killHost()
 	r.logs(model.SessionIdle)
 	r.untilWakes("delivered/1")
 }
