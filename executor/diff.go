@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"rouse/executor/git"
@@ -19,7 +18,7 @@ const MaxDiffBytes = 4 << 20
 
 // Diff returns the patch between two commits. One that is cut says so at its end.
 func (r *Repo) Diff(ctx context.Context, from, to string) (string, error) {
-	return patch(ctx, r.git(), []string{"diff-tree"}, from, to)
+	return patch(ctx, r.git(), from, to, "git diff "+from+" "+to)
 }
 
 // DiffTree returns the patch from a commit to the files of a tree in use. It
@@ -48,22 +47,30 @@ func (r *Repo) DiffTree(ctx context.Context, t Tree, from string) (string, error
 	// A file can vanish or shrink just as git reads it.
 	for range 3 {
 		if _, err = w.stage(ctx, w.notes.Head, secrets, nil); err == nil {
-			return patch(ctx, w.git, []string{"diff-index", "--cached"}, from)
+			break
 		}
 	}
-	return "", err
+	if err != nil {
+		return "", err
+	}
+	tree, err := w.git.Line(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	// Given an index, git would read the live files once more.
+	return patch(ctx, w.git.Env("GIT_INDEX_FILE="+filepath.Join(scratch, "no-index")), from, tree, "git -C "+model.Quote(t.Path)+" diff "+from)
 }
 
-func patch(ctx context.Context, g git.Runner, command []string, revs ...string) (string, error) {
-	options := []string{"--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options"}
+// patch names the command that shows the rest, if it has to cut.
+func patch(ctx context.Context, g git.Runner, from, to, rest string) (string, error) {
 	var out boundedPatch
-	_, err := g.Stream(ctx, &out, slices.Concat(command, options, revs, []string{"--"})...)
+	_, err := g.Stream(ctx, &out, "diff-tree", "--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options", from, to, "--")
 	text := out.text.String()
 	if len(text) <= MaxDiffBytes {
 		return text, err
 	}
 	whole := text[:strings.LastIndexByte(text[:MaxDiffBytes], '\n')+1]
-	return fmt.Sprintf("%s[cut at %d MiB; see the rest with: git diff %s]\n", whole, MaxDiffBytes>>20, strings.Join(revs, " ")), nil
+	return fmt.Sprintf("%s[cut at %d MiB; see the rest with: %s]\n", whole, MaxDiffBytes>>20, rest), nil
 }
 
 // A boundedPatch fails once it is past the bound, which stops git.

@@ -15,6 +15,8 @@ type Hold struct {
 	// it is a limit, which lifts at Until.
 	Login bool `json:"login,omitempty"`
 	Until Time `json:"until,omitempty"`
+	// Said is the agent's own account, which may be of an outage.
+	Said string `json:"said,omitempty"`
 	// Strikes counts the limits in a row that named no reset.
 	Strikes int `json:"strikes,omitempty"`
 }
@@ -53,6 +55,7 @@ func (g *Graph) mayLaunch(provider string) bool {
 // or an expired login, and returns the hold, which other graphs may share.
 func (g *Graph) MeetLimit(agent string, report TurnReport) Hold {
 	hold := Hold{Provider: g.provider(agent), Agent: agent, Login: report.End == TurnLoggedOut, Until: report.ResetAt}
+	hold.Said = OneLine(report.Error, 160)
 	if !hold.Login && hold.Until <= g.now {
 		if earlier := g.hold(hold.Provider); earlier != nil {
 			if earlier.Until > g.now {
@@ -107,7 +110,11 @@ func (g *Graph) holdReason(hold Hold) string {
 	if hold.Login {
 		return fmt.Sprintf("the login of %s has expired; log in again, then %s", hold.Agent, g.command("resume"))
 	}
-	return fmt.Sprintf("%s met a rate or usage limit; it goes on gradually from %s", hold.Agent, hold.Until.Std().Format("Jan 2 15:04:05"))
+	met := "a rate or usage limit"
+	if hold.Said != "" {
+		met = "a usage limit or an outage (" + hold.Said + ")"
+	}
+	return fmt.Sprintf("%s met %s; it goes on gradually from %s", hold.Agent, met, hold.Until.Std().Format("Jan 2 15:04:05"))
 }
 
 // NextLaunch is when a hold next lets a ready item start, or zero.

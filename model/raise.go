@@ -28,36 +28,31 @@ func (g *Graph) hasNews() bool {
 // unseen lists the results that the supervisor has neither been told of nor viewed.
 func (g *Graph) unseen() []*run {
 	supervisor := &g.header.Supervisor
-	return slices.DeleteFunc(slices.Clone(g.results[supervisor.Seen:]), func(r *run) bool {
-		_, viewed := slices.BinarySearch(supervisor.Viewed, r.record.Result)
-		return viewed
-	})
+	return slices.DeleteFunc(slices.Clone(g.results[supervisor.Seen:]), supervisor.knows)
 }
 
-// MarkPageSeen records the results that the supervisor has now read. A wake
-// that would only repeat them is taken back.
+// MarkPageSeen records the results that the supervisor has now read. A wake that
+// is due stays so: a supervisor that only looked still counts on it, and one
+// that acts takes it back by yielding again.
 func (g *Graph) MarkPageSeen(page Page) {
 	supervisor := &g.header.Supervisor
 	var read []int
-	for _, r := range g.unseen() {
-		if slices.ContainsFunc(page.Work, func(w PageWork) bool { return w.WorkID == r.WorkID }) {
-			read = append(read, r.record.Result)
+	for _, work := range page.Work {
+		for _, r := range g.itemByID[work.WorkID].runs {
+			if r.record != nil && !supervisor.knows(r) {
+				read = append(read, r.record.Result)
+			}
 		}
 	}
-	if len(read) == 0 {
-		return
+	if len(read) > 0 {
+		supervisor.Viewed = slices.Sorted(slices.Values(append(read, supervisor.Viewed...)))
+		g.markSeen(supervisor.Seen)
 	}
-	supervisor.Viewed = slices.Concat(supervisor.Viewed, read)
-	slices.Sort(supervisor.Viewed)
-	g.markSeen(supervisor.Seen)
-	switch w := g.resultsWake(); {
-	case w == nil || w.DueAt == 0 || supervisor.Seen < len(g.results):
-	case g.quiet() || w.AttemptCount > 0:
-		g.setWake(w, WakeSuperseded, "the supervisor has seen its news")
-	default:
-		w.DueAt = 0
-		g.saveWake(w)
-	}
+}
+
+func (s *Supervisor) knows(r *run) bool {
+	_, viewed := slices.BinarySearch(s.Viewed, r.record.Result)
+	return viewed || r.record.Result <= s.Seen
 }
 
 // markSeen records that the supervisor knows of the first n results, and so of
@@ -133,7 +128,17 @@ type Yielded struct {
 	Warning string `json:"warning,omitempty"`
 }
 
-// Yield makes sure that a wake will follow, or refuses.
+// Refusal is the error to answer with if no wake could follow.
+func (y Yielded) Refusal() error {
+	if y.WakeID != "" {
+		return nil
+	}
+	return Errorf(NothingToYield,
+		"nothing is running or ready to run in graph %s, and you have seen every result, so no wake could follow; add work or finish the graph", y.GraphID)
+}
+
+// Yield makes sure that a wake will follow if one can; see [Yielded.Refusal].
+// Either way it takes back a wake that would only repeat what has been seen.
 func (g *Graph) Yield(yield Yield) (Yielded, error) {
 	if err := g.checkOpen(); err != nil {
 		return Yielded{}, err
@@ -141,13 +146,14 @@ func (g *Graph) Yield(yield Yield) (Yielded, error) {
 	var w *wake
 	if g.hasNews() || !g.quiet() {
 		w = g.holdForResults(yield.OnAny)
+	} else if stale := g.resultsWake(); stale != nil {
+		g.setWake(stale, WakeSuperseded, "the supervisor has seen its news")
 	}
 	if yield.In > 0 || yield.Every > 0 {
 		w = g.scheduleForYield(yield)
 	}
 	if w = cmp.Or(w, g.openWake((*wake).willRing)); w == nil {
-		return Yielded{}, Errorf(NothingToYield,
-			"nothing is running or ready to run in graph %s, and you have seen every result, so no wake could follow; add work or finish the graph", g.header.ID)
+		return Yielded{GraphID: g.header.ID}, nil
 	}
 	g.hearFromSupervisor()
 	return Yielded{GraphID: g.header.ID, DeliveredOnIdle: true, WakeID: w.ID, PendingWorkCount: g.tally.Waiting + g.tally.Running}, nil

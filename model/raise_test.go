@@ -74,17 +74,18 @@ func TestAYieldIsDueAtAnyResultIfItAsksOrHasMissedOne(t *testing.T) {
 	same(t, strings.Contains(message, "a is done"), false)
 }
 
-func TestAViewTakesBackTheWakeThatWouldRepeatIt(t *testing.T) {
+func TestAWakeOutlastsAViewAndIsTakenBackByTheNextYield(t *testing.T) {
 	b := supervised(t, script("a"), script("b"))
 	b.fail("a")
-	b.wakesStand("due")
 	b.view()
+	b.wakesStand("due")
+	b.yields(Yield{})
 	b.wakesStand("held")
 	b.succeed("b")
-	b.wakesStand("due")
 	b.view()
-	b.wakesStand("superseded")
+	b.wakesStand("due")
 	b.cannotYield(NothingToYield)
+	b.wakesStand("superseded")
 }
 
 func TestResultsCountAsSeenInWhateverOrderTheyAreViewed(t *testing.T) {

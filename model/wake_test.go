@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func managedBench(t *testing.T, adjust ...func(*Settings)) *bench {
 func (b *bench) yield(yield Yield) (yielded Yielded, err error) {
 	b.Helper()
 	err = b.try(func() error { yielded, err = b.Yield(yield); return err })
-	return yielded, err
+	return yielded, cmp.Or(err, yielded.Refusal())
 }
 
 func (b *bench) timer(id string, in, every time.Duration) {

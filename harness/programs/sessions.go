@@ -92,7 +92,7 @@ func CanCompact(s model.Session) bool {
 }
 
 // Compact compacts s, and returns when that is done.
-func Compact(ctx context.Context, s model.Session, _ []string) error {
+func Compact(ctx context.Context, s model.Session) error {
 	if !CanCompact(s) {
 		return model.Errorf(model.Refused, "session %s cannot be compacted from outside; compact it in its own window", s.ID)
 	}

@@ -146,7 +146,7 @@ func TestRealSessionsReportHowAWakesTurnEnded(t *testing.T) {
 		}
 		d.wants(model.WakeDelivered, d.deliver(d.wake(lab.Say(strings.Repeat("Something to compact. ", 200))))())
 		if equal(t, "can compact", programs.CanCompact(d.session), d.program != "claude"); d.program != "claude" {
-			must(t, programs.Compact(t.Context(), d.session, d.Env))
+			must(t, programs.Compact(t.Context(), d.session))
 			equal(t, "compacted", lastRequest(d.Lab).Compaction, true)
 		}
 		d.On("Earlier work.", lab.Overflow()) // a summary can swallow the wake

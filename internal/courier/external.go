@@ -126,7 +126,7 @@ func (e external) Compact(ctx context.Context, graphID string) error {
 		return err
 	}
 	if e.session.Compact == "" {
-		return programs.Compact(ctx, e.session, e.SessionEnv(header))
+		return programs.Compact(ctx, e.session)
 	}
 	ending, err := compact(ctx, e.Site, header, e.launch(header, e.session.Compact))
 	if err == nil && !ending.OK() {

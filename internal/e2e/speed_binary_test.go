@@ -86,15 +86,28 @@ func BenchmarkEditsAgainstAShellScript(b *testing.B) {
 	// Adding worktrees at once can fail, so the script takes turns at that, as rouse does.
 	r.write("../edit.sh", `flock "$T/lock" git worktree add -q --no-checkout -b "edit-$1" "$T/trees/$1" main
 		cd "$T/trees/$1" && git reset -q --hard && echo // edited >>"$2" && git commit -qam edit`)
+	// The floor is the fewest git calls that recycle 16 trees, with no rescue, sync or record.
+	r.write("../recycle.sh", `awk "NR % 16 == $1" $T/files | while read file; do
+			test -d $T/pool/$1 || flock $T/lock git worktree add -q --no-checkout --detach $T/pool/$1 main
+			(cd $T/pool/$1 && git read-tree --reset -u main && git clean -ffdxq && echo // edited >>$file && git add -A &&
+				git commit-tree -p main -m edit $(git write-tree) >>$T/commits)
+		done`)
 	took := medians(1,
 		func() { r.rouse("run", r.plan(plan), "--headless", "--jobs", "4") },
 		func() {
 			r.sh(`awk '{print NR, $0}' $T/files | xargs -P4 -n2 sh -e $T/edit.sh; git worktree add -q -b merged $T/merged main`)
 			r.sh(`cd $T/merged; for n in $(seq 200); do git merge -q --no-edit edit-$n; done`)
+		},
+		func() {
+			r.sh(`seq 0 15 | xargs -P4 -n1 sh -e $T/recycle.sh; tip=main
+				for c in $(cat $T/commits); do tip=$(git commit-tree -p $tip -p $c -m merge $(git merge-tree --write-tree $tip $c)); done
+				git branch floor $tip`)
 		})
+	equal(b, "the floor's result", r.sh("git rev-parse floor^{tree}"), r.sh("git rev-parse merged^{tree}"))
 	equal(b, "the result", r.sh("git rev-parse rouse/g/result^{tree}"), r.sh("git rev-parse merged^{tree}"))
 	b.ReportMetric(took[0], "s")
 	b.ReportMetric(took[1]/took[0], "x-faster")
+	b.ReportMetric(took[1]/took[2], "x-faster-at-the-floor")
 }
 
 func BenchmarkStatusAgainstGitStatus(b *testing.B) {

@@ -28,7 +28,7 @@ func (h *Host) aim(caller api.Caller) (target, error) {
 	}
 	session, _ := h.store.Session(caller.SessionID)
 	if session.Agent == "" {
-		// Agents strip keys from an MCP server's environment, so a managed one's never counts.
+		// A managed one's never counts: its graph has the environment whole.
 		h.site.SetSessionEnv(caller.SessionID, caller.Env, false)
 	} else {
 		if caller.GraphID != "" && caller.GraphID != session.GraphID {
@@ -144,5 +144,5 @@ func (h *Host) Yield(_ context.Context, request api.YieldRequest) (yielded model
 	if _, known := h.store.Session(request.SessionID); !known {
 		yielded.Warning = "rouse has no way to wake you until the person runs `rouse session add " + model.Quote(request.SessionID) + "`; tell them so"
 	}
-	return yielded, err
+	return yielded, cmp.Or(err, yielded.Refusal())
 }

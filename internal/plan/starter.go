@@ -66,8 +66,16 @@ func Starter(root string, installed map[string]model.Agent) []byte {
 	if project.keep != "" {
 		key("Caches that survive when a worktree is recycled.", "worktrees", "{keep: ["+project.keep+"]}", "")
 	}
-	if entries := agentEntries(installed); entries != "" {
-		text.WriteString("\nagents:\n" + entries)
+	entries, heading := agentEntries(installed), "\nagents:\n"
+	if entries == "" {
+		heading = "\n# agents:\n"
+	}
+	if _, found := installed["claude"]; found && project.check != "" {
+		entries += "  # Lets Claude Code run the check itself, as you and in no sandbox.\n" +
+			fmt.Sprintf("  # claude: {args: [--allowedTools, %q]}\n", "Bash("+strings.TrimSuffix(project.check, " ./...")+" *)")
+	}
+	if entries != "" {
+		text.WriteString(heading + entries)
 	}
 	return []byte(text.String())
 }
