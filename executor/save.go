@@ -118,7 +118,7 @@ func (s *saving) look(ctx context.Context, req SaveRequest) (err error) {
 	return nil
 }
 
-var leftDetachedHead = regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40,64}) to `)
+var leftDetachedHead = regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40}[0-9a-f]*) to `)
 
 // inspect flags what the run did with git, and returns the commits that it
 // left where only the tree's git directory knows of them.

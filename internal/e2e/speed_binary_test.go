@@ -14,13 +14,15 @@ import (
 	"rouse/tui/screentest"
 )
 
-// useRealBinary puts a plain build in the place of the test binary, which starts more slowly.
+// useRealBinary puts a build like a release in the place of the test binary, which starts more slowly.
 var useRealBinary = sync.OnceValue(func() error {
 	path := filepath.Join(binDir, "rouse")
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	if output, err := exec.Command("go", "build", "-o", path, "rouse").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-o", path, "rouse")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	return nil
