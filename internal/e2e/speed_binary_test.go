@@ -158,9 +158,13 @@ func BenchmarkIdleConsoleWith100Logs(b *testing.B) {
 	r.must(err)
 	defer terminal.Close()
 	r.must(terminal.WaitFor("only"))
+	// A log is watched while its session has an open graph.
+	r.plan("work: [{id: only, run: 'true', worktree: false}]")
 	r.sh(`for n in $(seq 100); do
 		mkdir $T/s$n; echo '{"status":"idle"}' >$T/s$n/log; rouse session add s$n --log $T/s$n/log --format events --deliver true
+		rouse run $T/g.yaml --detach --graph g$n --session s$n
 	done`)
+	r.until("g100", func(s status) bool { return s.Stuck && s.Supervisor == "idle" })
 	onCPU := func() (nanoseconds float64) {
 		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", console.Process.Pid))
 		for _, thread := range threads {
