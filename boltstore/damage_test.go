@@ -69,9 +69,9 @@ func TestAFileThatIsNotWholeGetsASentence(t *testing.T) {
 
 func TestALostRowIsNoticed(t *testing.T) {
 	t.Parallel()
-	for table, seq := range map[string]int{schedule.name: 31, claims.name: 31, records.name: 30, bindings.name: 5} {
+	for table, seq := range map[string]int{schedule.name: 30, claims.name: 31, records.name: 29, bindings.name: 4, provisions.name: 30} {
 		content, _ := soundFile(t, func(tx *bolt.Tx) error {
-			return tx.Bucket(graphsBucket).Bucket([]byte("g")).Bucket([]byte(table)).Delete(seqKey(seq - 1))
+			return tx.Bucket(graphsBucket).Bucket([]byte("g")).Bucket([]byte(table)).Delete(seqKey(seq))
 		})
 		_, err := useFile(t, content)
 		refusedWith(t, err, "damaged")

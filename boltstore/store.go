@@ -145,7 +145,7 @@ func restore(tx *bolt.Tx, want model.Overview) (*model.Graph, error) {
 	if err != nil {
 		return nil, damage{err.Error()}
 	}
-	if got := g.Overview(); got.Revision != want.Revision || got.LastEvent != want.LastEvent || got.Tally.Succeeded != want.Tally.Succeeded {
+	if g.Overview().Rows != want.Rows {
 		return nil, damage{"the graph " + want.GraphID + " has lost rows"}
 	}
 	return g, nil

@@ -30,6 +30,8 @@ func (g *Graph) Overview() Overview {
 		Root: h.Supervisor.SessionID, Goal: OneLine(h.Supervisor.Goal, 300), Predecessor: h.Predecessor, Successor: h.Successor,
 		Jobs: h.Settings.Jobs, Tally: g.tally, Usage: g.usage(), CreatedAt: h.CreatedAt, LastEvent: g.counts.events,
 	}
+	n := g.counts
+	overview.Rows = len(g.updates) + len(g.runs) + len(g.wakes) + n.provisions + n.bindings + n.records + n.attempts + n.events
 	if g.closing != nil {
 		overview.ClosedAt = g.closing.At
 	}

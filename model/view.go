@@ -93,6 +93,8 @@ type Overview struct {
 	Usage     Usage `json:"usage"`
 	CreatedAt Time  `json:"createdAt"`
 	ClosedAt  Time  `json:"closedAt,omitempty"`
+	// Rows counts what the graph has stored, by which a lost row is noticed.
+	Rows int `json:"rows"`
 	// LastEvent is the sequence number of the newest event.
 	LastEvent int `json:"lastEvent"`
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"log"
 	"os"
 	"path/filepath"
 
@@ -29,6 +30,12 @@ func (a *app) openConsole(ctx context.Context, _ []string) error {
 // console returns exitInterrupted for Ctrl-C.
 func (a *app) console(ctx context.Context, m *seat.Member, options tui.Options) error {
 	options.Repo = filepath.Base(a.repo.Root)
+	// The host in this process must not write over the screen.
+	if file, err := a.seat.OpenLog(); err == nil {
+		defer file.Close()
+		defer log.SetOutput(os.Stderr)
+		log.SetOutput(file)
+	}
 	exit, err := tui.Run(ctx, backend{m}, options)
 	switch {
 	case ctx.Err() != nil:

@@ -5,6 +5,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"rouse/executor/shim"
@@ -56,8 +57,11 @@ type Ending struct {
 // Finish starts a run if it has not begun, and waits for it. When halt ends,
 // the run is stopped; when ctx ends, it is left to go on.
 func Finish(ctx, halt context.Context, e Engine, run Run, launch Launch, progress func(model.Progress)) (Ending, error) {
-	if halt.Err() == nil {
-		if err := e.Start(run, launch); err != nil {
+	// A start that did not take, as when its shim was killed, costs nothing to repeat.
+	for tries := 1; halt.Err() == nil; tries++ {
+		if err := e.Start(run, launch); err == nil {
+			break
+		} else if tries == 3 || !errors.Is(err, ErrNeverStarted) {
 			return Ending{}, err
 		}
 	}

@@ -70,12 +70,17 @@ func (k *Keeper) Open(ctx context.Context) error {
 func (k *Keeper) Advance(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	err := k.WithBranch(ctx, func(header model.Header) error {
+	advance := func(header model.Header) error {
 		if err := k.advance(ctx, cancel, header); err != nil {
 			return cmp.Or(k.CheckDisk(header), err)
 		}
 		return nil
-	})
+	}
+	err := k.WithBranch(ctx, advance)
+	// The person hears only of a fault that lasts, not of one git that was killed.
+	for tries := 1; err != nil && ctx.Err() == nil && tries < 3; tries++ {
+		err = k.WithBranch(ctx, advance)
+	}
 	checkedOut, isCheckedOut := errors.AsType[*executor.CheckedOutError](err)
 	switch {
 	case err == nil || ctx.Err() != nil:

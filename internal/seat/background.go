@@ -45,7 +45,7 @@ func (s *Seat) pass(l *lease, memory json.RawMessage) error {
 }
 
 func (s *Seat) spawn(l *lease, memory json.RawMessage) error {
-	log, err := s.openLog()
+	log, err := s.OpenLog()
 	if err != nil {
 		return err
 	}
@@ -78,8 +78,9 @@ func (s *Seat) spawn(l *lease, memory json.RawMessage) error {
 	return nil
 }
 
-// openLog keeps what earlier hosts wrote, such as a crash, until there is too much.
-func (s *Seat) openLog() (*os.File, error) {
+// OpenLog opens the log of a host with no terminal to write to. It keeps what
+// earlier hosts wrote, such as a crash, until there is too much.
+func (s *Seat) OpenLog() (*os.File, error) {
 	path, flags := filepath.Join(s.Dir, "host.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND
 	if info, err := os.Stat(path); err == nil && info.Size() > maxLogBytes {
 		flags |= os.O_TRUNC
