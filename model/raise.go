@@ -104,7 +104,11 @@ func (g *Graph) raiseWake() {
 func (g *Graph) release(w *wake) {
 	w.DueAt = g.now
 	g.saveWake(w)
-	g.emit(EventWake, "", strings.TrimSuffix(w.label()+" raised: "+g.wakeReason(w), ": "+whenDue))
+	why := g.wakeReason(w)
+	if w.Kind == Reminder {
+		why = "a reminder to add work or finish"
+	}
+	g.emit(EventWake, "", strings.TrimSuffix(w.label()+" raised: "+why, ": "+whenDue))
 	g.enforceBudget() // or the very next step could attempt it
 }
 

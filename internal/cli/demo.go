@@ -86,7 +86,7 @@ func (a *app) demo(ctx context.Context, headless bool) error {
 func (a *app) showDemo(ctx context.Context, m *seat.Member, graphID string, headless bool) error {
 	// The repository is about to go, so no next step in it is any use.
 	a.throwaway = true
-	defer a.out.linef("\nThe demo's repository is gone. In one of your own, `rouse init` sets things up and `rouse run PLAN` starts work.")
+	defer a.out.linef("\nThe demo's repository is gone.\nIn your own, `rouse init` sets things up and `rouse run PLAN` starts work.")
 	if headless {
 		a.out.linef("%s\n", demoBanner)
 		return a.follow(ctx, m, graphID, 0)

@@ -64,7 +64,7 @@ check of ` + plan.SettingsFile + `, which it runs in a fresh worktree.`,
 			well := doctor.Examine(ctx, a.repo, a.repo.Root, os.Environ(), func(f doctor.Finding) {
 				marks := [...]span{doctor.Sound: green("ok    "), doctor.Warning: bold("note  "), doctor.Fault: red("FAIL  ")}
 				subject := bold(f.Subject)
-				a.out.line(marks[f.Verdict], subject, gap(subject, 10), plain(f.Text))
+				a.out.line(marks[f.Verdict], subject, gap(subject, 14), plain(f.Text))
 			})
 			if !well {
 				return cmp.Or[error](context.Cause(ctx), exitFailed)
