@@ -83,6 +83,8 @@ func (s *shim) commit() (err error) {
 		return err
 	}
 	s.mark = mark{StartedAt: model.At(time.Now()), Heartbeat: s.spec.Heartbeat, Family: newFamily()}
+	// Until it has its own tag, the shim ends with any run that it was started from.
+	s.spec.Env = s.mark.Family.tagged(s.spec.Env)
 	if err := s.record.mark(s.mark); err != nil {
 		return err
 	}

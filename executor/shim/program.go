@@ -21,7 +21,7 @@ type program struct {
 	status syscall.WaitStatus
 }
 
-func startProgram(spec Spec, f family, out *output) (*program, error) {
+func startProgram(spec Spec, out *output) (*program, error) {
 	if len(spec.Command) == 0 {
 		return nil, errors.New("the command is empty")
 	}
@@ -30,7 +30,7 @@ func startProgram(spec Spec, f family, out *output) (*program, error) {
 	}
 	adoptOrphans()
 	// Environ keeps the last of a repeated name. Given nil, it would return the shim's own.
-	env := (&exec.Cmd{Env: append([]string{}, f.tagged(spec.Env)...)}).Environ()
+	env := (&exec.Cmd{Env: append([]string{}, spec.Env...)}).Environ()
 	path, err := lookPath(spec.Command[0], env)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ const shutdownLag = 250 * time.Millisecond
 
 // supervise runs the program and returns when its whole tree has ended.
 func (s *shim) supervise() Exit {
-	p, err := startProgram(s.spec, s.mark.Family, s.output)
+	p, err := startProgram(s.spec, s.output)
 	if err != nil {
 		return Exit{Cause: Unstartable, Code: noCode, Error: err.Error()}
 	}
