@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"rouse/executor/crashpoint"
@@ -118,7 +119,10 @@ func (s *saving) look(ctx context.Context, req SaveRequest) (err error) {
 	return nil
 }
 
-var leftDetachedHead = regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40}[0-9a-f]*) to `)
+// leftDetachedHead is compiled on first use, or every run's shim would pay for it.
+var leftDetachedHead = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40,64}) to `)
+})
 
 // inspect flags what the run did with git, and returns the commits that it
 // left where only the tree's git directory knows of them.
@@ -143,7 +147,7 @@ func (s *saving) inspect(ctx context.Context) (strays []string, err error) {
 		names = append(names, readLine(s.gitDir, file))
 	}
 	reflog, _ := s.refs().Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--") // an unborn HEAD has none
-	for _, match := range leftDetachedHead.FindAllStringSubmatch(reflog, -1) {
+	for _, match := range leftDetachedHead().FindAllStringSubmatch(reflog, -1) {
 		names = append(names, match[1])
 	}
 	found, err := readCommits(ctx, s.refs(), names...)
