@@ -25,11 +25,11 @@ func TestImportsPointDownToTheModel(t *testing.T) {
 		from := top(imports[0])
 		for _, imported := range imports[1:] {
 			joins := from == "internal" || from == ""
-			if strings.HasPrefix(imported, "rouse/") && !joins && top(imported) != from && top(imported) != "model" {
+			if strings.HasPrefix(imported, "rouse/") && !joins && top(imported) != from && top(imported) != "model" && !strings.HasPrefix(imported, "rouse/internal/sys") {
 				t.Errorf("%s imports %s, and only internal may join packages", imports[0], imported)
 			}
 			for library, owner := range owners {
-				if strings.HasPrefix(imported, library) && from != owner {
+				if strings.HasPrefix(imported, library) && from != owner && !strings.HasPrefix(imports[0], "rouse/internal/testkit/") {
 					t.Errorf("%s imports %s, which belongs to %s", imports[0], imported, owner)
 				}
 			}

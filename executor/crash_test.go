@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 )
 
 // victimVariable makes the test binary play one step and exit.

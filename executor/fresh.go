@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"rouse/executor/crashpoint"
 	"rouse/executor/git"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

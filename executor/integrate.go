@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 )
 
 // Piece is the result of one item.

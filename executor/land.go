@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"rouse/executor/crashpoint"
 	"rouse/executor/git"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

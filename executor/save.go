@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

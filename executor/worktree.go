@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"rouse/executor/crashpoint"
 	"rouse/executor/git"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

@@ -3,12 +3,12 @@
 // A program has two roles. Headless, rouse starts it for one turn at a time, as
 // an operator or a managed supervisor: it is a [TurnDriver], and writes to a
 // [TurnRecord]. Interactive, it is the person's own session: a [Supervisor],
-// which rouse watches through [Sight] values and wakes.
+// which rouse watches through [Observation] values and wakes.
 //
 //	programs                             chooses among the next row, for the rest of rouse
 //	claude codex dsh acp command events  one program or protocol each
 //	proc                                 starts programs, and finds their processes
-//	sessionlog                           turns a session's log into sights
+//	sessionlog                           turns a session's log into observations
 //	delivery                             sees a wake through a session's queue
 //	tail                                 follows files
 //	lab                                  the scripted model, for tests

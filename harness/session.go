@@ -12,7 +12,7 @@ import (
 type Observer interface {
 	// Observe calls see at once and whenever the session may have changed, until
 	// ctx ends.
-	Observe(ctx context.Context, s model.Session, wake Sought, see func(Sight))
+	Observe(ctx context.Context, s model.Session, wake Sought, see func(Observation))
 }
 
 // Supervisor is a program whose interactive sessions rouse can start and wake.
@@ -24,7 +24,7 @@ type Supervisor interface {
 	// whether it did.
 	Withdraw(ctx context.Context, s model.Session, token string, env []string) (bool, error)
 	// Supervise runs the program on this terminal and returns its exit code.
-	Supervise(ctx context.Context, l Launch) (int, error)
+	Supervise(ctx context.Context, l Interactive) (int, error)
 	// Identify returns the session that made a tool call, if it is this program's.
 	Identify(ctx context.Context, c Call) (Caller, bool)
 }
@@ -67,8 +67,8 @@ const (
 	WakeAnswered
 )
 
-// Sight is what one look at a session shows.
-type Sight struct {
+// Observation is what one look at a session shows.
+type Observation struct {
 	SessionStatus
 	Wake Progress
 	// Ending is how the wake's turn ended, or until then the latest turn. It is
@@ -81,9 +81,9 @@ type Sight struct {
 // Set changes the state, and says why if that is not plain to see.
 func (s *SessionStatus) Set(state model.SessionState, why string) { s.State, s.Why = state, why }
 
-// Unknown is the sight of a session whose state cannot be told.
-func Unknown(why string) Sight {
-	return Sight{SessionStatus: SessionStatus{State: model.SessionUnknown, Why: why}}
+// Unknown is the observation of a session whose state cannot be told.
+func Unknown(why string) Observation {
+	return Observation{SessionStatus: SessionStatus{State: model.SessionUnknown, Why: why}}
 }
 
 // Linked is a session whose Link holds link as JSON.
@@ -98,8 +98,8 @@ func LinkOf[Link any](s model.Session) (link Link) {
 	return link
 }
 
-// Launch asks for a person's interactive agent to be started as a supervisor.
-type Launch struct {
+// Interactive asks for a person's interactive agent to be started as a supervisor.
+type Interactive struct {
 	Program string
 	Agent   model.Agent
 	Dir     string

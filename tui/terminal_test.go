@@ -11,7 +11,7 @@ import (
 
 	uv "github.com/charmbracelet/ultraviolet"
 
-	"rouse/tui/screentest"
+	"rouse/internal/testkit/screentest"
 )
 
 // onTerminal shows a scene through Run, on a pseudo-terminal.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 )
 
 func TestCrashBeforeTheMarkLeavesTheRunStartable(t *testing.T) {

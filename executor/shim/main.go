@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

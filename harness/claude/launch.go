@@ -10,7 +10,7 @@ import (
 )
 
 // Supervise implements [harness.Supervisor].
-func (Sessions) Supervise(ctx context.Context, l harness.Launch) (int, error) {
+func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, error) {
 	argv := harness.TurnCommand(l.Agent, Name, toolFlags(l.Tools)...)
 	if l.Agent.Model != "" {
 		argv = append(argv, "--model="+l.Agent.Model)

@@ -17,7 +17,7 @@ const Name = "claude"
 type Sessions struct{}
 
 // Observe implements [harness.Observer].
-func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
+func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Observation)) {
 	o := sessionObserver{session: s, link: sessionLinkOf(s), log: sessionlog.New(s.Log, wake, newLogFormat)}
 	o.at = sessionPlace{log: s.Log, process: o.link.Process}
 	for ctx.Err() == nil {
@@ -50,7 +50,7 @@ type sessionObserver struct {
 	status  statusFile
 }
 
-func (o *sessionObserver) look() harness.Sight {
+func (o *sessionObserver) look() harness.Observation {
 	status, found := o.link.status()
 	if !found && o.link.halfWritten(o.status.process) {
 		status, found = o.status, true
@@ -65,14 +65,14 @@ func (o *sessionObserver) look() harness.Sight {
 		}
 		o.log.Move(o.at.log)
 	}
-	sight := o.log.Look()
+	observation := o.log.Look()
 	switch {
 	case found:
-		status.correct(&sight)
+		status.correct(&observation)
 	case o.link.Process.Alive():
-		sight.Set(model.SessionUnknown, "Claude Code has no status file: it is starting, ending or too old")
+		observation.Set(model.SessionUnknown, "Claude Code has no status file: it is starting, ending or too old")
 	case o.session.Deliver == "" || o.at.process.PID != 0:
-		sight.Set(model.SessionGone, "no running Claude Code has this session")
+		observation.Set(model.SessionGone, "no running Claude Code has this session")
 	}
-	return sight
+	return observation
 }

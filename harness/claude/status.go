@@ -107,20 +107,20 @@ func (s statusFile) logPath(home string) string {
 }
 
 // correct puts what the status file says in place of what the log suggests.
-func (s statusFile) correct(sight *harness.Sight) {
+func (s statusFile) correct(observation *harness.Observation) {
 	switch {
 	case s.process.PID == 0:
-		sight.Set(model.SessionGone, "Claude Code has ended")
+		observation.Set(model.SessionGone, "Claude Code has ended")
 	case s.Version != "" && foreignVersion(s.Version) != "":
-		sight.Set(model.SessionUnknown, "rouse does not know "+foreignVersion(s.Version))
+		observation.Set(model.SessionUnknown, "rouse does not know "+foreignVersion(s.Version))
 	case s.Status == "busy":
-		sight.Set(model.SessionBusy, "")
+		observation.Set(model.SessionBusy, "")
 	case s.Status == "waiting":
-		sight.Set(model.SessionWaiting, s.WaitingFor)
+		observation.Set(model.SessionWaiting, s.WaitingFor)
 	case s.Status != "idle" && s.Status != "shell": // at the prompt, with a command in the background
-		sight.Set(model.SessionUnknown, fmt.Sprintf("Claude Code %s gives the status %q", s.Version, s.Status))
-	case sight.State != model.SessionWaiting:
-		sight.Set(model.SessionIdle, "")
+		observation.Set(model.SessionUnknown, fmt.Sprintf("Claude Code %s gives the status %q", s.Version, s.Status))
+	case observation.State != model.SessionWaiting:
+		observation.Set(model.SessionIdle, "")
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // Supervise implements [harness.Supervisor]. The terminal UI attaches to a
 // server of its own, which carries the tools, and shows dialogs and starts
 // queued messages at once.
-func (Sessions) Supervise(ctx context.Context, l harness.Launch) (int, error) {
+func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, error) {
 	argv := append(harness.TurnCommand(l.Agent, Name, "app-server", "-c", toolsSetting(l.Tools, l.Env)), l.Agent.Args...)
 	server, err := startPrivateServer(ctx, proc.Spec{Argv: argv, Dir: l.Dir, Env: l.Env})
 	if err != nil {

@@ -77,22 +77,22 @@ func (c *socketClient) statusOf(ctx context.Context, thread string) threadStatus
 func (s threadStatus) loaded() bool { return s.Type != "" && s.Type != "notLoaded" }
 
 // correct puts what the server says in place of what the log suggests.
-func (s threadStatus) correct(sight *harness.Sight) {
+func (s threadStatus) correct(observation *harness.Observation) {
 	switch {
-	case sight.State == model.SessionUnknown: // a wake could not be confirmed
+	case observation.State == model.SessionUnknown: // a wake could not be confirmed
 	case s.Type == "idle" || s.Type == "systemError": // the latter is idle after a failed turn
-		sight.Set(model.SessionIdle, "")
+		observation.Set(model.SessionIdle, "")
 	case s.Type != "active":
-		sight.Set(model.SessionUnknown, "Codex gives the status "+s.Type)
+		observation.Set(model.SessionUnknown, "Codex gives the status "+s.Type)
 	case len(s.ActiveFlags) > 0:
-		sight.Set(model.SessionWaiting, "Codex is asking a question")
+		observation.Set(model.SessionWaiting, "Codex is asking a question")
 	default:
-		sight.Set(model.SessionBusy, "")
+		observation.Set(model.SessionBusy, "")
 	}
 }
 
 // Observe implements [harness.Observer].
-func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
+func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Observation)) {
 	// Only the server that holds a thread can restart its queue after Esc.
 	newFormat := func() sessionlog.Format { return newLogFormat(s.Deliver == "") }
 	o := sessionObserver{session: s, log: sessionlog.New(s.Log, wake, newFormat), changed: make(chan struct{}, 1)}
@@ -115,22 +115,22 @@ type sessionObserver struct {
 	changed chan struct{}
 }
 
-func (o *sessionObserver) look(ctx context.Context) harness.Sight {
+func (o *sessionObserver) look(ctx context.Context) harness.Observation {
 	if o.link.Thread == "" {
 		o.link = sessionLinkOf(o.session)
 	}
-	status, sight := o.status(ctx), o.log.Look()
+	status, observation := o.status(ctx), o.log.Look()
 	switch standalone := o.link.Process.Alive(); {
 	case status.loaded():
-		status.correct(&sight)
+		status.correct(&observation)
 	case o.link.Socket != "" || o.link.Process.PID != 0 && !standalone:
-		sight.Set(model.SessionGone, "no running Codex has this thread")
+		observation.Set(model.SessionGone, "no running Codex has this thread")
 	case o.session.Log == "":
-		sight.Set(model.SessionUnknown, "Codex has not called rouse's tools yet")
+		observation.Set(model.SessionUnknown, "Codex has not called rouse's tools yet")
 	default:
-		sight.Lag = standaloneLag
+		observation.Lag = standaloneLag
 	}
-	return sight
+	return observation
 }
 
 // status asks the thread's server, if there is one. It stays connected, to hear

@@ -15,17 +15,17 @@ func CompactWhenIdle(ctx context.Context, observer harness.Observer, s model.Ses
 	defer finish(nil)
 	compacted := errors.New("compacted")
 	started, turnsBefore := false, 0
-	observer.Observe(ctx, s, harness.Sought{}, func(sight harness.Sight) {
+	observer.Observe(ctx, s, harness.Sought{}, func(observation harness.Observation) {
 		switch {
 		case ctx.Err() != nil:
-		case started && sight.Turns > turnsBefore && sight.Ending != nil:
-			finish(sight.Ending)
-		case started && sight.Turns > turnsBefore:
+		case started && observation.Turns > turnsBefore && observation.Ending != nil:
+			finish(observation.Ending)
+		case started && observation.Turns > turnsBefore:
 			finish(compacted)
-		case sight.State == model.SessionGone || sight.State == model.SessionUnknown:
-			finish(errors.New(sight.Why))
-		case !started && sight.State == model.SessionIdle:
-			started, turnsBefore = true, sight.Turns
+		case observation.State == model.SessionGone || observation.State == model.SessionUnknown:
+			finish(errors.New(observation.Why))
+		case !started && observation.State == model.SessionIdle:
+			started, turnsBefore = true, observation.Turns
 			if err := start(); err != nil {
 				finish(err)
 			}

@@ -44,8 +44,8 @@ type courier struct {
 	wake     harness.Sought
 	delivery *model.Delivery // nil if nothing may be sent
 
-	sight harness.Sight
-	sends int
+	observation harness.Observation
+	sends       int
 	// out is set while the message may be with the session.
 	out bool
 	// stalled is how long the session has been in its state, other than busy.
@@ -57,11 +57,11 @@ func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
 	defer observing.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	sights := make(chan harness.Sight)
+	observations := make(chan harness.Observation)
 	observing.Go(func() {
-		c.program.Observe(ctx, c.session, c.wake, func(sight harness.Sight) {
+		c.program.Observe(ctx, c.session, c.wake, func(observation harness.Observation) {
 			select {
-			case sights <- sight:
+			case observations <- observation:
 			case <-ctx.Done():
 			}
 		})
@@ -72,13 +72,13 @@ func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
 		var result *model.DeliveryResult
 		select {
 		case <-ctx.Done():
-		case sight := <-sights:
+		case observation := <-observations:
 			// A log that is replaced forgets the wake; the wake still happened.
-			sight.Wake = max(sight.Wake, c.sight.Wake)
-			if sight.State != c.sight.State {
+			observation.Wake = max(observation.Wake, c.observation.Wake)
+			if observation.State != c.observation.State {
 				stall, c.stalled = nil, 0
 			}
-			c.sight = sight
+			c.observation = observation
 			result = c.judge(ctx)
 		case <-stall:
 			stall, c.stalled = nil, c.stalled+settleTime
@@ -89,18 +89,18 @@ func (c *courier) run(ctx context.Context) (model.DeliveryResult, error) {
 			return model.DeliveryResult{}, ctx.Err()
 		case result != nil:
 			return *result, nil
-		case stall == nil && c.sight.State != model.SessionBusy:
+		case stall == nil && c.observation.State != model.SessionBusy:
 			stall = time.After(settleTime)
 		}
 	}
 }
 
-// judge returns the attempt's result, if the latest sight decides it.
+// judge returns the attempt's result, if the latest observation decides it.
 func (c *courier) judge(ctx context.Context) *model.DeliveryResult {
-	switch state := c.sight.State; {
-	case c.sight.Wake == harness.WakeAnswered:
-		return resultOfEnding(c.sight.Ending)
-	case state == model.SessionGone && c.sight.Wake == harness.WakeBegun:
+	switch state := c.observation.State; {
+	case c.observation.Wake == harness.WakeAnswered:
+		return resultOfEnding(c.observation.Ending)
+	case state == model.SessionGone && c.observation.Wake == harness.WakeBegun:
 		return failedAttempt("the session ended before it had answered the wake")
 	case state == model.SessionGone:
 		c.withdraw(ctx) // a queue can outlive its program
@@ -133,16 +133,16 @@ func (c *courier) withdraw(ctx context.Context) (withdrawn bool) {
 
 // unstall deals with a session that is doing nothing about the wake.
 func (c *courier) unstall(ctx context.Context) *model.DeliveryResult {
-	switch state := c.sight.State; {
+	switch state := c.observation.State; {
 	case state == model.SessionWaiting && c.out:
-		return &model.DeliveryResult{Kind: model.WakeWaitingPermission, FailureReason: c.sight.Why}
+		return &model.DeliveryResult{Kind: model.WakeWaitingPermission, FailureReason: c.observation.Why}
 	case state == model.SessionUnknown && (!c.out || c.stalled >= arrivalTime):
-		return failedAttempt("the session's state is unknown: " + c.sight.Why)
+		return failedAttempt("the session's state is unknown: " + c.observation.Why)
 	case state != model.SessionIdle:
 		return nil
-	case c.sight.Wake == harness.WakeBegun:
+	case c.observation.Wake == harness.WakeBegun:
 		return resultOfEnding(nil) // an interruption can end a turn without a record
-	case c.stalled <= c.sight.Lag:
+	case c.stalled <= c.observation.Lag:
 		return nil
 	}
 	return c.takeBack(ctx)
@@ -156,7 +156,7 @@ func (c *courier) takeBack(ctx context.Context) *model.DeliveryResult {
 		return c.send(ctx)
 	case withdrawn:
 		return lostAttempt("the wake was parked in the session's queue, and was taken back")
-	case c.delivery == nil && c.sight.Wake == harness.WakeUnseen:
+	case c.delivery == nil && c.observation.Wake == harness.WakeUnseen:
 		return lostAttempt("the wake never reached the session")
 	case c.stalled >= arrivalTime:
 		return failedAttempt("the session did not take up the wake; see whether its settings refuse messages from outside")

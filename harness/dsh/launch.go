@@ -14,7 +14,7 @@ import (
 )
 
 // Supervise implements [harness.Supervisor].
-func (Sessions) Supervise(ctx context.Context, l harness.Launch) (int, error) {
+func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, error) {
 	dir, err := os.MkdirTemp("", "rouse-dsh")
 	if err != nil {
 		return 0, err

@@ -43,7 +43,7 @@ type sessionLink struct {
 }
 
 // Observe implements [harness.Observer].
-func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Sight)) {
+func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Observation)) {
 	format := newLogFormat()
 	log := sessionlog.New(s.Log, wake, func() sessionlog.Format {
 		format = newLogFormat()
@@ -56,20 +56,20 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 	}
 	tail.Follow(ctx, func() {
 		ended := process.PID != 0 && !process.Alive()
-		sight := log.Look()
+		observation := log.Look()
 		switch {
 		case ended:
-			sight.Set(model.SessionGone, "dsh has ended")
+			observation.Set(model.SessionGone, "dsh has ended")
 		case s.Log == "":
-			sight.Set(model.SessionUnknown, "dsh has not called rouse's tools yet")
-		case sight.State == model.SessionBusy && format.mayHaveStopped():
+			observation.Set(model.SessionUnknown, "dsh has not called rouse's tools yet")
+		case observation.State == model.SessionBusy && format.mayHaveStopped():
 			if running, err := webSessionOf(s).running(ctx); err == nil && running {
 				time.AfterFunc(time.Second, func() { tail.Signal(doubted) })
 			} else if err == nil {
-				sight.Set(model.SessionIdle, "")
+				observation.Set(model.SessionIdle, "")
 			}
 		}
-		see(sight)
+		see(observation)
 	}, changes...)
 }
 

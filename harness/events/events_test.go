@@ -89,9 +89,9 @@ func BenchmarkAttach(b *testing.B) {
 			for i, path := range []string{small, large} {
 				start := time.Now()
 				ctx, stop := context.WithCancel(b.Context())
-				Sessions{}.Observe(ctx, model.Session{Log: path}, harness.Sought{}, func(sight harness.Sight) {
-					if stop(); sight.State != model.SessionIdle {
-						b.Fatalf("read as %+v", sight)
+				Sessions{}.Observe(ctx, model.Session{Log: path}, harness.Sought{}, func(observation harness.Observation) {
+					if stop(); observation.State != model.SessionIdle {
+						b.Fatalf("read as %+v", observation)
 					}
 				})
 				took[i] += time.Since(start)

@@ -13,7 +13,7 @@ import (
 
 // Foreground runs argv on this terminal, binds the session that describe makes
 // of its process, and returns its exit code as a shell would.
-func Foreground(ctx context.Context, l harness.Launch, argv []string, describe func(ID) model.Session) (int, error) {
+func Foreground(ctx context.Context, l harness.Interactive, argv []string, describe func(ID) model.Session) (int, error) {
 	path, err := Find(argv[0], l.Dir, l.Env)
 	if err != nil {
 		return 0, err

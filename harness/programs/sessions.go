@@ -19,8 +19,8 @@ import (
 type (
 	// SessionStatus is what a session is doing.
 	SessionStatus = harness.SessionStatus
-	// Launch asks for an interactive agent to be started as a supervisor.
-	Launch = harness.Launch
+	// Interactive asks for an interactive agent to be started as a supervisor.
+	Interactive = harness.Interactive
 	// Call is a tool call, as the MCP server that received it sees it.
 	Call = harness.Call
 )
@@ -52,9 +52,9 @@ func WatchSession(ctx context.Context, s model.Session, report func(SessionStatu
 		return
 	}
 	var last SessionStatus
-	observer.Observe(ctx, s, harness.Sought{}, func(sight harness.Sight) {
-		if sight.Why = model.OneLine(sight.Why, 400); sight.SessionStatus != last && ctx.Err() == nil {
-			last = sight.SessionStatus
+	observer.Observe(ctx, s, harness.Sought{}, func(observation harness.Observation) {
+		if observation.Why = model.OneLine(observation.Why, 400); observation.SessionStatus != last && ctx.Err() == nil {
+			last = observation.SessionStatus
 			report(last)
 		}
 	})
@@ -101,7 +101,7 @@ func Compact(ctx context.Context, s model.Session) error {
 
 // Supervise runs the person's interactive program on this terminal, with the
 // tools registered for this launch only, and returns its exit code.
-func Supervise(ctx context.Context, l Launch) (int, error) {
+func Supervise(ctx context.Context, l Interactive) (int, error) {
 	program, ok := supervisors[l.Program]
 	if !ok {
 		return 0, model.Errorf(model.InvalidInput, "cannot supervise with %q; choose one of %s", l.Program, strings.Join(Supervisors(), ", "))

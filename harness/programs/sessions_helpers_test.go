@@ -13,8 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"rouse/harness/lab"
 	"rouse/harness/programs"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 
@@ -26,7 +26,7 @@ func init() {
 	}
 	switch role, file := os.Args[1], os.Args[2]; role {
 	case "session-supervise":
-		code, err := programs.Supervise(context.Background(), programs.Launch{
+		code, err := programs.Supervise(context.Background(), programs.Interactive{
 			Program: os.Args[3], Args: os.Args[4:], Env: os.Environ(), Tools: []string{os.Args[0], "session-tools", file},
 			Bind: func(s model.Session) error { return noteSession(file, s) },
 		})

@@ -15,9 +15,9 @@ import (
 	"rouse/harness/claude"
 	"rouse/harness/codex"
 	"rouse/harness/dsh"
-	"rouse/harness/lab"
 	"rouse/harness/proc"
 	"rouse/harness/programs"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"rouse/harness/lab"
 	"rouse/harness/programs"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 

@@ -207,7 +207,7 @@ func TestSuperviseEndsAsItsProgramDoes(t *testing.T) {
 		code int
 		err  error
 	}{"exit 7": {7, nil}, "kill -KILL $$": {128 + int(syscall.SIGKILL), nil}, "exec sleep 600": {128 + int(syscall.SIGTERM), refusal}} {
-		code, err := programs.Supervise(t.Context(), programs.Launch{
+		code, err := programs.Supervise(t.Context(), programs.Interactive{
 			Program: "claude", Agent: model.Agent{Command: []string{"/bin/sh", "-c", script}}, Tools: []string{"rouse", "mcp"},
 			Env: []string{"PATH=/usr/bin:/bin"}, Bind: func(model.Session) error { return want.err },
 		})

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"rouse/harness"
-	"rouse/harness/lab"
 	"rouse/harness/proc"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 

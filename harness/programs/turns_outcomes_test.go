@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"rouse/harness/lab"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"rouse/harness/lab"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 

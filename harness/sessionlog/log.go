@@ -15,7 +15,7 @@ import (
 // Transcript is what a session's log has shown so far. A program's reader
 // tells it what each record means.
 type Transcript struct {
-	harness.Sight
+	harness.Observation
 	Token string
 	// Foreign names a version that the reader does not know. No state that it
 	// finds in such a log is trusted.
@@ -84,29 +84,29 @@ func New(path string, wake harness.Sought, begin func() Format) *Log {
 func (l *Log) Move(path string) { l.fold.log.Path = path }
 
 // Look catches up with all that is on disk, and only then says what it shows.
-func (l *Log) Look() harness.Sight {
+func (l *Log) Look() harness.Observation {
 	l.fold.Turns, l.fold.restarted = 0, false
 	unfinished, err := l.fold.log.CatchUp()
-	sight := l.fold.Sight
+	observation := l.fold.Observation
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		sight = harness.Unknown(l.fold.log.Path + " does not exist yet")
+		observation = harness.Unknown(l.fold.log.Path + " does not exist yet")
 	case err != nil:
-		sight = harness.Unknown("cannot read the log: " + err.Error())
+		observation = harness.Unknown("cannot read the log: " + err.Error())
 	case l.fold.Foreign != "":
-		sight.Set(model.SessionUnknown, "rouse cannot read the log of "+l.fold.Foreign)
-	case unfinished && sight.State == model.SessionIdle:
+		observation.Set(model.SessionUnknown, "rouse cannot read the log of "+l.fold.Foreign)
+	case unfinished && observation.State == model.SessionIdle:
 		// It may be the record that starts the next turn.
-		sight.Set(model.SessionBusy, "the log ends in a half-written record")
+		observation.Set(model.SessionBusy, "the log ends in a half-written record")
 	}
 	if l.fold.restarted {
-		sight.Turns = min(sight.Turns, 1) // how many are new cannot be told
+		observation.Turns = min(observation.Turns, 1) // how many are new cannot be told
 	}
 	if l.looked {
-		l.turns += sight.Turns
+		l.turns += observation.Turns
 	}
-	l.looked, sight.Turns = true, l.turns
-	return sight
+	l.looked, observation.Turns = true, l.turns
+	return observation
 }
 
 // fold is the [tail.Reader] behind a [Log].
@@ -120,7 +120,7 @@ type fold struct {
 }
 
 func (f *fold) Restart() {
-	f.Transcript = Transcript{Sight: harness.Unknown("the log shows no turn yet"), Token: f.wake.Token}
+	f.Transcript = Transcript{Observation: harness.Unknown("the log shows no turn yet"), Token: f.wake.Token}
 	f.format, f.restarted = f.begin(), true
 	if headed, ok := f.format.(HeadedFormat); ok {
 		headed.ReadHeader(&f.Transcript, tail.First(f.log.Path))

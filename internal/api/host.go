@@ -102,7 +102,7 @@ type SessionRequest struct {
 	Session model.Session `json:"session"`
 	// Env is for the session's commands and the runs of its graphs.
 	Env model.Env `json:"env,omitempty"`
-	// Sighting marks what a tool call showed of a session, as against what the
+	// FromToolCall marks what a tool call showed of a session, as against what the
 	// person says of it. It only tells rouse how to watch and reach the session.
-	Sighting bool `json:"sighting,omitempty"`
+	FromToolCall bool `json:"fromToolCall,omitempty"`
 }

@@ -14,7 +14,7 @@ import (
 	"rouse/executor"
 	"rouse/executor/shim"
 	"rouse/harness/programs"
-	"rouse/internal/seat"
+	"rouse/internal/daemon"
 	"rouse/model"
 )
 
@@ -42,9 +42,9 @@ type app struct {
 	parsed bool
 	// throwaway is set for the demo, whose repository does not last.
 	throwaway bool
-	// repo and seat are set by open.
-	repo *executor.Repo
-	seat *seat.Seat
+	// repo and daemon are set by open.
+	repo   *executor.Repo
+	daemon *daemon.Daemon
 }
 
 func (a *app) root() *cobra.Command {
@@ -139,7 +139,7 @@ func (a *app) anywhere(do action) runE {
 	}
 }
 
-// inRepo is anywhere for an action that uses a.repo or a.seat.
+// inRepo is anywhere for an action that uses a.repo or a.daemon.
 func (a *app) inRepo(do action) runE {
 	return a.anywhere(func(ctx context.Context, args []string) error {
 		if err := a.open("."); err != nil {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"rouse/internal/api"
-	"rouse/internal/seat"
+	"rouse/internal/daemon"
 	"rouse/model"
 	"rouse/tui"
 )
@@ -20,7 +20,7 @@ func (a *app) openConsole(ctx context.Context, _ []string) error {
 	if !a.interactive() {
 		return a.showStatus(ctx, model.WorkRef{}, false)
 	}
-	err := a.asMember(ctx, a.seat.Embed, func(ctx context.Context, m *seat.Member) error { return a.console(ctx, m, tui.Options{}) })
+	err := a.asMember(ctx, a.daemon.Embed, func(ctx context.Context, m *daemon.Member) error { return a.console(ctx, m, tui.Options{}) })
 	if errors.Is(err, exitInterrupted) {
 		return nil // Here Ctrl-C is just a way to quit.
 	}
@@ -28,10 +28,10 @@ func (a *app) openConsole(ctx context.Context, _ []string) error {
 }
 
 // console returns exitInterrupted for Ctrl-C.
-func (a *app) console(ctx context.Context, m *seat.Member, options tui.Options) error {
+func (a *app) console(ctx context.Context, m *daemon.Member, options tui.Options) error {
 	options.Repo = filepath.Base(a.repo.Root)
 	// The host in this process must not write over the screen.
-	if file, err := a.seat.OpenLog(); err == nil {
+	if file, err := a.daemon.OpenLog(); err == nil {
 		defer file.Close()
 		defer log.SetOutput(os.Stderr)
 		log.SetOutput(file)
@@ -55,7 +55,7 @@ func (a *app) console(ctx context.Context, m *seat.Member, options tui.Options) 
 }
 
 // backend is the console's way to the host.
-type backend struct{ *seat.Member }
+type backend struct{ *daemon.Member }
 
 func (b backend) Events(ctx context.Context, graphID string, after int) ([]model.Event, error) {
 	page, err := allEvents(ctx, b.Member, api.EventsRequest{GraphID: graphID, After: after})

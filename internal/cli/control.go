@@ -17,10 +17,10 @@ func (a *app) do(ctx context.Context, c model.Command) error {
 		return err
 	}
 	if c.Verb == model.DoPause || c.Verb == model.DoStop {
-		a.seat.FirstMemory, _ = json.Marshal(hostMemory{Halting: c.GraphID}) // plain data
+		a.daemon.FirstMemory, _ = json.Marshal(hostMemory{Halting: c.GraphID}) // plain data
 	}
 	c.Env = os.Environ()
-	receipt, err := a.seat.OnDemand().Do(ctx, c)
+	receipt, err := a.daemon.OnDemand().Do(ctx, c)
 	a.out.say(plain(receipt.Message))
 	return err
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
+	"rouse/internal/daemon"
 	"rouse/internal/demo"
-	"rouse/internal/seat"
 	"rouse/model"
 	"rouse/tui"
 )
@@ -36,7 +36,7 @@ results arrive, is woken once it is idle, and finishes the graph. Nothing is kep
 			if err := a.open("."); err != nil {
 				return err
 			}
-			return demo.Demo{Dir: turnIn}.TakeTurn(ctx, a.seat.Present(), os.Stdin)
+			return demo.Demo{Dir: turnIn}.TakeTurn(ctx, a.daemon.Present(), os.Stdin)
 		}),
 	}
 	command.Flags().BoolVar(&headless, "headless", false, "print a line for each event, even on a terminal")
@@ -65,7 +65,7 @@ func (a *app) demo(ctx context.Context, headless bool) error {
 	}
 	session := d.Session(model.Quote(self) + " demo --take-turn " + model.Quote(dir))
 	request.SessionID = session.ID
-	return a.asMember(ctx, a.seat.Embed, func(ctx context.Context, m *seat.Member) error {
+	return a.asMember(ctx, a.daemon.Embed, func(ctx context.Context, m *daemon.Member) error {
 		if err := m.AddSession(ctx, api.SessionRequest{Session: session}); err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (a *app) demo(ctx context.Context, headless bool) error {
 	})
 }
 
-func (a *app) showDemo(ctx context.Context, m *seat.Member, graphID string, headless bool) error {
+func (a *app) showDemo(ctx context.Context, m *daemon.Member, graphID string, headless bool) error {
 	// The repository is about to go, so no next step in it is any use.
 	a.throwaway = true
 	defer a.out.linef("\nThe demo's repository is gone.\nIn your own, `rouse init` sets things up and `rouse run PLAN` starts work.")
@@ -96,7 +96,7 @@ func (a *app) showDemo(ctx context.Context, m *seat.Member, graphID string, head
 }
 
 // endDemo leaves no work to hand over to a background host.
-func endDemo(ctx context.Context, m *seat.Member) {
+func endDemo(ctx context.Context, m *daemon.Member) {
 	graphs, _ := m.Graphs(ctx)
 	for _, g := range graphs {
 		_, _ = m.Do(ctx, model.Command{Verb: model.DoStop, GraphID: g.GraphID}) // A closed graph refuses.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
-	"rouse/internal/seat"
+	"rouse/internal/daemon"
 	"rouse/model"
 )
 
@@ -87,7 +87,7 @@ func (t *timeline) catchUp(ctx context.Context, graphs []model.Overview) error {
 }
 
 func (a *app) readEvents(ctx context.Context, req api.EventsRequest) (api.Events, error) {
-	return seat.Read(ctx, a.seat, func(r api.Reader) (api.Events, error) { return allEvents(ctx, r, req) })
+	return daemon.Read(ctx, a.daemon, func(r api.Reader) (api.Events, error) { return allEvents(ctx, r, req) })
 }
 
 // allEvents reads pages until the events and the graph's overview agree.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
-	"rouse/internal/seat"
+	"rouse/internal/daemon"
 	"rouse/model"
 )
 
@@ -34,7 +34,7 @@ is none. The exit codes and Ctrl-C are those of run.`,
 			if ended(g) {
 				return a.verdict(g, true)
 			}
-			return a.asMember(ctx, a.seat.Attach, func(ctx context.Context, m *seat.Member) error {
+			return a.asMember(ctx, a.daemon.Attach, func(ctx context.Context, m *daemon.Member) error {
 				return a.interruptible(ctx, m, g.GraphID, func() error {
 					if !g.Stuck {
 						a.out.line(headline(g)...)
@@ -49,7 +49,7 @@ is none. The exit codes and Ctrl-C are those of run.`,
 
 // asMember joins a host for as long as stay takes. A signal ends stay's
 // context, not the process, so that a member that is the host can hand over.
-func (a *app) asMember(ctx context.Context, join func(context.Context) (*seat.Member, error), stay func(context.Context, *seat.Member) error) error {
+func (a *app) asMember(ctx context.Context, join func(context.Context) (*daemon.Member, error), stay func(context.Context, *daemon.Member) error) error {
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 	m, err := join(ctx)
@@ -64,7 +64,7 @@ func (a *app) asMember(ctx context.Context, join func(context.Context) (*seat.Me
 }
 
 // interruptible pauses the graph and saves its runs if show ends by Ctrl-C.
-func (a *app) interruptible(ctx context.Context, m *seat.Member, graphID string, show func() error) error {
+func (a *app) interruptible(ctx context.Context, m *daemon.Member, graphID string, show func() error) error {
 	// Ctrl-C also ends the reader of a pipe, which show may be first to notice.
 	if err := show(); !errors.Is(err, exitInterrupted) && !errors.Is(context.Cause(ctx), exitInterrupted) {
 		return err
@@ -84,7 +84,7 @@ func (a *app) interruptible(ctx context.Context, m *seat.Member, graphID string,
 func ended(g model.Overview) bool { return g.Status.Closed() && !g.Live }
 
 // follow prints a graph's events until it is at rest or the host is shut down.
-func (a *app) follow(ctx context.Context, m *seat.Member, graphID string, after int) error {
+func (a *app) follow(ctx context.Context, m *daemon.Member, graphID string, after int) error {
 	for {
 		req := api.EventsRequest{GraphID: graphID, After: after, Wait: true}
 		page, err := allEvents(ctx, m, req)

@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
-	"rouse/internal/seat"
-	"rouse/internal/tools"
+	"rouse/internal/daemon"
+	"rouse/internal/mcp"
 	"rouse/model"
 )
 
@@ -45,7 +45,7 @@ func (a *app) serveTools(ctx context.Context, sessionID string) error {
 	defer guard.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	startGuard := sync.OnceFunc(func() { guard.Go(func() { replaceLostHosts(ctx, a.seat) }) })
+	startGuard := sync.OnceFunc(func() { guard.Go(func() { replaceLostHosts(ctx, a.daemon) }) })
 
 	var opening sync.Mutex
 	connect := func() (api.Host, string, error) {
@@ -57,10 +57,10 @@ func (a *app) serveTools(ctx context.Context, sessionID string) error {
 			}
 		}
 		startGuard()
-		return a.seat.OnDemand(), a.repo.Root, nil
+		return a.daemon.OnDemand(), a.repo.Root, nil
 	}
-	server := tools.NewServer(tools.Options{Version: describeVersion(), SessionID: sessionID, Env: os.Environ(), Connect: connect})
-	return server.Run(ctx, &mcp.StdioTransport{})
+	server := mcp.NewServer(mcp.Options{Version: describeVersion(), SessionID: sessionID, Env: os.Environ(), Connect: connect})
+	return server.Run(ctx, &sdk.StdioTransport{})
 }
 
 // giveWay lets any other client replace a host first: agents strip the keys from
@@ -69,9 +69,9 @@ const giveWay = 2 * time.Second
 
 // replaceLostHosts starts a host when one has died with work to do, since a
 // supervisor that has yielded makes no call that would. It keeps none from leaving.
-func replaceLostHosts(ctx context.Context, s *seat.Seat) {
+func replaceLostHosts(ctx context.Context, s *daemon.Daemon) {
 	replace := time.AfterFunc(giveWay, func() {
-		graphs, _ := seat.Read(ctx, s, func(r api.Reader) ([]model.Overview, error) { return r.Graphs(ctx) })
+		graphs, _ := daemon.Read(ctx, s, func(r api.Reader) ([]model.Overview, error) { return r.Graphs(ctx) })
 		if slices.ContainsFunc(graphs, func(g model.Overview) bool { return g.Live }) {
 			_ = s.OnDemand().Ping(ctx) // The next tool call reports a failure.
 		}

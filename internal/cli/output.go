@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
-	"rouse/internal/seat"
+	"rouse/internal/daemon"
 	"rouse/model"
 )
 
@@ -25,7 +25,7 @@ func (a *app) logsCommand() *cobra.Command {
 			sayNoHost := sync.OnceFunc(func() {
 				a.errOut.line(faint("rouse: no host is running; this goes on once " + typed("wait", req.GraphID) + " starts one"))
 			})
-			return a.seat.Await(ctx, func() error { return a.printOutput(ctx, &req, sayNoHost) })
+			return a.daemon.Await(ctx, func() error { return a.printOutput(ctx, &req, sayNoHost) })
 		}),
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the item has ended")
@@ -37,7 +37,7 @@ func (a *app) logsCommand() *cobra.Command {
 func (a *app) printOutput(ctx context.Context, req *model.OutputRequest, sayNoHost func()) error {
 	for a.out.err == nil {
 		var hosted bool
-		chunk, err := seat.Read(ctx, a.seat, func(r api.Reader) (model.Output, error) {
+		chunk, err := daemon.Read(ctx, a.daemon, func(r api.Reader) (model.Output, error) {
 			_, hosted = r.(api.Host)
 			return r.Output(ctx, *req)
 		})

@@ -10,8 +10,8 @@ import (
 	"rouse/executor"
 	"rouse/executor/shim"
 	"rouse/internal/api"
+	"rouse/internal/daemon"
 	"rouse/internal/host"
-	"rouse/internal/seat"
 	"rouse/model"
 )
 
@@ -25,10 +25,10 @@ func (a *app) open(dir string) error {
 		return err
 	}
 	a.repo = repo
-	a.seat = &seat.Seat{
+	a.daemon = &daemon.Daemon{
 		Dir:        host.Dir(repo),
-		OpenHost:   func(memory json.RawMessage) (seat.Host, error) { return openHost(repo, memory) },
-		OpenStore:  func() (seat.Store, error) { return openStore(repo) },
+		OpenHost:   func(memory json.RawMessage) (daemon.Host, error) { return openHost(repo, memory) },
+		OpenStore:  func() (daemon.Store, error) { return openStore(repo) },
 		Background: []string{shim.Self(), "-C", repo.Root, "serve", "--" + inheritFlag},
 		Linger:     linger,
 	}
@@ -41,40 +41,40 @@ type hostMemory struct {
 	Halting string
 }
 
-func openHost(repo *executor.Repo, encoded json.RawMessage) (seat.Host, error) {
+func openHost(repo *executor.Repo, encoded json.RawMessage) (daemon.Host, error) {
 	var memory hostMemory
 	if err := json.Unmarshal(encoded, &memory); err != nil {
 		return nil, err
 	}
 	h, err := host.Open(host.Options{Repo: repo, Envs: memory.Envs, Halting: memory.Halting})
-	return seatedHost{h}, err
+	return daemonHost{h}, err
 }
 
-// seatedHost leaves its environments to the next host.
-type seatedHost struct{ *host.Host }
+// daemonHost leaves its environments to the next host.
+type daemonHost struct{ *host.Host }
 
-func (h seatedHost) Close() (json.RawMessage, error) {
+func (h daemonHost) Close() (json.RawMessage, error) {
 	envs, closeErr := h.Host.Close()
 	memory, err := json.Marshal(hostMemory{Envs: envs})
 	return memory, errors.Join(closeErr, err)
 }
 
-func openStore(repo *executor.Repo) (seat.Store, error) {
+func openStore(repo *executor.Repo) (daemon.Store, error) {
 	store, err := host.Read(repo)
 	if errors.Is(err, host.ErrHeld) {
-		return nil, seat.ErrHeld
+		return nil, daemon.ErrHeld
 	}
 	return store, err
 }
 
 // ask makes one call that only reads, such as api.Reader.Status.
 func ask[In, Out any](ctx context.Context, a *app, method func(api.Reader, context.Context, In) (Out, error), in In) (Out, error) {
-	return seat.Read(ctx, a.seat, func(r api.Reader) (Out, error) { return method(r, ctx, in) })
+	return daemon.Read(ctx, a.daemon, func(r api.Reader) (Out, error) { return method(r, ctx, in) })
 }
 
 // list is ask for a call with no argument.
 func list[Out any](ctx context.Context, a *app, method func(api.Reader, context.Context) (Out, error)) (Out, error) {
-	return seat.Read(ctx, a.seat, func(r api.Reader) (Out, error) { return method(r, ctx) })
+	return daemon.Read(ctx, a.daemon, func(r api.Reader) (Out, error) { return method(r, ctx) })
 }
 
 // overview reads one graph in brief, as the empty page at the end of its timeline.
@@ -86,8 +86,8 @@ func (a *app) overview(ctx context.Context, graphID string) (model.Overview, err
 // watch shows the graphs, and the one named in full, at once and after each
 // change. It reads the store while there is no host, and starts none.
 func (a *app) watch(ctx context.Context, graphID string, show func([]model.Overview, model.Snapshot) error) error {
-	return a.seat.Await(ctx, func() error {
-		if err := watchHost(ctx, a.seat.Present(), graphID, show); !errors.Is(err, api.ErrNoHost) {
+	return a.daemon.Await(ctx, func() error {
+		if err := watchHost(ctx, a.daemon.Present(), graphID, show); !errors.Is(err, api.ErrNoHost) {
 			return err
 		}
 		var snapshot model.Snapshot

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
-	"rouse/internal/seat"
+	"rouse/internal/daemon"
 	"rouse/model"
 )
 
@@ -26,7 +26,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Args:              arity,
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
-			r, err := seat.Read(ctx, a.seat, func(from api.Reader) (report, error) { return readReport(ctx, from, args[0]) })
+			r, err := daemon.Read(ctx, a.daemon, func(from api.Reader) (report, error) { return readReport(ctx, from, args[0]) })
 			switch {
 			case err != nil:
 			case format.value == "markdown":

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
+	"rouse/internal/daemon"
 	"rouse/internal/plan"
-	"rouse/internal/seat"
 	"rouse/model"
 	"rouse/tui"
 )
@@ -77,14 +77,14 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 		printWaves(a.out, req.Plan)
 		return nil
 	case f.detach:
-		receipt, err := a.seat.OnDemand().Run(ctx, req)
+		receipt, err := a.daemon.OnDemand().Run(ctx, req)
 		if err == nil {
 			a.out.say(plain(receipt.Message))
 			a.out.linef("Follow it with %s, or open the console with `rouse`.", typed("wait", receipt.GraphID))
 		}
 		return err
 	}
-	return a.asMember(ctx, a.seat.Embed, func(ctx context.Context, m *seat.Member) error {
+	return a.asMember(ctx, a.daemon.Embed, func(ctx context.Context, m *daemon.Member) error {
 		// A signal must not leave it in doubt whether the graph was stored.
 		receipt, err := m.Run(context.WithoutCancel(ctx), req)
 		if err != nil {

@@ -9,10 +9,10 @@ import (
 
 	"rouse/executor/shim"
 	"rouse/internal/api"
-	"rouse/internal/seat"
+	"rouse/internal/daemon"
 )
 
-// inheritFlag marks a background host, to which another process passes the seat.
+// inheritFlag marks a background host, to which another process passes the lock.
 const inheritFlag = "inherit"
 
 func (a *app) serveCommand() *cobra.Command {
@@ -33,7 +33,7 @@ host adopts them.`,
 			defer stop()
 			if inherit {
 				shim.Disown() // A supervisor's tool call may be what started it.
-				return a.seat.Inherit(ctx)
+				return a.daemon.Inherit(ctx)
 			}
 			return a.serve(ctx)
 		}),
@@ -51,9 +51,9 @@ func (a *app) serve(signalled context.Context) error {
 		if errors.Is(context.Cause(signalled), exitHungUp) {
 			cancel(nil)
 		}
-		cancel(seat.ErrShutDown)
+		cancel(daemon.ErrShutDown)
 	})()
-	return a.seat.Serve(ctx, func(hosting bool) {
+	return a.daemon.Serve(ctx, func(hosting bool) {
 		if hosting {
 			a.errOut.linef("Serving %s as pid %d. `rouse shutdown` ends it.", a.repo.Root, os.Getpid())
 		} else {
@@ -71,7 +71,7 @@ starts, and the next host adopts them. To end the runs too, stop their graph fir
 		Example: "  rouse shutdown",
 		Args:    arity,
 		RunE: a.inRepo(func(ctx context.Context, _ []string) error {
-			switch err := a.seat.Present().Shutdown(ctx); {
+			switch err := a.daemon.Present().Shutdown(ctx); {
 			case errors.Is(err, api.ErrNoHost):
 				a.out.linef("No host is running.")
 			case err != nil:

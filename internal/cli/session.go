@@ -65,7 +65,7 @@ func (a *app) addSession(ctx context.Context, session model.Session) (err error)
 	if session.Log, err = filepath.Abs(session.Log); err != nil {
 		return err
 	}
-	if err := a.seat.OnDemand().AddSession(ctx, api.SessionRequest{Session: session, Env: os.Environ()}); err != nil {
+	if err := a.daemon.OnDemand().AddSession(ctx, api.SessionRequest{Session: session, Env: os.Environ()}); err != nil {
 		return err
 	}
 	a.out.linef("Added session %s. Give it a graph with `rouse run PLAN --session %s`.", session.ID, model.Quote(session.ID))
@@ -113,7 +113,7 @@ func (a *app) sessionRemoveCommand() *cobra.Command {
 		Args:              arity,
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
-			err := a.seat.OnDemand().RemoveSession(ctx, args[0])
+			err := a.daemon.OnDemand().RemoveSession(ctx, args[0])
 			if err == nil {
 				a.out.linef("Removed session %s.", args[0])
 			}

@@ -13,8 +13,8 @@ import (
 
 	"rouse/harness/programs"
 	"rouse/internal/api"
+	"rouse/internal/daemon"
 	"rouse/internal/plan"
-	"rouse/internal/seat"
 	"rouse/model"
 )
 
@@ -37,7 +37,7 @@ Arguments after -- go to the agent, and its exit code is rouse's.`,
 			if err := model.CheckID("--graph", graphID); graphID != "" && err != nil {
 				return usageError(err.Error())
 			}
-			return a.supervise(ctx, programs.Launch{Program: args[0], Args: args[1:], Env: os.Environ()}, graphID)
+			return a.supervise(ctx, programs.Interactive{Program: args[0], Args: args[1:], Env: os.Environ()}, graphID)
 		}),
 	}
 	command.Flags().StringVar(&graphID, "graph", "", "supervise the graph `ID`, which may exist already")
@@ -45,20 +45,20 @@ Arguments after -- go to the agent, and its exit code is rouse's.`,
 	return command
 }
 
-func (a *app) supervise(ctx context.Context, launch programs.Launch, graphID string) error {
+func (a *app) supervise(ctx context.Context, launch programs.Interactive, graphID string) error {
 	id := launch.Program + "-" + strings.ToLower(rand.Text()[:8])
 	if err := a.prepare(ctx, &launch, id); err != nil {
 		return err
 	}
 	// Staying attached keeps a host, and with it the environment, for the whole session.
-	m, err := a.seat.Attach(ctx)
+	m, err := a.daemon.Attach(ctx)
 	if err != nil {
 		return err
 	}
 	defer m.Leave() //nolint:errcheck // Only a member that is the host can fail to leave.
 	launch.Bind = func(s model.Session) error {
 		s.ID, s.GraphID, s.Dir = id, graphID, a.repo.Root
-		return a.seat.OnDemand().AddSession(ctx, api.SessionRequest{Session: s, Env: launch.Env})
+		return a.daemon.OnDemand().AddSession(ctx, api.SessionRequest{Session: s, Env: launch.Env})
 	}
 	if err := launch.Bind(model.Session{}); err != nil {
 		return err
@@ -79,7 +79,7 @@ func (a *app) supervise(ctx context.Context, launch programs.Launch, graphID str
 }
 
 // prepare fills in what a launch takes from the repository.
-func (a *app) prepare(ctx context.Context, launch *programs.Launch, sessionID string) error {
+func (a *app) prepare(ctx context.Context, launch *programs.Interactive, sessionID string) error {
 	settings, err := plan.Settings(a.repo.Root)
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (a *app) prepare(ctx context.Context, launch *programs.Launch, sessionID st
 // keepHosted replaces a host that crashes, since a supervisor that has yielded
 // makes no call that would, and gives each new host the environment. The agent
 // has the terminal, so failures are left for its next tool call to report.
-func keepHosted(ctx context.Context, m *seat.Member, sessionID string) {
+func keepHosted(ctx context.Context, m *daemon.Member, sessionID string) {
 	for {
 		if gone, err := m.StandBy(ctx); err == nil {
 			<-gone

@@ -18,9 +18,9 @@ import (
 
 	"rouse/harness/programs"
 	"rouse/internal/api"
+	"rouse/internal/daemon"
 	"rouse/internal/doctor"
 	"rouse/internal/plan"
-	"rouse/internal/seat"
 	"rouse/model"
 )
 
@@ -88,7 +88,7 @@ Their saved work stays on its branches.`,
 			var c api.Collected
 			graphs, err := a.graphsNamed(ctx, args)
 			if err == nil && len(graphs) > 0 {
-				c, err = a.seat.OnDemand().Collect(ctx, api.CollectRequest{GraphIDs: args, DryRun: dryRun})
+				c, err = a.daemon.OnDemand().Collect(ctx, api.CollectRequest{GraphIDs: args, DryRun: dryRun})
 			}
 			switch {
 			case err != nil:
@@ -131,7 +131,7 @@ func (a *app) storeCommand() *cobra.Command {
 			}
 			path, err := filepath.Abs(args[0])
 			if err == nil {
-				_, err = seat.Read(ctx, a.seat, func(r api.Reader) (string, error) { return path, r.BackUpStore(ctx, path) })
+				_, err = daemon.Read(ctx, a.daemon, func(r api.Reader) (string, error) { return path, r.BackUpStore(ctx, path) })
 			}
 			if err == nil {
 				a.out.linef("Copied the store to %s.", path)

@@ -13,10 +13,10 @@ import (
 
 	"rouse/executor"
 	"rouse/harness/programs"
-	"rouse/internal/awake"
-	"rouse/internal/engine"
 	"rouse/internal/plan"
 	"rouse/internal/site"
+	"rouse/internal/sys/awake"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -39,7 +39,7 @@ const (
 // Examine looks at each thing in turn, with no store and no model call, and
 // reports whether it found no fault.
 func Examine(ctx context.Context, repo *executor.Repo, dir string, env []string, report func(Finding)) bool {
-	d := &doctor{Site: &site.Site{Repo: repo, Engine: engine.Local{}}, env: site.Unbind(env), report: report}
+	d := &doctor{Site: &site.Site{Repo: repo, Engine: worker.Local{}}, env: site.Unbind(env), report: report}
 	d.header = model.Header{ID: "doctor", Checkout: dir}
 	base, err := repo.Base(ctx, dir, "")
 	if !d.find("git", describeBase(base), cmp.Or(err, repo.GraphRefsFree(ctx, "rouse-doctor"))) {

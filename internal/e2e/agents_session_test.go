@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"rouse/harness/lab"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"rouse/harness"
-	"rouse/harness/lab"
+	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
 

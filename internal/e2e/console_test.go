@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"rouse/internal/testkit/screentest"
 	"rouse/model"
-	"rouse/tui/screentest"
 )
 
 // screen is rouse on a terminal of 80 by 24.

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 

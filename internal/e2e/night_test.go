@@ -11,9 +11,9 @@ import (
 
 	"rouse/executor"
 	"rouse/internal/api"
-	"rouse/internal/engine"
 	"rouse/internal/host"
 	"rouse/internal/plan"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -21,14 +21,14 @@ import (
 type night struct {
 	*rig
 	clock  *nightClock
-	engine engine.Engine
+	engine worker.Engine
 	host   *host.Host
 	envs   host.Envs
 }
 
 // newNight sets the test process's own environment, so its test cannot be parallel.
 func newNight(t *testing.T) *night {
-	n := &night{rig: newRig(t), clock: newNightClock(), engine: engine.Local{}}
+	n := &night{rig: newRig(t), clock: newNightClock(), engine: worker.Local{}}
 	for _, entry := range append(n.Env, "XDG_STATE_HOME=", "XDG_CONFIG_HOME=") {
 		name, value, _ := strings.Cut(entry, "=")
 		t.Setenv(name, value)
@@ -84,11 +84,11 @@ func (n *night) await(wanted func(status) bool) status {
 
 // stallingEngine has the first run of the item "stalled" hang, and cuts its allowance short.
 type stallingEngine struct {
-	engine.Local
+	worker.Local
 	allowed atomic.Int64
 }
 
-func (e *stallingEngine) Start(run engine.Run, launch engine.Launch) error {
+func (e *stallingEngine) Start(run worker.Run, launch worker.Launch) error {
 	if slices.Contains(launch.Env, "ROUSE_WORK=stalled") && e.allowed.CompareAndSwap(0, int64(launch.Stall)) {
 		launch.Stall, launch.Env = 300*time.Millisecond, append(launch.Env, "HANG=600")
 	}

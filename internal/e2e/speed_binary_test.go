@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"rouse/tui/screentest"
+	"rouse/internal/testkit/screentest"
 )
 
 // useRealBinary puts a build like a release in the place of the test binary, which starts more slowly.

@@ -15,8 +15,8 @@ import (
 	"rouse/executor"
 	"rouse/executor/shim"
 	"rouse/internal/api"
-	"rouse/internal/engine"
 	"rouse/internal/host"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -24,11 +24,11 @@ import (
 // the store as the only cost.
 type instant struct{}
 
-func (instant) Start(engine.Run, engine.Launch) error     { return nil }
-func (instant) Stop(engine.Run) error                     { return nil }
-func (instant) Discard(context.Context, engine.Run) error { return nil }
-func (instant) Wait(context.Context, engine.Run, func(model.Progress)) (engine.Ending, error) {
-	return engine.Ending{Exit: shim.Exit{Cause: shim.Exited}}, nil
+func (instant) Start(worker.Run, worker.Launch) error     { return nil }
+func (instant) Stop(worker.Run) error                     { return nil }
+func (instant) Discard(context.Context, worker.Run) error { return nil }
+func (instant) Wait(context.Context, worker.Run, func(model.Progress)) (worker.Ending, error) {
+	return worker.Ending{Exit: shim.Exit{Cause: shim.Exited}}, nil
 }
 
 // instantGraph is an in-process host with one graph, g, which its supervisor keeps open.

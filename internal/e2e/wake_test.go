@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"rouse/executor/crashpoint"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 
@@ -35,7 +35,7 @@ func (r *rig) serveUntil(point string) (died func()) {
 	r.must(err)
 	host.Stderr = host.Stdout
 	r.must(host.Start())
-	_, _ = said.Read(make([]byte, 1)) // it says so once it has the seat
+	_, _ = said.Read(make([]byte, 1)) // it says so once it is the host
 	return func() {
 		r.Helper()
 		equal(r, "the end of the host at "+point, fmt.Sprint(host.Wait()), "signal: killed")

@@ -50,7 +50,7 @@ func (h *Host) Collect(ctx context.Context, request api.CollectRequest) (api.Col
 }
 
 func (h *Host) tearDown(ctx context.Context, graphID string, dryRun bool, collected *api.Collected) error {
-	return h.driver(graphID).Keeper.WithBranch(ctx, func(header model.Header) error {
+	return h.driver(graphID).Merger.WithBranch(ctx, func(header model.Header) error {
 		entries, err := os.ReadDir(header.Dir)
 		if errors.Is(err, fs.ErrNotExist) && header.TornDown {
 			return nil

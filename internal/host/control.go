@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"rouse/harness/programs"
-	"rouse/internal/engine"
 	"rouse/internal/plan"
 	"rouse/internal/site"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -50,11 +50,11 @@ func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, er
 
 // endingTurn makes a change, then stops a managed supervisor's turn if one was under way.
 func (h *Host) endingTurn(graphID string, change func(*model.Graph) error) error {
-	var turns []engine.Run
+	var turns []worker.Run
 	err := h.store.Update(graphID, func(g *model.Graph) error {
 		for _, attempt := range g.OpenAttempts() {
 			if header := g.Header(); header.Supervisor.Agent != "" {
-				turns = append(turns, engine.Run{Dir: header.Dir, ID: attempt.ID})
+				turns = append(turns, worker.Run{Dir: header.Dir, ID: attempt.ID})
 			}
 		}
 		return change(g)
@@ -83,7 +83,7 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 		// A check that a killed host left running has nobody else to end it.
 		header, err := h.site.Header(command.GraphID)
 		if err == nil {
-			err = h.site.Engine.Stop(engine.Run{Dir: header.Dir, ID: site.CheckTree})
+			err = h.site.Engine.Stop(worker.Run{Dir: header.Dir, ID: site.CheckTree})
 		}
 		return "stopped graph " + command.GraphID + "; its work is saved", cmp.Or(err, h.saved(ctx, command.GraphID))
 	}
@@ -172,7 +172,7 @@ func (h *Host) answer(command model.Command) (string, error) {
 		return "", err
 	}
 	// A host that has only just started has not yet seen the request, but the run's report has it.
-	run := engine.Run{Dir: header.Dir, ID: trace.RunID}
+	run := worker.Run{Dir: header.Dir, ID: trace.RunID}
 	report, _ := programs.ReadReport(run.Folder())
 	if !trace.Live || report.Ask == nil || command.ID != "" && command.ID != report.Ask.ID {
 		return "", model.Errorf(model.Refused, "%s is not waiting for that answer; `rouse status %s` shows what it is doing", ref.WorkID, model.Quote(ref.GraphID))

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"rouse/executor/crashpoint"
 	"rouse/internal/site"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 
@@ -71,7 +71,7 @@ func (h *Host) create(ctx context.Context, header model.Header, env []string, fi
 		return err
 	}
 	crashpoint.At("scheduled")
-	_ = h.driver(header.ID).Keeper.Open(ctx) // the first merge makes the branch too, and reports what stops it
+	_ = h.driver(header.ID).Merger.Open(ctx) // the first merge makes the branch too, and reports what stops it
 	return nil
 }
 

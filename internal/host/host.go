@@ -13,9 +13,8 @@ import (
 	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/internal/api"
-	"rouse/internal/drive"
-	"rouse/internal/engine"
 	"rouse/internal/site"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -26,7 +25,7 @@ type Envs = site.Envs
 type Options struct {
 	Repo   *executor.Repo
 	Envs   Envs
-	Engine engine.Engine
+	Engine worker.Engine
 	Clock  site.Clock
 	// Halting is the graph that this host was started to pause or stop. Nothing
 	// in it starts before that command has had time to arrive.
@@ -46,7 +45,7 @@ type Host struct {
 	tasks sync.WaitGroup
 
 	mu      sync.Mutex
-	drivers map[string]*drive.Driver
+	drivers map[string]*driver
 	roots   map[string]*root
 	lines   map[string]*sync.Mutex
 }
@@ -62,13 +61,13 @@ func storePath(repo *executor.Repo) string { return filepath.Join(Dir(repo), "co
 func Open(options Options) (*Host, error) {
 	s := &site.Site{Repo: options.Repo, Engine: options.Engine, Clock: options.Clock}
 	if s.Engine == nil {
-		s.Engine = engine.Local{}
+		s.Engine = worker.Local{}
 	}
 	if s.Clock == nil {
 		s.Clock = site.SystemClock{}
 	}
 	s.Inherit(options.Envs)
-	h := &Host{site: s, drivers: map[string]*drive.Driver{}, roots: map[string]*root{}, lines: map[string]*sync.Mutex{}}
+	h := &Host{site: s, drivers: map[string]*driver{}, roots: map[string]*root{}, lines: map[string]*sync.Mutex{}}
 	var err error
 	if s.Store, err = boltstore.Open(storePath(s.Repo), boltstore.Options{Now: s.Clock.Now, Changed: h.committed}); err != nil {
 		return nil, err
@@ -131,16 +130,16 @@ func (h *Host) start(task func()) {
 	}
 }
 
-func (h *Host) driver(graphID string) *drive.Driver {
+func (h *Host) driver(graphID string) *driver {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	driver := h.drivers[graphID]
-	if driver == nil {
-		driver = drive.New(h.site, graphID)
-		h.drivers[graphID] = driver
-		h.start(func() { driver.Run(h.life) })
+	d := h.drivers[graphID]
+	if d == nil {
+		d = newDriver(h.site, graphID)
+		h.drivers[graphID] = d
+		h.start(func() { d.Run(h.life) })
 	}
-	return driver
+	return d
 }
 
 // until waits for a graph to come to some state.

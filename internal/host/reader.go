@@ -10,8 +10,8 @@ import (
 	"rouse/executor"
 	"rouse/harness/tail"
 	"rouse/internal/api"
-	"rouse/internal/engine"
 	"rouse/internal/site"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -127,7 +127,7 @@ func (r *Reader) Output(ctx context.Context, request model.OutputRequest) (model
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var grew <-chan struct{}
-	var watched engine.Run
+	var watched worker.Run
 	for {
 		next := r.next(request.Wait)
 		output, run, err := r.readOutput(request)
@@ -147,9 +147,9 @@ func (r *Reader) Output(ctx context.Context, request model.OutputRequest) (model
 	}
 }
 
-func (r *Reader) readOutput(request model.OutputRequest) (model.Output, engine.Run, error) {
+func (r *Reader) readOutput(request model.OutputRequest) (model.Output, worker.Run, error) {
 	trace, header, err := r.trace(request.WorkRef)
-	run := engine.Run{Dir: header.Dir, ID: trace.RunID}
+	run := worker.Run{Dir: header.Dir, ID: trace.RunID}
 	if err != nil || run.ID == "" {
 		return model.Output{Done: trace.Ended}, run, err
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"rouse/internal/result"
+	"rouse/internal/merge"
 	"rouse/internal/site"
 	"rouse/model"
 )
@@ -20,16 +20,16 @@ func (h *Host) finish(ctx context.Context, command model.Command) (string, error
 }
 
 func (h *Host) selectResults(ctx context.Context, graphID string, request model.Request) error {
-	keeper := h.driver(graphID).Keeper
+	merger := h.driver(graphID).Merger
 	if late, _ := site.Read(h.store, graphID, func(g *model.Graph) (bool, error) { return g.IsChoice(request.Finish.WorkIDs), nil }); !late {
-		_, err := keeper.Finish(ctx, request, "")
+		_, err := merger.Finish(ctx, request, "")
 		return err
 	}
 	defer h.lockLine(graphID)()
 	if line, _ := h.lineage(graphID); len(line) > 1 {
 		return model.Errorf(model.Refused, "graph %s is built on the result of %s; `rouse tell` an item to bring its work there", line[1].GraphID, graphID)
 	}
-	return keeper.Choose(ctx, *request.Finish)
+	return merger.Choose(ctx, *request.Finish)
 }
 
 func (h *Host) describeResult(graphID string) string {
@@ -46,17 +46,17 @@ func (h *Host) drop(ctx context.Context, command model.Command) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	var successors []*result.Keeper
+	var successors []*merge.Merger
 	var rebuilt string
 	for _, graph := range line[1:] {
-		successors, rebuilt = append(successors, h.driver(graph.GraphID).Keeper), rebuilt+"; "+graph.GraphID+" is rebuilt on it"
+		successors, rebuilt = append(successors, h.driver(graph.GraphID).Merger), rebuilt+"; "+graph.GraphID+" is rebuilt on it"
 	}
-	dropped, err := h.driver(command.GraphID).Keeper.Drop(ctx, command.WorkIDs, successors)
+	dropped, err := h.driver(command.GraphID).Merger.Drop(ctx, command.WorkIDs, successors)
 	return "dropped " + model.List(dropped) + "; now " + h.describeResult(command.GraphID) + rebuilt, err
 }
 
 func (h *Host) land(ctx context.Context, command model.Command) (string, error) {
-	landed, err := h.driver(command.GraphID).Keeper.Land(ctx, command)
+	landed, err := h.driver(command.GraphID).Merger.Land(ctx, command)
 	if landed.Commits == 0 {
 		return fmt.Sprintf("%s already has all of the result, at %s", landed.Branch, model.ShortCommit(landed.Commit)), err
 	}

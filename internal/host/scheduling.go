@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"rouse/executor/crashpoint"
 	"rouse/internal/api"
 	"rouse/internal/site"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 
@@ -105,7 +105,7 @@ func (s *scheduling) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.stored, err = s.driver(s.graphID).Keeper.Finish(ctx, request, s.fingerprint)
+	s.stored, err = s.driver(s.graphID).Merger.Finish(ctx, request, s.fingerprint)
 	if s.created = err == nil; !s.created && s.replays(s.graphID) {
 		return nil
 	}

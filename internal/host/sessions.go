@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"rouse/internal/api"
-	"rouse/internal/courier"
-	"rouse/internal/tools"
+	"rouse/internal/deliver"
+	"rouse/internal/mcp"
 	"rouse/model"
 	"rouse/wakes"
 )
@@ -30,7 +30,7 @@ func (h *Host) root(sessionID string) *root {
 		return old
 	}
 	ctx, stop := context.WithCancel(h.life)
-	r := &root{courier.NewRoot(h.site, session, tools.Guidance), session, stop, make(chan struct{})}
+	r := &root{deliver.NewRoot(h.site, session, mcp.Guidance), session, stop, make(chan struct{})}
 	h.roots[sessionID] = r
 	// It must know of every open attempt before it begins another.
 	for _, id := range h.graphsToWake(sessionID) {
@@ -72,7 +72,7 @@ func (h *Host) AddSession(_ context.Context, request api.SessionRequest) error {
 	}
 	h.site.SetSessionEnv(session.ID, request.Env, true)
 	stored, known := h.store.Session(session.ID)
-	if request.Sighting {
+	if request.FromToolCall {
 		if err := refuseOperator(api.Caller{Dir: session.Dir}); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (r *Reader) Sessions(ctx context.Context) ([]model.SessionView, error) {
 	views := []model.SessionView{}
 	for _, session := range r.store.Sessions() {
 		if session.Agent == "" || r.manages(session) {
-			views = append(views, model.SessionView{Session: session, State: courier.Idleness(session).Look(ctx).State})
+			views = append(views, model.SessionView{Session: session, State: deliver.Idleness(session).Look(ctx).State})
 		}
 	}
 	return views, nil

@@ -9,7 +9,7 @@ import (
 
 	"rouse/executor"
 	"rouse/executor/shim"
-	"rouse/internal/engine"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -23,7 +23,7 @@ type Chore struct {
 
 // Clear ends a chore that an earlier host left running.
 func (s *Site) Clear(ctx context.Context, header model.Header, name string) error {
-	return s.Engine.Discard(ctx, engine.Run{Dir: header.Dir, ID: name})
+	return s.Engine.Discard(ctx, worker.Run{Dir: header.Dir, ID: name})
 }
 
 // Do runs a chore to its end. If ctx ends, so does the chore.
@@ -34,8 +34,8 @@ func (s *Site) Do(ctx context.Context, header model.Header, chore Chore) (execut
 	if err := cmp.Or(s.Clear(ctx, header, chore.Name), s.CheckDisk(header)); err != nil {
 		return executor.Checked{}, err
 	}
-	launch := engine.Launch{Script: chore.Script, Dir: chore.Dir, Env: chore.Env, Timeout: header.Settings.CheckTimeout}
-	ending, err := engine.Finish(context.WithoutCancel(ctx), ctx, s.Engine, engine.Run{Dir: header.Dir, ID: chore.Name}, launch, nil)
+	launch := worker.Launch{Script: chore.Script, Dir: chore.Dir, Env: chore.Env, Timeout: header.Settings.CheckTimeout}
+	ending, err := worker.Finish(context.WithoutCancel(ctx), ctx, s.Engine, worker.Run{Dir: header.Dir, ID: chore.Name}, launch, nil)
 	switch {
 	case ctx.Err() != nil:
 		return executor.Checked{}, ctx.Err()

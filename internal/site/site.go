@@ -9,7 +9,7 @@ import (
 
 	"rouse/boltstore"
 	"rouse/executor"
-	"rouse/internal/engine"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -17,7 +17,7 @@ import (
 type Site struct {
 	Store  *boltstore.Store
 	Repo   *executor.Repo
-	Engine engine.Engine
+	Engine worker.Engine
 	Clock  Clock
 
 	mu   sync.Mutex

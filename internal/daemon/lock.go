@@ -1,0 +1,126 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"rouse/internal/api"
+)
+
+// errCrashed is a socket that nobody listens on.
+var errCrashed = fmt.Errorf("%w", api.ErrNoHost)
+
+// hostLock is what makes a process the host: both descriptors, and the socket's path.
+type hostLock struct {
+	lock, socket *os.File
+	path         string
+}
+
+func (s *Daemon) lockPath() string { return filepath.Join(s.Dir, "host.lock") }
+
+// take returns [ErrHeld] if another process has the lock.
+func (s *Daemon) take() (*hostLock, error) {
+	lock, err := s.lock()
+	if err == nil {
+		var socket *os.File
+		if socket, err = s.listen(); err == nil {
+			return &hostLock{lock, socket, s.socketPath()}, nil
+		}
+		lock.Close()
+	}
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, ErrHeld
+	}
+	return nil, fmt.Errorf("cannot start a host: %w; check that you can write to %s", err, s.Dir)
+}
+
+func (s *Daemon) lock() (*os.File, error) {
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	// The folder's mode is what keeps other users from the socket.
+	if err := os.Chmod(s.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(s.lockPath(), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		lock.Close()
+		return nil, err
+	}
+	return lock, nil
+}
+
+// listen binds under another name first, so that a stale socket turns into a
+// live one without ever looking like a clean end.
+func (s *Daemon) listen() (*os.File, error) {
+	staged := filepath.Join(s.Dir, "host.new")
+	os.Remove(staged)
+	listener, err := byShortPath(staged, func(path string) (*net.UnixListener, error) {
+		return net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	defer listener.Close()
+	if err := errors.Join(os.Chmod(staged, 0o600), os.Rename(staged, s.socketPath())); err != nil {
+		return nil, err
+	}
+	return listener.File()
+}
+
+// release lets go cleanly. The socket goes first, so it never looks stale.
+func (l *hostLock) release() {
+	os.Remove(l.path)
+	l.close()
+}
+
+// close drops this process's hold, which frees the lock unless it was passed on.
+func (l *hostLock) close() {
+	l.socket.Close()
+	l.lock.Close()
+}
+
+// dial returns [api.ErrNoHost] if nobody listens, as errCrashed if the socket is stale.
+func (s *Daemon) dial(ctx context.Context) (net.Conn, error) {
+	conn, err := byShortPath(s.socketPath(), func(path string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", path)
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, api.ErrNoHost
+	case errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, syscall.ENOTSOCK):
+		return nil, errCrashed
+	case err != nil:
+		return nil, fmt.Errorf("cannot reach the host: %w; check that %s is yours", err, s.Dir)
+	}
+	return conn, nil
+}
+
+// byShortPath calls use with a name for path that fits a socket address.
+func byShortPath[T any](path string, use func(string) (T, error)) (result T, err error) {
+	const maxBytes = len(syscall.RawSockaddrUnix{}.Path) - 1
+	if len(path) <= maxBytes {
+		return use(path)
+	}
+	// Not $TMPDIR, which may be long itself.
+	private, err := os.MkdirTemp("/tmp", "rouse-")
+	if err != nil {
+		return result, err
+	}
+	defer os.RemoveAll(private)
+	link := filepath.Join(private, "d")
+	if err := os.Symlink(filepath.Dir(path), link); err != nil {
+		return result, err
+	}
+	return use(filepath.Join(link, filepath.Base(path)))
+}

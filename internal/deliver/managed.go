@@ -1,0 +1,95 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"rouse/executor/shim"
+	"rouse/internal/site"
+	"rouse/internal/worker"
+	"rouse/model"
+)
+
+// managed wakes a supervisor that rouse runs itself, one headless turn for
+// each attempt. Between turns there is no process, so it is always idle.
+type managed struct {
+	*site.Site
+	session  model.Session
+	guidance string
+}
+
+const supervisorTree = "supervisor"
+
+func (m managed) launch(header model.Header, turn model.Turn) worker.Launch {
+	turn.Home = filepath.Join(header.Dir, "agents", model.Slug(m.session.ID))
+	return worker.Launch{Turn: &turn, Dir: site.SpareTree(header, supervisorTree).Path, Env: m.Env(header), Stall: header.Settings.Stall}
+}
+
+func (m managed) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
+	header, err := readyFor(ctx, m.Site, delivery)
+	if err != nil {
+		return model.DeliveryResult{}, err
+	}
+	if _, err := m.Repo.Fresh(ctx, site.SpareTree(header, supervisorTree), []string{header.Result.Commit}); err != nil {
+		return model.DeliveryResult{}, err
+	}
+	rouse, err := os.Executable()
+	if err != nil {
+		return model.DeliveryResult{}, err
+	}
+	turn := header.SupervisorTurn(m.guidance, delivery.Message)
+	turn.Tools = []string{rouse, "-C", header.Checkout, "mcp", "--session", m.session.ID}
+	if err := m.Engine.Start(worker.Run{Dir: header.Dir, ID: delivery.AttemptID}, m.launch(header, turn)); err != nil {
+		return model.DeliveryResult{}, err
+	}
+	return m.Settle(ctx, delivery.GraphID, model.Attempt{ID: delivery.AttemptID})
+}
+
+func (m managed) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {
+	header, err := m.Header(graphID)
+	if err != nil {
+		return model.DeliveryResult{}, err
+	}
+	ending, err := m.Engine.Wait(ctx, worker.Run{Dir: header.Dir, ID: attempt.ID}, nil)
+	if errors.Is(err, worker.ErrNeverStarted) {
+		return lost("the host ended before its turn began"), nil
+	} else if err != nil {
+		return model.DeliveryResult{}, err
+	}
+	report := ending.Report
+	result := model.DeliveryResult{
+		Kind: model.WakeRetryableFailed, FailureReason: cmp.Or(report.Error, "its turn was cut short: "+ending.String()),
+		Usage: report.Usage, Conversation: report.Conversation, Answer: report.Answer,
+	}
+	switch report.End {
+	case model.TurnCompleted:
+		result.Kind, result.FailureReason = model.WakeDelivered, ""
+	case model.TurnOverflowed:
+		result.Overflow = true
+	case model.TurnLimited, model.TurnLoggedOut:
+		// The hold on its provider decides when the next turn starts.
+		result.Limited, result.Lost = true, true
+		err = m.MeetLimit(graphID, m.session.Agent, report)
+	case "":
+		result.Lost, result.Limited = true, ending.Cause == shim.Stopped
+	}
+	return result, err
+}
+
+// Compact falls back on a new conversation, which can go on from the store alone.
+func (m managed) Compact(ctx context.Context, graphID string) error {
+	header, err := m.Header(graphID)
+	if err != nil {
+		return err
+	}
+	turn := header.SupervisorTurn("", "")
+	turn.Compact = true
+	ending, err := compact(ctx, m.Site, header, m.launch(header, turn))
+	if err != nil || ending.Report.End == model.TurnCompleted {
+		return err
+	}
+	return m.Change(graphID, (*model.Graph).ForgetConversation)
+}
