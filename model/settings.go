@@ -13,6 +13,10 @@ type Settings struct {
 	Setup  string `json:"setup,omitempty"`
 	Check  string `json:"check,omitempty"`
 	Notify string `json:"notify,omitempty"`
+	// SetupInputs are globs of the only files on which the outcome of Setup depends.
+	SetupInputs []string `json:"setupInputs,omitempty"`
+	// Repairs is how often one item may be sent back.
+	Repairs int `json:"repairs"`
 	// CheckTimeout bounds one run of a check or of setup.
 	CheckTimeout time.Duration `json:"checkTimeout"`
 	// Stall is how long an agent may be silent before it is saved and resumed.
@@ -52,6 +56,7 @@ func DefaultSettings() Settings {
 	return Settings{
 		Jobs:         4,
 		Checks:       1,
+		Repairs:      MaxRepairs,
 		CheckTimeout: time.Hour,
 		Stall:        30 * time.Minute,
 		Budget:       Budget{Turns: 200},

@@ -90,6 +90,9 @@ type Plan struct {
 	// Base is a git revision; empty is HEAD.
 	Base     string   `json:"base,omitempty"`
 	Settings Settings `json:"settings"`
+	// NoCheck means that `check: ""` was written out, which alone takes a
+	// graph's check away.
+	NoCheck bool `json:"noCheck,omitempty"`
 	// Work is in the file's order.
 	Work []Work `json:"work"`
 }

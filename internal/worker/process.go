@@ -1,6 +1,3 @@
-// Package worker is the seam between the host and the processes that outlive
-// it. Runs are started, observed and stopped by id, so that a remote engine
-// could stand behind it.
 package worker
 
 import (
