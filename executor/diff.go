@@ -37,9 +37,8 @@ func (r *Repo) DiffTree(ctx context.Context, t Tree, from string) (string, error
 	if err := copyIndex(w.file(ownIndex), index); err != nil {
 		return "", err
 	}
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(r.CommonDir, "objects"))
 	w.git = w.git.Config("core.fsync=none").
-		Env("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+scratch, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+quoted+`"`)
+		Env("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+scratch, alternate(filepath.Join(r.CommonDir, "objects")))
 	secrets, err := w.secrets(ctx)
 	if err != nil {
 		return "", err

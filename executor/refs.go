@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 const (
 	heads      = "refs/heads/"
+	ownRefs    = "refs/rouse/"
 	keptRefs   = "refs/rouse/kept/"
 	landedRefs = "refs/rouse/landed/"
 )
@@ -34,30 +36,37 @@ func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
 // is no ancestor of to stays reachable under refs/rouse/. A branch that is
 // checked out is not moved: the error is a [*CheckedOutError].
 func (r *Repo) Move(ctx context.Context, branch, from, to string) error {
-	tip, err := r.Tip(ctx, branch)
-	if err != nil || tip == to {
-		return err
-	}
-	if err := r.keep(ctx, to, from); err != nil {
-		return err
+	if !r.stacks.builtOn(to, from) {
+		if err := r.keep(ctx, to, from); err != nil {
+			return err
+		}
 	}
 	return r.advance(ctx, branch, from, to)
 }
 
+// Pin points a ref under refs/rouse/ at a commit, which keeps it from git gc.
+func (r *Repo) Pin(ctx context.Context, ref, commit string) error {
+	if !strings.HasPrefix(ref, ownRefs) || !isOurs(ref) {
+		return model.Errorf(model.InvalidInput, "%q is not a ref under %s", ref, ownRefs)
+	}
+	return r.updateRefs(ctx, r.git(), put(ref, commit+"^{commit}"))
+}
+
 // advance is the compare-and-swap of a branch that nobody has checked out.
 func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
-	if err := r.refuseCheckedOut(ctx, branch, ""); err != nil {
-		return err
+	err := r.refuseCheckedOut(ctx, branch, "")
+	_, held := errors.AsType[*CheckedOutError](err)
+	if err == nil {
+		err = r.updateRefs(ctx, r.git(), swap(heads+branch, from, to))
 	}
-	err := r.updateRefs(ctx, r.git(), swap(heads+branch, from, to))
 	if err == nil {
 		return nil
 	}
 	switch tip, tipErr := r.Tip(ctx, branch); {
-	case tipErr != nil, tip == from:
-		return err
-	case tip == to:
+	case tipErr == nil && tip == to:
 		return nil
+	case tipErr != nil, held, tip == from:
+		return err
 	}
 	return fmt.Errorf("%s: %w", branch, errMoved)
 }
@@ -107,7 +116,7 @@ func (r *Repo) updateRefs(ctx context.Context, g git.Runner, updates ...refUpdat
 }
 
 func isOurs(ref string) bool {
-	return filepath.Clean(ref) == ref && (strings.HasPrefix(ref, "refs/rouse/") || strings.HasPrefix(ref, heads+"rouse/"))
+	return filepath.Clean(ref) == ref && (strings.HasPrefix(ref, ownRefs) || strings.HasPrefix(ref, heads+"rouse/"))
 }
 
 // clearLock waits for git to release its lock on a file of ours, and removes

@@ -26,6 +26,7 @@ type Repo struct {
 	CommonDir string
 
 	registry sync.Mutex // held while a worktree is added or removed
+	stacks   stackMemo
 }
 
 // Locate finds the repository from any subfolder or linked worktree.

@@ -80,20 +80,25 @@ func (g Runner) Holding(lock *os.File) Runner {
 	return g
 }
 
-// Stream runs git with its output going to stdout, and returns its warnings.
-func (g Runner) Stream(ctx context.Context, stdout io.Writer, args ...string) (warnings string, err error) {
-	var stderr bytes.Buffer
+func (g Runner) command(ctx context.Context, args []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(g.options, args)...)
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = g.dir, g.env, g.held
-	cmd.Stdout, cmd.Stderr = stdout, &stderr
-	if g.input != "" {
-		cmd.Stdin = strings.NewReader(g.input)
-	}
 	// In a session of its own, git is out of reach of Ctrl-C and cannot ask
 	// questions on the console. SIGTERM lets it remove its lock files.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+// Stream runs git with its output going to stdout, and returns its warnings.
+func (g Runner) Stream(ctx context.Context, stdout io.Writer, args ...string) (warnings string, err error) {
+	var stderr bytes.Buffer
+	cmd := g.command(ctx, args)
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	if g.input != "" {
+		cmd.Stdin = strings.NewReader(g.input)
+	}
 	switch err := cmd.Run(); {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a hook left a daemon holding the pipe
 		return stderr.String(), nil

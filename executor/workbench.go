@@ -1,0 +1,107 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"rouse/executor/git"
+)
+
+// What conflict markers call the two sides.
+const (
+	oursLabel   = "already-merged"
+	theirsLabel = "this-change"
+)
+
+// A workbench applies patches to trees, at the cost of one git process for each
+// that needs a merge.
+type workbench struct {
+	repo *Repo
+	// dir is scratch space, and the object store of the stand-ins.
+	dir               string
+	commits, standIns commitWriter
+	merging           *git.Runner // set up at the first merge
+}
+
+func (r *Repo) openWorkbench(ctx context.Context) (*workbench, error) {
+	dir, err := os.MkdirTemp("", "rouse-stack-")
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	g := git.Plumbing(dir).Options("--git-dir=" + r.CommonDir)
+	return &workbench{
+		repo:     r,
+		dir:      dir,
+		commits:  newCommitWriter(ctx, g, dir, "commit"),
+		standIns: newCommitWriter(ctx, g.Config("core.fsync=none").Env("GIT_OBJECT_DIRECTORY="+dir), dir, "stand-in"),
+	}, nil
+}
+
+func (b *workbench) close() {
+	b.commits.close()
+	b.standIns.close()
+	os.RemoveAll(b.dir)
+}
+
+// A treeMerge is a patch applied as far as it goes.
+type treeMerge struct {
+	tree  string
+	clean bool
+	// report is the rest of what `git merge-tree -z` printed.
+	report []string
+}
+
+// apply adds the difference between the trees from and to to the tree onto.
+func (b *workbench) apply(ctx context.Context, onto, from, to string) (treeMerge, error) {
+	switch {
+	case from == to, onto == to:
+		return treeMerge{tree: onto, clean: true}, nil
+	case from == onto:
+		return treeMerge{tree: to, clean: true}, nil
+	}
+	if b.merging == nil {
+		g, err := b.repo.merging(ctx, b.dir)
+		if err != nil {
+			return treeMerge{}, err
+		}
+		g = g.Env(alternate(b.dir))
+		b.merging = &g
+	}
+	// Before 2.40 git takes no merge base. Three stand-in commits give it one,
+	// with no history to search.
+	root, err := b.standIns.write(ctx, from, "", "base", 0)
+	if err != nil {
+		return treeMerge{}, err
+	}
+	ours, err := b.side(ctx, onto, root, oursLabel)
+	if err != nil {
+		return treeMerge{}, err
+	}
+	theirs, err := b.side(ctx, to, root, theirsLabel)
+	if err != nil {
+		return treeMerge{}, err
+	}
+	out, err := b.merging.Records(ctx, "merge-tree", "--write-tree", "-z", ours, theirs)
+	if err != nil && (len(out) == 0 || !git.SaidNo(err)) {
+		return treeMerge{}, err
+	}
+	return treeMerge{tree: out[0], clean: err == nil, report: out[1:]}, nil
+}
+
+// side names a stand-in as `git describe` might: git labels a marker with the
+// name that it was given, and reads only the id in this one.
+func (b *workbench) side(ctx context.Context, tree string, root commit, label string) (string, error) {
+	standIn, err := b.standIns.write(ctx, tree, root.id, label, 0)
+	return fmt.Sprintf("%s-0-g%.12s", label, standIn.id), err
+}
+
+// alternate is the variable that lets git read the objects in dir too.
+func alternate(dir string) string {
+	return `GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(dir) + `"`
+}
