@@ -115,6 +115,11 @@ func (c commit) write(ctx context.Context, g git.Runner, message string) (commit
 	return c, err
 }
 
+// Tracked names the files of a commit.
+func (r *Repo) Tracked(ctx context.Context, commit string) ([]string, error) {
+	return r.git().Records(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", "--end-of-options", commit)
+}
+
 func isAncestor(ctx context.Context, g git.Runner, older, newer string) (bool, error) {
 	if older == newer {
 		return true, nil

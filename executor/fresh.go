@@ -3,11 +3,9 @@ package executor
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"rouse/executor/git"
 	"rouse/internal/sys/crashpoint"
@@ -77,6 +75,7 @@ func (w *worktree) start(ctx context.Context, commits []string, checkOut func(co
 	if err != nil {
 		return Start{}, err
 	}
+	w.notes.BeforeEdits = ""
 	w.notes.Stash, w.notes.Ref, w.notes.Flags = w.repo.stashState(stash), "", nil
 	return Start{Commit: joined.id, Conflicts: joined.conflicts}, w.settle(ctx, branch, tip.id, joined.id)
 }
@@ -156,31 +155,8 @@ func (w *worktree) create(ctx context.Context, c commit) error {
 	if err := errors.Join(RemoveAll(w.Path), os.RemoveAll(w.file(ownIndex)), os.Mkdir(w.Path, 0o700)); err != nil {
 		return err
 	}
-	if err := errors.Join(w.link(), w.checkOut(ctx, c)); err != nil {
+	if err := w.link(); err != nil {
 		return err
 	}
-	return w.age(ctx)
-}
-
-// age backdates the files written in the same second as the index. git cannot
-// trust the timestamps of those, and would read them all again in every command.
-func (w *worktree) age(ctx context.Context) error {
-	index, err := os.Stat(w.file(ownIndex))
-	if err != nil {
-		return err
-	}
-	second := index.ModTime().Truncate(time.Second)
-	err = filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		if info, err := entry.Info(); err != nil || info.ModTime().Before(second) {
-			return err
-		}
-		return os.Chtimes(path, time.Time{}, second.Add(-time.Second))
-	})
-	if err != nil {
-		return err
-	}
-	return w.git.Run(ctx, "update-index", "-q", "--refresh")
+	return w.checkOut(ctx, c)
 }

@@ -36,7 +36,7 @@ func (r *Repo) includes(ctx context.Context) ([]string, error) {
 
 // copyIncludes copies those files in, and notes them so that no save takes them.
 func (w *worktree) copyIncludes(ctx context.Context) error {
-	w.notes.Copied = nil
+	w.notes.Copied, w.notes.Handouts = nil, nil
 	paths, err := w.repo.includes(ctx)
 	if err != nil || len(paths) == 0 {
 		return err
@@ -101,7 +101,7 @@ func (w *worktree) secrets(ctx context.Context) (set, error) {
 		}
 		w.notes.Copied = []byte(strings.Join(paths, "\x00"))
 	}
-	return setOf(git.Split(string(w.notes.Copied))), nil
+	return setOf(append(git.Split(string(w.notes.Copied)), w.notes.Handouts...)), nil
 }
 
 // leaks reports whether a commit in start..tip touches one of secrets.

@@ -1,7 +1,10 @@
 package executor
 
 import (
+	"bytes"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,33 +16,47 @@ const (
 	ownMarker   = "^(<{7,}|>{7,}) " // git lengthens its markers in some files
 )
 
-// markers names the files of tree that gained conflict markers since start, or
-// still have those that start was given.
-func (w *worktree) markers(ctx context.Context, start commit, tree string) ([]string, error) {
-	remaining, err := w.countMatches(ctx, ownMarker, tree, start.conflicts)
+// markers names those of changed that gained conflict markers between two trees,
+// and those of given that still have any.
+func (w *worktree) markers(ctx context.Context, base, tree string, changed, given []string) (files []string, err error) {
+	remaining, err := w.countMatches(ctx, ownMarker, tree, given)
 	if err != nil {
 		return nil, err
 	}
-	files, err := w.addedMarkers(ctx, start, tree)
+	if slices.ContainsFunc(changed, w.mayHaveMarkers) {
+		files, err = w.addedMarkers(ctx, base, tree, len(given) > 0)
+	}
 	for file := range remaining {
 		files = append(files, file)
 	}
 	return sortedUnion(files), err
 }
 
-func (w *worktree) addedMarkers(ctx context.Context, start commit, tree string) ([]string, error) {
-	if tree == start.tree {
-		return nil, nil
+// mayHaveMarkers spares nearly every save the search by git.
+func (w *worktree) mayHaveMarkers(file string) bool {
+	const worthReading = 4 << 20
+	file = filepath.Join(w.Path, file)
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() {
+		return !isDir(w.Path)
 	}
+	if info.Size() > worthReading {
+		return true
+	}
+	content, err := os.ReadFile(file)
+	return err != nil || bytes.Contains(content, []byte("<<<<<<< ")) || bytes.Contains(content, []byte(">>>>>>> "))
+}
+
+func (w *worktree) addedMarkers(ctx context.Context, base, tree string, inConflict bool) ([]string, error) {
 	renames := "--find-renames" // moving a test fixture adds no marker
-	if len(start.conflicts) > 0 {
+	if inConflict {
 		renames = "--no-renames" // moving a conflict does not resolve it
 	}
-	files, err := w.refs().Records(ctx, "diff-tree", "-r", "-z", "--name-only", renames, "--pickaxe-regex", "-S"+addedMarker, start.tree, tree)
+	files, err := w.refs().Records(ctx, "diff-tree", "-r", "-z", "--name-only", renames, "--pickaxe-regex", "-S"+addedMarker, base, tree)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
-	before, err := w.countMatches(ctx, addedMarker, start.tree, files)
+	before, err := w.countMatches(ctx, addedMarker, base, files)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ import (
 	"rouse/model"
 )
 
+const rescueMessage = "Save edits made outside a run"
+
 // Rescue saves under ref whatever has changed in a tree since it was last
 // saved. It refuses if the tree holds work that a ref cannot hold.
 func (r *Repo) Rescue(ctx context.Context, t Tree, ref string) error {
@@ -66,18 +68,34 @@ func (r *Repo) rescue(ctx context.Context, t Tree, ref string, then func(*worktr
 		return err
 	}
 	defer w.close()
-	if w.notes.Head != "" {
-		w.Branch = w.notes.Branch // the edits belong to the last tenant, not to the next
+	if err := w.rescue(ctx, ref, true); err != nil {
+		return err
+	}
+	return then(w)
+}
+
+// rescue saves the last tenant's edits. With whole, it refuses a tree that also
+// holds work which no ref can.
+func (w *worktree) rescue(ctx context.Context, ref string, whole bool) error {
+	if next := w.Branch; w.notes.Head != "" {
+		if w.notes.Branch == "" {
+			return nil // a tree with no branch never holds work
+		}
+		w.Branch = w.notes.Branch
+		defer func() { w.Branch = next }()
 	}
 	found, err := w.saveEdits(ctx, ref)
 	if err != nil {
 		return fmt.Errorf("%s stays until it can be saved: %w", w.Path, err)
 	}
+	if !whole {
+		return nil
+	}
 	if what := w.unsavable(ctx, found); len(what) > 0 {
 		return cmp.Or(ctx.Err(), model.Errorf(model.Refused,
 			"%s stays, because no ref can hold %s; move or delete that first", w.Path, strings.Join(what, ", or ")))
 	}
-	return then(w)
+	return nil
 }
 
 // unsavable describes the work in a tree that no ref of the repository can hold.
@@ -112,8 +130,8 @@ func (w *worktree) saveEdits(ctx context.Context, ref string) (listing, error) {
 	if err != nil {
 		return listing{}, err
 	}
-	req := SaveRequest{Ref: ref, Start: cmp.Or(idsOf(known)...), Message: "Save edits made outside a run"}
-	if _, err := w.save(ctx, req); err != nil || !isDir(w.Path) {
+	req := SaveRequest{Ref: ref, Start: cmp.Or(idsOf(known)...), Message: rescueMessage}
+	if _, err := (&saving{worktree: w, SaveRequest: req, rescuing: true}).save(ctx); err != nil || !isDir(w.Path) {
 		return listing{}, err
 	}
 	return w.list(ctx)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,18 +21,29 @@ import (
 type SaveRequest struct {
 	// Ref is a full ref that is unique to the run.
 	Ref string
-	// Start is the [Start.Commit] of the run.
-	Start   string
-	Message string
+	// Start is the commit that the run began at, and Base the one that its
+	// change is measured from.
+	Start, Base string
+	Message     string
+	// Conflicts are those that the run was given to resolve.
+	Conflicts []model.ConflictFile
+	// Take has paths that are first made as they are in a commit.
+	Take []Side
 }
 
 // Saved is what a run left.
 type Saved struct {
 	Commit string
+	// Files differ between the base and Commit.
+	Files []string
 	// Changed says that its files differ from those of the start.
 	Changed bool
 	// Markers are the files that gained conflict markers, or still have them.
 	Markers []string
+	// Untouched are the conflicts with no markers that were neither edited nor taken.
+	Untouched []string
+	// Deleted means that the tree was gone, so only the run's commits were saved.
+	Deleted bool
 	// Flags are what a reviewer should know about the run.
 	Flags []string
 }
@@ -38,57 +51,69 @@ type Saved struct {
 // Save commits the files of a tree under req.Ref and on the tree's branch,
 // whatever the run did to it. The commit descends from req.Start and from the
 // run's own commits. It leaves out ignored files that git does not track, and
-// all that .worktreeinclude brought in.
+// all that rouse or setup put there.
 func (r *Repo) Save(ctx context.Context, t Tree, req SaveRequest) (Saved, error) {
 	w, err := r.open(ctx, t)
 	if err != nil {
 		return Saved{}, err
 	}
 	defer w.close()
-	return w.save(ctx, req)
+	return (&saving{worktree: w, SaveRequest: req}).save(ctx)
 }
 
 // A saving is one save in progress.
 type saving struct {
 	*worktree
-	secrets set
+	SaveRequest
+	saved Saved
+	// rescuing is set for edits made outside a run.
+	rescuing bool
+	secrets  set
 	// branch is the tree's, or "" if it may not be moved.
 	branch string
 	// tip is the commit of branch, earlier that of the save's ref, and last
 	// the one at which rouse left the tree.
-	start, head, tip, merging, earlier, last, stash commit
-	flags                                           []string
+	start, base, head, tip, merging, earlier, last, stash commit
+	flags                                                 []string
 }
 
-func (w *worktree) save(ctx context.Context, req SaveRequest) (Saved, error) {
-	s := saving{worktree: w}
-	if err := s.look(ctx, req); err != nil {
+func (s *saving) save(ctx context.Context) (Saved, error) {
+	if err := s.look(ctx); err != nil {
 		return Saved{}, err
 	}
 	strays, err := s.inspect(ctx)
 	if err != nil {
 		return Saved{}, err
 	}
-	saved, err := s.commit(ctx, req.Message)
+	saved, err := s.commit(ctx)
 	if err != nil {
 		return Saved{}, err
 	}
 	crashpoint.At("save-committed")
-	if err := w.repo.keep(ctx, saved.id, append(strays, s.earlier.id)...); err != nil {
+	if err := s.repo.keep(ctx, saved.id, append(strays, s.earlier.id)...); err != nil {
 		return Saved{}, err
 	}
-	if err := w.forget("modules"); err != nil {
+	if err := s.forget("modules"); err != nil {
 		return Saved{}, err
 	}
 	var named []refUpdate
-	if req.Ref != "" {
-		named = append(named, put(req.Ref, saved.id))
+	if !s.rescuing || saved.id != s.last.id {
+		if s.Ref != "" {
+			named = append(named, put(s.Ref, saved.id))
+		}
+		s.notes.Ref, s.notes.Flags = s.Ref, s.flags
 	}
-	w.notes.Ref, w.notes.Flags, w.notes.Stash = req.Ref, s.flags, w.repo.stashState(s.stash)
-	if err := w.settle(ctx, s.branch, s.tip.id, saved.id, named...); err != nil {
+	if s.rescuing {
+		s.notes.BeforeEdits = cmp.Or(s.notes.BeforeEdits, s.notes.Head)
+	} else {
+		s.notes.BeforeEdits = ""
+	}
+	s.notes.Stash = s.repo.stashState(s.stash)
+	if err := s.settle(ctx, s.branch, s.tip.id, saved.id, named...); err != nil {
 		return Saved{}, err
 	}
-	return Saved{Commit: saved.id, Changed: saved.tree != s.start.tree, Markers: saved.conflicts, Flags: s.flags}, nil
+	s.saved.Commit, s.saved.Changed, s.saved.Flags = saved.id, saved.tree != s.start.tree, s.flags
+	return s.saved, nil
 }
 
 func (s *saving) flag(format string, args ...any) {
@@ -98,8 +123,8 @@ func (s *saving) flag(format string, args ...any) {
 }
 
 // look finds the commits that a save has to reckon with.
-func (s *saving) look(ctx context.Context, req SaveRequest) (err error) {
-	if s.notes.Ref == req.Ref {
+func (s *saving) look(ctx context.Context) (err error) {
+	if s.notes.Ref == s.Ref {
 		s.flags = s.notes.Flags
 	}
 	if s.secrets, err = s.worktree.secrets(ctx); err != nil {
@@ -108,16 +133,27 @@ func (s *saving) look(ctx context.Context, req SaveRequest) (err error) {
 	if s.branch, err = s.freeBranch(ctx); err != nil {
 		return err
 	}
-	found, err := readCommits(ctx, s.refs(), req.Start, "HEAD", heads+s.branch, "MERGE_HEAD", req.Ref, s.notes.Head, "refs/stash")
+	found, err := readCommits(ctx, s.refs(), s.Start, cmp.Or(s.Base, s.Start), "HEAD", heads+s.branch, "MERGE_HEAD", s.Ref, s.notes.Head, "refs/stash")
 	if err != nil {
 		return err
 	}
-	s.start, s.head, s.tip, s.merging, s.earlier, s.last, s.stash = found[0], found[1], found[2], found[3], found[4], found[5], found[6]
-	if s.start.missing() {
-		return errNoCommit(req.Start)
+	s.start, s.base, s.head, s.tip, s.merging, s.earlier, s.last, s.stash = found[0], found[1], found[2], found[3], found[4], found[5], found[6], found[7]
+	switch {
+	case s.start.missing():
+		return errNoCommit(s.Start)
+	case s.base.missing():
+		return errNoCommit(s.Base)
+	}
+	if s.trailers() {
+		for _, path := range s.start.conflicts {
+			s.Conflicts = append(s.Conflicts, model.ConflictFile{Path: path})
+		}
 	}
 	return nil
 }
+
+// trailers reports whether the caller keeps conflicts in commit messages, as [Repo.Bring] does.
+func (s *saving) trailers() bool { return s.Base == "" && !s.rescuing }
 
 // leftDetachedHead is compiled on first use, or every run's shim would pay for it.
 var leftDetachedHead = sync.OnceValue(func() *regexp.Regexp {
@@ -166,7 +202,7 @@ func (s *saving) withoutLeaks(ctx context.Context, commits ...commit) (safe []co
 			return nil, err
 		}
 		if leaked {
-			s.flag("the run committed a file from .worktreeinclude, so its history (%.12s) was left out", c.id)
+			s.flag("the run committed a file from .worktreeinclude or "+HandoutFolder+", so its history (%.12s) was left out", c.id)
 		} else if !c.missing() {
 			safe = append(safe, c)
 		}
@@ -175,7 +211,7 @@ func (s *saving) withoutLeaks(ctx context.Context, commits ...commit) (safe []co
 }
 
 // commit returns a commit of the tree's files, making one only if the run did not.
-func (s *saving) commit(ctx context.Context, message string) (commit, error) {
+func (s *saving) commit(ctx context.Context) (commit, error) {
 	parents, err := s.withoutLeaks(ctx, s.head, s.tip, s.merging, s.last, s.start)
 	if err != nil {
 		return commit{}, err
@@ -185,26 +221,84 @@ func (s *saving) commit(ctx context.Context, message string) (commit, error) {
 	}
 	first := parents[0]
 	saved := commit{tree: first.tree, parents: idsOf(parents)}
-	if !isDir(s.Path) {
+	if s.saved.Deleted = !isDir(s.Path); s.saved.Deleted {
 		s.flag("the worktree was deleted, so only what the run committed was saved")
 	} else if saved.tree, err = s.snapshot(ctx); err != nil {
 		return commit{}, err
 	}
-	if saved.conflicts, err = s.markers(ctx, s.start, saved.tree); err != nil {
-		return commit{}, err
+	if !s.rescuing {
+		if err := s.measure(ctx, saved.tree); err != nil {
+			return commit{}, err
+		}
 	}
-	if resolved := slices.DeleteFunc(slices.Clone(s.start.conflicts), setOf(saved.conflicts).has); len(resolved) > 0 {
-		s.flag("review how the run resolved the conflict in %s", model.List(resolved))
+	if s.trailers() {
+		saved.conflicts = s.saved.Markers
 	}
-	if len(parents) == 1 && saved.tree == first.tree && slices.Equal(saved.conflicts, first.conflicts) {
+	if len(parents) == 1 && saved.tree == first.tree && (!s.trailers() || slices.Equal(saved.conflicts, first.conflicts)) {
 		return first, nil
 	}
-	return saved.write(ctx, s.refs(), message)
+	return saved.write(ctx, s.refs(), s.Message)
+}
+
+// measure finds what tree changes, and what became of the conflicts.
+func (s *saving) measure(ctx context.Context, tree string) (err error) {
+	if tree != s.base.tree {
+		if s.saved.Files, err = s.repo.Files(ctx, s.base.tree, tree); err != nil {
+			return err
+		}
+	}
+	var marked, edited, resolved []string
+	for _, conflict := range s.Conflicts {
+		if conflict.Kind == "" {
+			marked = append(marked, conflict.Path)
+		}
+	}
+	if s.saved.Markers, err = s.markers(ctx, s.base.tree, tree, s.saved.Files, marked); err != nil {
+		return err
+	}
+	if len(marked) < len(s.Conflicts) {
+		if edited, err = s.repo.Files(ctx, s.start.tree, tree); err != nil {
+			return err
+		}
+	}
+	for _, side := range s.Take {
+		edited = append(edited, side.Path)
+	}
+	for _, conflict := range s.Conflicts {
+		within := func(file string) bool { return conflict.Path == "." || strings.HasPrefix(file+"/", conflict.Path+"/") }
+		if conflict.Kind != "" && !slices.ContainsFunc(edited, within) {
+			s.saved.Untouched = append(s.saved.Untouched, conflict.Path)
+		} else if !slices.Contains(s.saved.Markers, conflict.Path) {
+			resolved = append(resolved, conflict.Path)
+		}
+	}
+	if len(resolved) > 0 {
+		s.flag("review how the run resolved the conflict in %s", model.List(resolved))
+	}
+	s.flagSetupEdits()
+	return nil
+}
+
+// flagSetupEdits names the files in which the run's change is mixed with setup's.
+func (s *saving) flagSetupEdits() {
+	var mixed []string
+	for _, file := range s.saved.Files {
+		if _, edited := s.notes.Setup.Edits[strconv.Quote(file)]; edited && !s.asSetupLeft(file) {
+			delete(s.notes.Setup.Edits, strconv.Quote(file))
+			mixed = append(mixed, file)
+		}
+	}
+	if len(mixed) > 0 {
+		s.flag("its change to %s may include what setup changed there", model.List(mixed))
+	}
 }
 
 // snapshot stores the tree's files and returns their tree object.
 func (s *saving) snapshot(ctx context.Context) (tree string, err error) {
 	if err := s.mendLink(); err != nil {
+		return "", err
+	}
+	if err := s.removeHandouts(); err != nil {
 		return "", err
 	}
 	var forced []string
@@ -226,6 +320,11 @@ func (s *saving) snapshot(ctx context.Context) (tree string, err error) {
 }
 
 func (s *saving) writeTree(ctx context.Context, forced []string) (string, error) {
+	for _, side := range s.Take {
+		if err := s.take(ctx, side); err != nil {
+			return "", err
+		}
+	}
 	found, err := s.stage(ctx, s.start.id, s.secrets, forced)
 	if err != nil {
 		return "", err

@@ -92,10 +92,12 @@ func (f *folderCheck) check(dir string) bool {
 	return present
 }
 
-// changes lists what differs from the index, apart from ignored files and secrets.
+// changes lists what differs from the index, apart from ignored files, secrets
+// and what setup changed.
 func (w *worktree) changes(ctx context.Context, secrets set) (listing, error) {
 	found, err := w.list(ctx, "--modified", "--others", "--exclude-standard")
-	found.changed = slices.DeleteFunc(found.changed, secrets.has)
+	found.changed = slices.DeleteFunc(found.changed, func(file string) bool { return secrets[file] || w.asSetupLeft(file) })
+	found.unentered = slices.DeleteFunc(found.unentered, w.asSetupLeft)
 	return found, err
 }
 

@@ -37,10 +37,15 @@ const (
 // still loses nothing.
 type notes struct {
 	Head, Branch string
+	// BeforeEdits is what Head was until edits made outside a run were rescued.
+	BeforeEdits string
 	// Changing is set while rouse rewrites the files, which then are nobody's work.
 	Changing bool
 	// Copied lists the files from .worktreeinclude, as git's NUL-separated bytes.
 	Copied []byte
+	// Handouts are the paths that the last run was given to read.
+	Handouts []string
+	Setup    setupNotes
 	// Stash is the state of the repository's stash when the run began.
 	Stash string
 	// Flags are those of the save under Ref, for when that save is repeated.
@@ -230,7 +235,7 @@ func (w *worktree) link() error {
 // forget drops all that the run left in the git directory, such as a rebase in
 // progress or a sparse checkout, apart from the entries named in spare.
 func (w *worktree) forget(spare ...string) error {
-	spare = append(spare, "HEAD", "commondir", "gitdir", "index", "reftable", "locked", ownIndex, notesFile)
+	spare = append(spare, "HEAD", "commondir", "gitdir", "index", "reftable", "locked", ownIndex, notesFile, setupOutputFile)
 	entries, err := os.ReadDir(w.gitDir)
 	for _, entry := range entries {
 		if !slices.Contains(spare, entry.Name()) {
