@@ -33,7 +33,9 @@ type Launch struct {
 	Stdin  []byte
 	Turn   *model.Turn
 
-	// Dir is the working directory, which is made first if Scratch is set.
+	// Tree is where it runs. One of the host's own commands has Dir instead,
+	// a folder of the person's.
+	Tree    Tree
 	Dir     string
 	Scratch bool
 	Env     []string

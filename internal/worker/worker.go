@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"rouse/executor"
 	"rouse/model"
 )
 
@@ -76,7 +77,7 @@ type PrepareRequest struct {
 }
 
 // HandoutFolder is the folder of a tree that holds what a run is given to read.
-const HandoutFolder = ".rouse-repair"
+const HandoutFolder = executor.HandoutFolder
 
 // Handout is a file for a run to read: the whole output of Log, or else Path
 // as it is in Commit. It is left out if there is no such file.
@@ -115,6 +116,9 @@ type SaveRequest struct {
 	Conflicts []model.ConflictFile
 	// Take has files that are first made as they are in a commit, which may lack them.
 	Take []Side
+	// Reserve is worktrees.min_free, or zero for its default. A save that fails
+	// with more disk than that gives a [*KeptError].
+	Reserve int64
 }
 
 // Side is one side of a conflict.
