@@ -6,38 +6,33 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"path"
 	"strings"
 )
 
-// tally is a sum of lines' hashes, so that their order means nothing and their number does.
-type tally uint64
+// digest sums the hashes of lines, so that their order means nothing and their
+// number does. Beside failures of a known form, the other lines are noise.
+type digest struct{ known, other uint64 }
 
-func (t *tally) add(line string) {
-	hash := sha256.Sum256(steady(line))
-	*t += tally(binary.BigEndian.Uint64(hash[:]))
-}
-
-// digests tallies lines by how surely they tell one failure from another.
-// Only the surest that has any counts: the others are mostly noise.
-type digests struct{ known, complaints, rest tally }
-
-func (d *digests) add(line string, kind kind) {
-	switch {
-	case kind == complaint:
-		d.complaints.add(line)
-	case kind > complaint, kind == goTestLog:
-		d.known.add(line)
+func (d *digest) add(line string, kind kind) {
+	sum := &d.other
+	if kind > complaint || kind == goTestLog {
+		sum = &d.known
+	} else if d.known != 0 {
+		return
+	}
+	if kept := steady(line); len(kept) > 0 {
+		hash := sha256.Sum256(kept)
+		*sum += binary.BigEndian.Uint64(hash[:])
 	}
 }
 
-func (d *digests) merge(other digests) {
-	d.known += other.known
-	d.complaints += other.complaints
+func (d *digest) merge(later digest) {
+	d.known += later.known
+	d.other += later.other
 }
 
-func (d *digests) sum(files, folders []string) string {
-	hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", cmp.Or(d.known, d.complaints, d.rest), files, folders))
+func (d *digest) sum(files, folders []string) string {
+	hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", cmp.Or(d.known, d.other), files, folders))
 	return hex.EncodeToString(hash[:8])
 }
 
@@ -50,8 +45,7 @@ func steady(line string) []byte {
 		switch {
 		case word == "":
 		case word[0] == '/' || strings.HasPrefix(word, "../"):
-			// The folders are a worktree's or temporary, and so is a name with no extension.
-			kept = append(kept, path.Ext(word)...)
+			// A worktree's or a temporary path. What is tracked counts among the names.
 		case isDigit(word[0]) && isVarying(word, previous, before, after), isHash(word):
 		default:
 			kept = append(append(kept, word...), ' ')
@@ -65,8 +59,8 @@ func steady(line string) []byte {
 func isVarying(number, previous, before, after string) bool {
 	next, _, _ := strings.Cut(strings.TrimPrefix(after, " "), " ")
 	isSmall := len(number) <= 3 && strings.Trim(number, "0123456789") == ""
-	isPosition := strings.HasSuffix(before, ":") || strings.HasPrefix(after, ":") || previous == "line" ||
-		strings.HasPrefix(after, "):") || strings.HasSuffix(before, "(") && strings.HasPrefix(after, ",")
+	isPosition := strings.HasSuffix(before, ":") || len(after) > 1 && after[0] == ':' && isDigit(after[1]) || previous == "line" ||
+		strings.HasSuffix(before, "(") || strings.HasPrefix(after, "):")
 	return !isSmall || isPosition || strings.HasPrefix(after, "%") || isOneOf(previous, counters) || isOneOf(strings.Trim(next, ",.;)"), units)
 }
 

@@ -27,6 +27,7 @@ const (
 	lastLines
 	complaining
 	farFromFailure
+	notPassing
 	ranks
 )
 
@@ -38,6 +39,8 @@ type numbered struct {
 	number int
 	text   string
 }
+
+func (n numbered) shortened() numbered { return numbered{n.number, model.Head(n.text, maxShownBytes)} }
 
 // lineList is lines with their size, line ends included.
 type lineList struct {
@@ -90,6 +93,7 @@ func (e *excerpt) add(text string, kind kind) {
 			e.far--
 			e.keep(farFromFailure, line)
 		}
+		e.keep(notPassing, line)
 	}
 	last.push(line)
 	for len(last.lines) > 1 && last.bytes-1 > model.MaxEvidenceBytes {
@@ -100,7 +104,7 @@ func (e *excerpt) add(text string, kind kind) {
 
 func (e *excerpt) keep(rank rank, line numbered) {
 	if list := &e.ranked[rank]; list.bytes < model.MaxEvidenceBytes {
-		list.push(numbered{line.number, model.Head(line.text, maxShownBytes)})
+		list.push(line.shortened())
 	}
 }
 
@@ -120,7 +124,7 @@ func (e *excerpt) String() string {
 			if _, ok := shown[line.number]; ok {
 				continue
 			}
-			text := model.Head(line.text, maxShownBytes)
+			text := line.shortened().text
 			cost := len(text) + 1 + gapBytes
 			for _, neighbour := range []int{line.number - 1, line.number + 1} {
 				if _, ok := shown[neighbour]; ok {
@@ -139,8 +143,9 @@ func (e *excerpt) String() string {
 	for _, rank := range []rank{failingLine, nearFailure, complaining, farFromFailure} {
 		take(rank, room)
 	}
-	// Where the failure is known, more of the end would only bury it.
+	// Where the failure is known, more would only bury it.
 	if len(e.ranked[failingLine].lines) == 0 {
+		take(notPassing, room/2)
 		take(lastLines, room)
 	}
 	return join(shown)

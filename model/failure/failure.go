@@ -8,6 +8,7 @@
 package failure
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
@@ -31,13 +32,29 @@ func Read(lines iter.Seq[string], tracked []string) model.Failure {
 	return r.result()
 }
 
+// part is what is kept of some lines.
+type part struct {
+	names
+	digest digest
+}
+
+func (p *part) read(t *tree, text string, kind kind) {
+	p.names.read(t, text, kind)
+	p.digest.add(text, kind)
+}
+
+func (p *part) merge(t *tree, later *part) {
+	p.names.merge(t, &later.names)
+	p.digest.merge(later.digest)
+}
+
 type reader struct {
 	tree    *tree
 	excerpt excerpt
 	stretch stretch
 	// failing is the failing part; rest stands in for it while nothing is recognised.
-	failing, rest names
-	digests       digests
+	failing, rest part
+	goTests       goTests
 	headline      headline
 	lastLine      string
 }
@@ -57,10 +74,9 @@ func (h *headline) offer(other headline) {
 // stretch is the lines since the last one that reported success.
 type stretch struct {
 	headline headline
-	// sure are named by failing lines and by positions in code. Loose ones,
-	// from any other line, count only where there are no sure ones.
-	sure, loose names
-	digests     digests
+	// sure are the failing lines and those with a position in code. The loose
+	// ones, all the others, count only where the sure ones name nothing.
+	sure, loose part
 	// isWarning holds from a warning to the next failure.
 	isWarning bool
 }
@@ -84,12 +100,21 @@ func (r *reader) add(line string, kind kind) {
 		return
 	}
 	r.lastLine = text
+	if kind == goTestLog && r.goTests.hold(numbered{r.excerpt.count, line}) {
+		return
+	}
+	r.judge(text, kind)
+	for _, logged := range r.goTests.follow(text) {
+		r.excerpt.keep(nearFailure, logged)
+		r.judge(strings.TrimSpace(logged.text), goTestLog)
+	}
+}
+
+func (r *reader) judge(text string, kind kind) {
 	s := &r.stretch
 	switch {
 	case kind == passed || kind == acquitted:
 		r.endStretch(kind)
-		return
-	case kind == echo:
 		return
 	case kind == warning:
 		s.isWarning = true
@@ -97,16 +122,12 @@ func (r *reader) add(line string, kind kind) {
 		s.isWarning = false
 		s.headline.offer(headline{kind, text})
 	}
-	if r.headline.kind <= summary && kind <= summary {
-		r.digests.rest.add(text)
-	}
-	if r.headline.kind < summary && kind < summary {
-		r.rest.read(r.tree, text, kind)
-	}
-	if s.isWarning || kind == summary {
+	if s.isWarning || kind == echo || kind == summary {
 		return
 	}
-	s.digests.add(text, kind)
+	if max(r.headline.kind, s.headline.kind) <= summary {
+		r.rest.read(r.tree, text, kind)
+	}
 	if kind != plain || hasPosition(text) {
 		s.sure.read(r.tree, text, kind)
 	} else {
@@ -116,13 +137,14 @@ func (r *reader) add(line string, kind kind) {
 
 func (r *reader) endStretch(end kind) {
 	s := &r.stretch
-	// What a passing test logs may well speak of errors.
+	// What a passing test prints may well speak of errors.
 	if s.headline.kind.isFailure() && (end != acquitted || s.headline.kind == failedTest) {
 		r.headline.offer(s.headline)
-		r.digests.merge(s.digests)
-		r.failing.merge(r.tree, &s.sure)
-		if s.sure.isEmpty() {
-			r.failing.merge(r.tree, &s.loose)
+		if s.headline.kind > summary {
+			r.failing.merge(r.tree, &s.sure)
+			if s.sure.isEmpty() {
+				r.failing.merge(r.tree, &s.loose)
+			}
 		}
 	}
 	*s = stretch{}
@@ -130,16 +152,16 @@ func (r *reader) endStretch(end kind) {
 
 func (r *reader) result() model.Failure {
 	r.endStretch(passed)
-	named, text := &r.failing, r.headline.text
-	if !r.headline.kind.isFailure() {
-		named, text = &r.rest, r.lastLine
+	part := &r.failing
+	if r.headline.kind <= summary {
+		part = &r.rest
 	}
-	files, folders := named.resolve(r.tree)
+	files, folders := part.resolve(r.tree)
 	return model.Failure{
-		Headline: model.OneLine(text, maxHeadlineBytes),
+		Headline: model.OneLine(cmp.Or(r.headline.text, r.lastLine), maxHeadlineBytes),
 		Excerpt:  r.excerpt.String(),
 		Files:    files,
 		Folders:  folders,
-		Digest:   r.digests.sum(files, folders),
+		Digest:   part.digest.sum(files, folders),
 	}
 }

@@ -32,7 +32,7 @@ var starts = []struct {
 }{
 	{acquitted, []string{"--- PASS", "--- SKIP"}},
 	{passed, []string{
-		"ok ", "ok\t", "ok:", "OK ", "OK:", "?   \t", "=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "PASS", "SKIP", "XFAIL",
+		"ok ", "ok\t", "ok:", "OK ", "OK:", "?   \t", "=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "PASS ", "PASS:", "PASSED", "SKIP ", "SKIP:", "XFAIL ",
 		"✓", "✔", "√", "○", "▶", "ℹ", "# Subtest", "# tests ", "# suites ", "# pass ", "# fail ", "test result: ok",
 		"[       OK ]", "[ RUN      ]", "[  PASSED  ]", "go: downloading", "rootdir: ", "configfile: ",
 	}},

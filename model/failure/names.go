@@ -43,26 +43,26 @@ func (n *names) read(t *tree, text string, kind kind) {
 		n.readPackage(t, text, kind)
 		return
 	}
-	isTerse := strings.Count(text, " ") <= 1
+	isTerse := !strings.Contains(text, " ") || strings.Count(text, " ") == 1 && (kind.isFailure() || strings.Contains(text, ": "))
 	// A name that has breaks in it is found from its last word.
 	var found []string
-	var starts []int
+	var foundEnds []int
 	for start, end := range words(text) {
 		word := strings.TrimRight(text[start:end], "./")
 		if word == "" || len(word) > maxPathBytes || isURL(text[:start], word) {
 			continue
 		}
-		if len(t.oddEnds) > 0 && t.oddEnds[path.Base(word)] {
-			if from, name := oddName(t, text, start, start+len(word)); name != "" {
-				covered, _ := slices.BinarySearch(starts, from)
-				found, starts = append(found[:covered], name), append(starts[:covered], from)
+		if longest := t.oddEnds[path.Base(word)]; longest > 0 {
+			if from, name := oddName(t, text, start, start+len(word), longest); name != "" {
+				covered, _ := slices.BinarySearch(foundEnds, from+1)
+				found, foundEnds = append(found[:covered], name), append(foundEnds[:covered], end)
 				continue
 			}
 		}
 		// "test" or "docs" in a sentence is only a word.
 		isProse := !strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' })
 		if (!isProse || isTerse || start == 0 && strings.HasPrefix(text[end:], ":")) && (t.hasBase(word) || t.longestEnd(word) != "") {
-			found, starts = append(found, word), append(starts, start)
+			found, foundEnds = append(found, word), append(foundEnds, end)
 		}
 	}
 	for _, name := range found {
@@ -75,12 +75,12 @@ func isURL(before, word string) bool {
 }
 
 // oddName returns the longest tracked name that starts before the word text[start:end] and ends with it.
-func oddName(t *tree, text string, start, end int) (from int, name string) {
+func oddName(t *tree, text string, start, end, longest int) (from int, name string) {
 	closed := end
 	if strings.HasPrefix(text[end:], ")") || strings.HasPrefix(text[end:], "]") {
 		closed++
 	}
-	for from := max(end-maxPathBytes/2, 0); from < start; from++ {
+	for from := max(end-longest, 0); from < start; from++ {
 		if before, _ := utf8.DecodeLastRuneInString(text[:from]); from == 0 || before == '/' || isBreak(before) {
 			for _, name := range []string{text[from:closed], text[from:end]} {
 				if t.has(name) || t.bases[name] != "" {

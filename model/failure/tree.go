@@ -15,12 +15,12 @@ type tree struct {
 	isFolder map[string]bool
 	// bases maps a file's name without its folder to its path, or to "" if several share it.
 	bases map[string]string
-	// oddEnds are the last words of the paths that have more than one.
-	oddEnds set
+	// oddEnds maps the last word of a path that has breaks in it to the length of the longest such path.
+	oddEnds map[string]int
 }
 
 func newTree(tracked []string) *tree {
-	t := &tree{tracked: tracked, isFolder: make(map[string]bool, len(tracked)), bases: map[string]string{}, oddEnds: set{}}
+	t := &tree{tracked: tracked, isFolder: make(map[string]bool, len(tracked)), bases: map[string]string{}, oddEnds: map[string]int{}}
 	for _, file := range tracked {
 		if t.hasBase(file) {
 			t.bases[path.Base(file)] = ""
@@ -30,7 +30,8 @@ func newTree(tracked []string) *tree {
 		for name, isFolder := file, false; name != "" && !t.has(name); isFolder = true {
 			t.isFolder[name] = isFolder
 			if i := strings.LastIndexFunc(strings.TrimRightFunc(name, isBreak), isBreak); i >= 0 {
-				t.oddEnds[path.Base(strings.TrimFunc(name[i:], isBreak))] = true
+				last := path.Base(strings.TrimFunc(name[i:], isBreak))
+				t.oddEnds[last] = max(t.oddEnds[last], min(len(name), maxPathBytes))
 			}
 			name = name[:max(strings.LastIndexByte(name, '/'), 0)]
 		}
