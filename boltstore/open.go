@@ -13,6 +13,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -59,31 +60,21 @@ func create(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft := fmt.Sprintf("%s.new-%d", path, os.Getpid())
-	defer os.Remove(draft)
-	db, err := bolt.Open(draft, 0o600, nil)
-	if err != nil {
-		return err
-	}
-	err = db.Update(func(tx *bolt.Tx) error {
-		for _, name := range [][]byte{metaBucket, sessionsBucket, overviewsBucket, graphsBucket} {
-			if _, err := tx.CreateBucket(name); err != nil {
-				return err
-			}
+	return sys.ReplaceFileDurably(path, func(draft *os.File) error {
+		db, err := bolt.Open(draft.Name(), 0o600, nil)
+		if err != nil {
+			return err
 		}
-		return tx.Bucket(metaBucket).Put(formatKey, []byte(format))
+		defer db.Close()
+		return db.Update(func(tx *bolt.Tx) error {
+			for _, name := range [][]byte{metaBucket, sessionsBucket, overviewsBucket, graphsBucket} {
+				if _, err := tx.CreateBucket(name); err != nil {
+					return err
+				}
+			}
+			return tx.Bucket(metaBucket).Put(formatKey, []byte(format))
+		})
 	})
-	if err = errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 func open(path string, options *bolt.Options) (*Store, error) {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"rouse/internal/sys"
 )
 
 func exists(path string) bool {
@@ -37,17 +39,12 @@ func writeLine(dir, name, line string) error {
 
 // replaceFile replaces a file in one step. A zero modified means now.
 func replaceFile(path string, content io.Reader, modified time.Time) error {
-	draft, err := os.OpenFile(path+".rouse-draft", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := fill(draft, content); err != nil {
-		return err
-	}
-	if err := os.Chtimes(draft.Name(), modified, modified); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return sys.ReplaceFile(path, func(draft *os.File) error {
+		if _, err := io.Copy(draft, content); err != nil {
+			return err
+		}
+		return os.Chtimes(draft.Name(), modified, modified)
+	})
 }
 
 func fill(file *os.File, content io.Reader) error {

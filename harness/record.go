@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -160,21 +161,5 @@ func LocalPath(path string) string {
 
 // ReplaceJSON replaces a private file, atomically and durably.
 func ReplaceJSON(path string, value any) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(value), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
+	return sys.ReplaceFileDurably(path, func(draft *os.File) error { return json.NewEncoder(draft).Encode(value) })
 }

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"rouse/internal/sys"
 	"rouse/internal/sys/crashpoint"
 )
 
@@ -105,7 +106,7 @@ func TestReusedProcessIDIsNotSignalled(t *testing.T) {
 	f.must(os.WriteFile(filepath.Join(f.runs.Path(id), recordFile), old.line(), 0o600))
 	f.must(f.runs.Stop(id))
 	f.wait(Lost)
-	process{pid: stranger, born: 1}.signal(syscall.SIGKILL)
+	process{id: sys.ProcessID{PID: stranger, Start: 1}}.signal(syscall.SIGKILL)
 	f.wantUntouched(stranger)
 }
 

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -35,11 +36,17 @@ func newFamily() family {
 	return family{Tag: tagBit | rand.Uint64N(tagBit), Shim: os.Getpid(), Founded: model.At(time.Now()), isMine: true}
 }
 
-// process is one live process. Its id and birth together are never reused.
+// process is one live process.
 type process struct {
-	pid, parent int
-	born        int64
-	tag         uint64 // 0 for none
+	id     sys.ProcessID
+	parent int
+	tag    uint64 // 0 for none
+}
+
+// lookUp leaves the tag to its caller.
+func lookUp(pid int) process {
+	found := sys.Lookup(pid)
+	return process{id: found.ID, parent: found.Parent}
 }
 
 // members lists the tagged processes and their untagged descendants.
@@ -49,7 +56,7 @@ func (f family) members() ([]process, error) {
 	var found []process
 	untagged := map[int][]process{}
 	for _, p := range all {
-		if p.tag == f.Tag && p.tag != 0 || f.isMine && p.pid == f.Shim {
+		if p.tag == f.Tag && p.tag != 0 || f.isMine && p.id.PID == f.Shim {
 			found = append(found, p)
 		} else if p.tag == 0 {
 			untagged[p.parent] = append(untagged[p.parent], p)
@@ -57,8 +64,8 @@ func (f family) members() ([]process, error) {
 	}
 	var members []process
 	for i := 0; i < len(found); i++ {
-		found = append(found, untagged[found[i].pid]...)
-		if found[i].pid != os.Getpid() {
+		found = append(found, untagged[found[i].id.PID]...)
+		if found[i].id.PID != os.Getpid() {
 			members = append(members, found[i])
 		}
 	}
@@ -78,7 +85,7 @@ func (f family) end(ctx context.Context) (survivors []int, err error) {
 		switch elapsed := time.Since(began); {
 		case len(members) == 0 || elapsed > termGrace+killGrace:
 			for _, p := range members {
-				survivors = append(survivors, p.pid)
+				survivors = append(survivors, p.id.PID)
 			}
 			return survivors, err
 		case elapsed > termGrace:
@@ -99,10 +106,10 @@ func (f family) end(ctx context.Context) (survivors []int, err error) {
 func warn(members []process, warned map[int]bool) {
 	parents := map[int]int{}
 	for _, p := range members {
-		parents[p.pid] = p.parent
+		parents[p.id.PID] = p.parent
 	}
 	members = slices.DeleteFunc(members, func(p process) bool {
-		for pid := p.pid; pid != 0; pid = parents[pid] {
+		for pid := p.id.PID; pid != 0; pid = parents[pid] {
 			if warned[pid] {
 				return true
 			}
@@ -110,7 +117,7 @@ func warn(members []process, warned map[int]bool) {
 		return false
 	})
 	for _, p := range members {
-		warned[p.pid] = true
+		warned[p.id.PID] = true
 		p.signal(syscall.SIGTERM)
 		p.signal(syscall.SIGCONT)
 	}
@@ -125,12 +132,7 @@ func (f family) kill() error {
 }
 
 // signal ignores a refusal: the process is then reported as a survivor.
-func (p process) signal(sig syscall.Signal) {
-	_ = signalIf(p.pid, func() bool {
-		now, ok := readProcess(p.pid)
-		return ok && now.born == p.born
-	}, sig)
-}
+func (p process) signal(sig syscall.Signal) { _ = signalIf(p.id.PID, p.id.Alive, sig) }
 
 // signalIf pins the process before asking whether it is the one meant, so that
 // on Linux its id cannot pass to another in between.

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"rouse/internal/sys"
+
 	"go.uber.org/goleak"
 )
 
@@ -190,10 +192,7 @@ func (f fixture) wantEnded(names ...string) {
 	}
 }
 
-func isRunning(pid int) bool {
-	_, ok := readProcess(pid)
-	return ok
-}
+func isRunning(pid int) bool { return sys.Lookup(pid).ID.Alive() }
 
 // awaitGo is a script that waits for the test to write the file "go".
 const awaitGo = `until [ -e go ]; do sleep 0.02; done; `

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -33,23 +34,21 @@ type output struct {
 	pipes   []*os.File
 	readers sync.WaitGroup
 
-	mu     sync.Mutex
-	total  int64
 	stdout head
-	stderr tail
-	both   tail
+	stderr sys.Tail
+
+	mu    sync.Mutex
+	total int64
+	both  sys.Tail
 }
 
 func openOutput(path string) (*output, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	return &output{file: file, stderr: tail{keep: 2 * stderrBytes}, both: tail{keep: endingBytes}}, err
+	return &output{file: file, stderr: sys.Tail{Keep: 2 * stderrBytes}, both: sys.Tail{Keep: endingBytes}}, err
 }
 
-// excerpt keeps part of a stream.
-type excerpt interface{ add(data []byte) }
-
-// capture returns the write end of a new stream.
-func (o *output) capture(part excerpt) (*os.File, error) {
+// capture returns the write end of a new stream, of which part keeps an excerpt.
+func (o *output) capture(part io.Writer) (*os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -57,7 +56,7 @@ func (o *output) capture(part excerpt) (*os.File, error) {
 	o.pipes = append(o.pipes, r)
 	o.readers.Go(func() {
 		defer r.Close()
-		to := stream{o, part}
+		to := io.MultiWriter(part, o)
 		if _, err := io.Copy(to, r); errors.Is(err, os.ErrDeadlineExceeded) && drain(r, to) {
 			// Someone must go on reading, or a lingering writer would block or die.
 			_ = selfCommand(discardArg, r).Start()
@@ -80,22 +79,16 @@ func drain(pipe *os.File, to io.Writer) (hasWriter bool) {
 	return hasWriter
 }
 
-type stream struct {
-	*output
-	part excerpt
-}
-
-func (s stream) Write(data []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.part.add(data)
-	s.both.add(data)
-	if room := MaxOutputBytes - s.total; room >= int64(len(data)) {
-		_, _ = s.file.Write(data)
+func (o *output) Write(data []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_, _ = o.both.Write(data)
+	if room := MaxOutputBytes - o.total; room >= int64(len(data)) {
+		_, _ = o.file.Write(data)
 	} else if room >= 0 {
-		_, _ = fmt.Fprintf(s.file, "%s\n[rouse: over %d MiB of output; only its end will follow]\n", data[:room], MaxOutputBytes>>20)
+		_, _ = fmt.Fprintf(o.file, "%s\n[rouse: over %d MiB of output; only its end will follow]\n", data[:room], MaxOutputBytes>>20)
 	}
-	s.total += int64(len(data))
+	o.total += int64(len(data))
 	return len(data), nil
 }
 
@@ -112,12 +105,12 @@ func (o *output) close() (stdout, stderr, both string) {
 	}
 	o.readers.Wait()
 	if over := o.total - MaxOutputBytes; over > 0 {
-		_, _ = o.file.Write(o.both.last(int(min(over, endingBytes))))
+		_, _ = o.file.Write(o.both.Bytes()[endingBytes-min(over, endingBytes):])
 	}
 	o.file.Close()
 	return model.Head(text(o.stdout), stdoutBytes),
-		model.Tail(text(o.stderr.data), stderrBytes),
-		model.Tail(text(o.both.data), model.MaxEvidenceBytes)
+		model.Tail(text(o.stderr.Bytes()), stderrBytes),
+		model.Tail(text(o.both.Bytes()), model.MaxEvidenceBytes)
 }
 
 // readTail returns the end of an output file, as far as it can be read.
@@ -137,23 +130,9 @@ func text(data []byte) string { return strings.ToValidUTF8(string(data), "\uFFFD
 // head keeps the start of a stream, and enough beyond stdoutBytes to show a cut.
 type head []byte
 
-func (h *head) add(data []byte) {
+func (h *head) Write(data []byte) (int, error) {
 	if len(*h) <= stdoutBytes {
 		*h = append(*h, data...)
 	}
+	return len(data), nil
 }
-
-// tail keeps at least the last keep bytes of a stream.
-type tail struct {
-	keep int
-	data []byte
-}
-
-func (t *tail) add(data []byte) {
-	if len(t.data) > 2*t.keep {
-		t.data = append(t.data[:0], t.last(t.keep)...)
-	}
-	t.data = append(t.data, data...)
-}
-
-func (t *tail) last(n int) []byte { return t.data[len(t.data)-n:] }

@@ -41,14 +41,14 @@ func (f family) listProcesses() (all []process, err error) {
 	var session []int
 	isOurs := f.isMine
 	for _, info := range infos {
-		p, ok := liveProcess(&info)
-		if !ok {
+		p := lookUp(int(info.Proc.P_pid))
+		if p.id.PID == 0 {
 			continue
 		}
-		p.tag = readTag(p.pid)
-		if id, _ := unix.Getsid(p.pid); id == f.Shim {
+		p.tag = readTag(p.id.PID)
+		if id, _ := unix.Getsid(p.id.PID); id == f.Shim {
 			session = append(session, len(all))
-			isOurs = isOurs || model.Time(p.born).Sub(f.Founded).Abs() < startLag
+			isOurs = isOurs || model.At(time.Unix(0, p.id.Start)).Sub(f.Founded).Abs() < startLag
 		}
 		all = append(all, p)
 	}
@@ -66,21 +66,6 @@ func readTag(pid int) uint64 {
 	value, _, _ := bytes.Cut(rest, []byte{0})
 	tag, _ := strconv.ParseUint(string(value), 10, 64)
 	return tag
-}
-
-// readProcess reports false for a process that has ended.
-func readProcess(pid int) (process, bool) {
-	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	if err != nil {
-		return process{}, false
-	}
-	return liveProcess(info)
-}
-
-func liveProcess(info *unix.KinfoProc) (process, bool) {
-	const zombie = 5 // SZOMB
-	born := time.Unix(info.Proc.P_starttime.Unix())
-	return process{pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), born: born.UnixMilli()}, info.Proc.P_stat != zombie
 }
 
 // awaitExit pins a process and, if it is then the one meant, waits for its end.

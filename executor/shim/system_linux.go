@@ -1,12 +1,10 @@
 package shim
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -36,8 +34,8 @@ func (f family) listProcesses() (all []process, err error) {
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, _ := strconv.Atoi(entry.Name())
-		p, ok := readProcess(pid)
-		if !ok {
+		p := lookUp(pid)
+		if p.id.PID == 0 {
 			continue
 		}
 		var limit unix.Rlimit
@@ -47,20 +45,6 @@ func (f family) listProcesses() (all []process, err error) {
 		all = append(all, p)
 	}
 	return all, err
-}
-
-// readProcess reports false for a process that has ended.
-func readProcess(pid int) (process, bool) {
-	const state, parent, threads, born = 0, 1, 17, 19 // fields after the name, in proc_pid_stat(5)
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if err != nil || len(fields) <= born || fields[state] == "Z" && fields[threads] == "1" {
-		return process{}, false
-	}
-	p := process{pid: pid}
-	p.parent, _ = strconv.Atoi(fields[parent])
-	p.born, _ = strconv.ParseInt(fields[born], 10, 64)
-	return p, true
 }
 
 // awaitExit pins a process and, if it is then the one meant, waits for its end.

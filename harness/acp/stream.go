@@ -11,6 +11,7 @@ import (
 
 	"rouse/harness"
 	"rouse/harness/proc"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -27,7 +28,7 @@ type stream struct {
 	// calls holds the tool calls that have not ended.
 	calls map[string]*toolCall
 	// message is the latest, and speaking says that more of it may come.
-	message   proc.TextTail
+	message   sys.Tail
 	messageID string
 	speaking  bool
 	// lastDenied is a refused call that the agent has done nothing since.
@@ -106,14 +107,14 @@ func (s *stream) say(text string) {
 		return
 	}
 	if !s.speaking {
-		s.message, s.speaking, s.lastDenied = proc.TextTail{}, true, ""
+		s.message, s.speaking, s.lastDenied = *proc.NewTail(), true, ""
 	}
 	_, _ = io.WriteString(&s.message, text)
 	fmt.Fprint(s.record.Transcript, model.Printable(text))
 }
 
 func (s *stream) endMessage() {
-	if s.speaking && !strings.HasSuffix(s.message.String(), "\n") {
+	if s.speaking && !strings.HasSuffix(proc.Summary(&s.message), "\n") {
 		fmt.Fprintln(s.record.Transcript)
 	}
 	s.speaking = false
@@ -149,9 +150,9 @@ func (s *stream) finish(response sdk.PromptResponse) (string, error) {
 	case response.StopReason == "":
 		return "", harness.ErrNoOutcome
 	case response.StopReason != sdk.StopReasonEndTurn:
-		return s.message.String(), fmt.Errorf("the agent ended the turn early: %s", response.StopReason)
+		return proc.Summary(&s.message), fmt.Errorf("the agent ended the turn early: %s", response.StopReason)
 	case s.lastDenied != "": // some agents give up there, and still say end_turn
-		return s.message.String(), fmt.Errorf("the agent stopped when it was denied: %s", s.lastDenied)
+		return proc.Summary(&s.message), fmt.Errorf("the agent stopped when it was denied: %s", s.lastDenied)
 	}
-	return s.message.String(), nil
+	return proc.Summary(&s.message), nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"rouse/harness"
 	"rouse/harness/proc"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -15,7 +16,7 @@ func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, erro
 	if l.Agent.Model != "" {
 		argv = append(argv, "--model="+l.Agent.Model)
 	}
-	return proc.Foreground(ctx, l, slices.Concat(argv, l.Args, l.Agent.Args), func(process proc.ID) model.Session {
+	return proc.Foreground(ctx, l, slices.Concat(argv, l.Args, l.Agent.Args), func(process sys.ProcessID) model.Session {
 		return harness.Linked(Name, "", sessionLink{Home: configHome(l.Env), Process: process})
 	})
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"rouse/harness"
-	"rouse/harness/proc"
 	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -39,7 +39,7 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 // sessionPlace is what has to be watched for a session at present.
 type sessionPlace struct {
 	log     string
-	process proc.ID
+	process sys.ProcessID
 }
 
 type sessionObserver struct {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"rouse/harness"
-	"rouse/harness/proc"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -20,8 +20,8 @@ import (
 // same process; --resume gives it a new process, but the same id.
 type sessionLink struct {
 	// Home is Claude Code's own folder.
-	Home    string  `json:"home"`
-	Process proc.ID `json:"process,omitzero"`
+	Home    string        `json:"home"`
+	Process sys.ProcessID `json:"process,omitzero"`
 	id      string
 }
 
@@ -46,17 +46,17 @@ type statusFile struct {
 	MessagingSocketPath string
 
 	// process is zero if it has ended: a killed one leaves its file behind.
-	process proc.ID
+	process sys.ProcessID
 }
 
 func (l sessionLink) statusDir() string { return filepath.Join(l.Home, "sessions") }
 
-func (l sessionLink) statusPath(process proc.ID) string {
+func (l sessionLink) statusPath(process sys.ProcessID) string {
 	return filepath.Join(l.statusDir(), fmt.Sprint(process.PID, ".json"))
 }
 
 // halfWritten reports whether a running process is rewriting its status file.
-func (l sessionLink) halfWritten(process proc.ID) bool {
+func (l sessionLink) halfWritten(process sys.ProcessID) bool {
 	data, err := os.ReadFile(l.statusPath(process))
 	return err == nil && !json.Valid(data) && process.Alive()
 }
@@ -67,7 +67,7 @@ func readStatusFile(path string) (status statusFile, ok bool) {
 		return status, false
 	}
 	// Only on Linux does the file give the start time as the kernel does.
-	if found := proc.Lookup(status.PID); runtime.GOOS != "linux" || cmp.Or(status.ProcStart, found.Start) == found.Start {
+	if found := sys.Lookup(status.PID).ID; runtime.GOOS != "linux" || status.ProcStart == "" || status.ProcStart == fmt.Sprint(found.Start) {
 		status.process = found
 	}
 	return status, true

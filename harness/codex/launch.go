@@ -7,6 +7,7 @@ import (
 
 	"rouse/harness"
 	"rouse/harness/proc"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -24,7 +25,7 @@ func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, erro
 	if l.Agent.Model != "" {
 		argv = append(argv, "--model="+l.Agent.Model)
 	}
-	return proc.Foreground(ctx, l, append(argv, l.Args...), func(proc.ID) model.Session {
+	return proc.Foreground(ctx, l, append(argv, l.Args...), func(sys.ProcessID) model.Session {
 		return harness.Linked(Name, "", sessionLink{Socket: server.socket})
 	})
 }

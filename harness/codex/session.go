@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"rouse/harness"
-	"rouse/harness/proc"
 	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -26,9 +26,9 @@ type Sessions struct{}
 // sessionLink finds a thread again. It has a socket if an app server holds the
 // thread, a process if a standalone Codex does, and neither if that is not known.
 type sessionLink struct {
-	Thread  string  `json:"thread,omitempty"`
-	Socket  string  `json:"socket,omitempty"`
-	Process proc.ID `json:"process,omitzero"`
+	Thread  string        `json:"thread,omitempty"`
+	Socket  string        `json:"socket,omitempty"`
+	Process sys.ProcessID `json:"process,omitzero"`
 	// home is Codex's own folder.
 	home string
 }

@@ -47,16 +47,16 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 	if err != nil {
 		return "", err
 	}
-	var output proc.TextTail
+	output := proc.NewTail()
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)
-		_, _ = io.Copy(io.MultiWriter(&output, record.Transcript), process.Stdout)
+		_, _ = io.Copy(io.MultiWriter(output, record.Transcript), process.Stdout)
 		process.Stop()
 	}()
 	stated, err := readFacts(process.Running, facts, turn.Conversation, record)
 	<-copied
-	return cmp.Or(stated.Answer, output.String()), outcome(stated, cmp.Or(err, process.Wait()))
+	return cmp.Or(stated.Answer, proc.Summary(output)), outcome(stated, cmp.Or(err, process.Wait()))
 }
 
 // outcome believes a stated failure over exit 0, but not the reverse.

@@ -10,6 +10,7 @@ import (
 
 	"rouse/harness"
 	"rouse/harness/proc"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -32,7 +33,7 @@ func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, erro
 		}
 		argv = append(argv, "--port", port)
 	}
-	return proc.Foreground(ctx, l, argv, func(process proc.ID) model.Session {
+	return proc.Foreground(ctx, l, argv, func(process sys.ProcessID) model.Session {
 		return harness.Linked(Name, "", sessionLink{Process: process})
 	})
 }

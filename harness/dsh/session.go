@@ -17,6 +17,7 @@ import (
 	"rouse/harness/proc"
 	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -37,7 +38,7 @@ type Sessions struct{}
 // sessionLink finds the server that holds a session. It has no host, so that
 // nothing but loopback can be reached.
 type sessionLink struct {
-	Process proc.ID `json:"process"`
+	Process sys.ProcessID `json:"process"`
 	// Port is zero if the server does not listen, or does not say where.
 	Port int `json:"port,omitempty"`
 }

@@ -1,5 +1,5 @@
-// Package proc starts agent programs, reads what they print, and finds their
-// processes again.
+// Package proc starts agent programs, reads what they print, and finds the one
+// that started this process.
 package proc
 
 import (
@@ -55,12 +55,12 @@ func (s Spec) Start(ctx context.Context) (*Child, error) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	stdout, out := io.Pipe()
-	var complaint TextTail
+	complaint := NewTail()
 	cmd := s.command(ctx, path)
-	cmd.Stdout, cmd.Stderr = out, &complaint
+	cmd.Stdout, cmd.Stderr = out, complaint
 	if s.Record != nil {
 		cmd.Stdout = io.MultiWriter(heartbeat{s.Record}, out)
-		cmd.Stderr = io.MultiWriter(heartbeat{s.Record}, &complaint, s.Record.Stderr)
+		cmd.Stderr = io.MultiWriter(heartbeat{s.Record}, complaint, s.Record.Stderr)
 	}
 	if err := cmd.Start(); err != nil {
 		stop()
@@ -70,7 +70,7 @@ func (s Spec) Start(ctx context.Context) (*Child, error) {
 	p := &Child{Stdout: stdout, Running: running, stop: stop}
 	go func() {
 		if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-			p.err = errors.New(cmp.Or(model.LastLine(complaint.String()), err.Error()))
+			p.err = errors.New(cmp.Or(model.LastLine(Summary(complaint)), err.Error()))
 		}
 		out.Close()
 		stop()

@@ -44,12 +44,12 @@ func Version(ctx context.Context, argv []string, dir string, env []string, teste
 	if err != nil {
 		return "", err
 	}
-	var output TextTail
-	_, _ = io.Copy(&output, process.Stdout)
+	output := NewTail()
+	_, _ = io.Copy(output, process.Stdout)
 	if err := process.Wait(); err != nil {
 		return "", fmt.Errorf("`%s` failed: %w", strings.Join(spec.Argv, " "), cmp.Or(ctx.Err(), err))
 	}
-	version := versionNumber.FindString(output.String())
+	version := versionNumber.FindString(Summary(output))
 	if version == "" {
 		return "", fmt.Errorf("`%s` printed no version: check the agent's command", strings.Join(spec.Argv, " "))
 	}

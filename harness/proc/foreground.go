@@ -8,12 +8,13 @@ import (
 	"syscall"
 
 	"rouse/harness"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
 // Foreground runs argv on this terminal, binds the session that describe makes
 // of its process, and returns its exit code as a shell would.
-func Foreground(ctx context.Context, l harness.Interactive, argv []string, describe func(ID) model.Session) (int, error) {
+func Foreground(ctx context.Context, l harness.Interactive, argv []string, describe func(sys.ProcessID) model.Session) (int, error) {
 	path, err := Find(argv[0], l.Dir, l.Env)
 	if err != nil {
 		return 0, err
@@ -30,7 +31,7 @@ func Foreground(ctx context.Context, l harness.Interactive, argv []string, descr
 		return 0, fmt.Errorf("cannot start %s: %w", argv[0], err)
 	}
 	go passOnSignals(ctx, signals, cmd.Process)
-	if err = l.Bind(describe(Lookup(cmd.Process.Pid))); err != nil {
+	if err = l.Bind(describe(sys.Lookup(cmd.Process.Pid).ID)); err != nil {
 		stop()
 	}
 	_ = cmd.Wait() // the exit status says it all

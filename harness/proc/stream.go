@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -48,15 +49,8 @@ func Events[Event any](stream io.Reader) iter.Seq[Event] {
 	}
 }
 
-// TextTail keeps as much of the end of what is written as a summary can hold.
-type TextTail struct{ text []byte }
+// NewTail returns a buffer for [Summary].
+func NewTail() *sys.Tail { return &sys.Tail{Keep: 2 * model.MaxSummaryBytes} }
 
-func (t *TextTail) Write(p []byte) (int, error) {
-	const keep = 2 * model.MaxSummaryBytes
-	if t.text = append(t.text, p...); len(t.text) > 2*keep {
-		t.text = bytes.Clone(t.text[len(t.text)-keep:])
-	}
-	return len(p), nil
-}
-
-func (t *TextTail) String() string { return model.Tail(string(t.text), model.MaxSummaryBytes) }
+// Summary is as much of the end of what was written as a summary can hold.
+func Summary(t *sys.Tail) string { return model.Tail(string(t.Bytes()), model.MaxSummaryBytes) }

@@ -15,8 +15,8 @@ import (
 	"rouse/harness/claude"
 	"rouse/harness/codex"
 	"rouse/harness/dsh"
-	"rouse/harness/proc"
 	"rouse/harness/programs"
+	"rouse/internal/sys"
 	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
@@ -205,7 +205,7 @@ func (d *desk) terminate() {
 	_, err = fmt.Sscan(string(children), &pid)
 	must(d.t, err)
 	must(d.t, syscall.Kill(pid, syscall.SIGTERM))
-	d.Until("it ends", func() bool { return !proc.Lookup(pid).Alive() })
+	d.Until("it ends", func() bool { return !sys.Lookup(pid).ID.Alive() })
 }
 
 func TestRealSubagentsDoNotPassForTheirParents(t *testing.T) {

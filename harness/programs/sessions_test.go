@@ -20,8 +20,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"go.uber.org/goleak"
 
-	"rouse/harness/proc"
 	"rouse/harness/programs"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -152,7 +152,7 @@ func TestTheStatusFileOverrulesTheLogUntilItsProcessEnds(t *testing.T) {
 		status string
 		want   model.SessionState
 	}{{"idle", model.SessionIdle}, {"waiting", model.SessionWaiting}, {"shell", model.SessionIdle}, {"dreaming", model.SessionUnknown}, {"busy", model.SessionBusy}} {
-		status := fmt.Sprintf(`{"pid":%d,"procStart":%q,"sessionId":"id","status":%q}`, pid, proc.Lookup(pid).Start, step.status)
+		status := fmt.Sprintf(`{"pid":%d,"procStart":"%d","sessionId":"id","status":%q}`, pid, sys.Lookup(pid).ID.Start, step.status)
 		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(pid, ".json")), []byte(status), 0o600))
 		reaches(step.want)
 	}

@@ -1,25 +1,25 @@
-package proc
+package sys
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"golang.org/x/sys/unix"
 )
 
-func lookUp(pid int) (process ID, parent int) {
-	const zombie = 5
+// Lookup looks at the process that has pid.
+func Lookup(pid int) Process {
+	const stopped, zombie = 4, 5 // SSTOP and SZOMB
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || pid <= 0 || info.Proc.P_stat == zombie {
-		return ID{}, 0
+		return Process{}
 	}
-	return ID{PID: pid, Start: fmt.Sprint(info.Proc.P_starttime.Nano())}, int(info.Eproc.Ppid)
+	return Process{ProcessID{pid, info.Proc.P_starttime.Nano()}, int(info.Eproc.Ppid), info.Proc.P_stat == stopped}
 }
 
 // Argv returns the process's command line, or nil.
-func (p ID) Argv() []string {
+func (id ProcessID) Argv() []string {
 	// The kernel gives a count, the executable's path, the arguments and the environment.
-	raw, err := unix.SysctlRaw("kern.procargs2", p.PID)
+	raw, err := unix.SysctlRaw("kern.procargs2", id.PID)
 	if err != nil || len(raw) < 4 {
 		return nil
 	}
