@@ -2,8 +2,14 @@ package shim
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"syscall"
 	"testing"
+
+	"rouse/internal/sys"
 )
 
 // It is not parallel, since any launch may take a spare.
@@ -31,13 +37,26 @@ func TestARunStartsOnceWhetherItsSpareShimIsAliveOrDead(t *testing.T) {
 	}
 }
 
+// It is not parallel, so that the spare is this process's only new child.
 func TestASpareShimThatIsNotNeededEnds(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	returned := make(chan struct{})
+	go func() { Standby(ctx); close(returned) }()
+	var spare sys.ProcessID
+	fixture{T: t}.until("there is a spare", func() bool {
+		all, _ := family{}.listProcesses()
+		for _, p := range all {
+			if p.parent == os.Getpid() && slices.Contains(p.id.Argv(), "standby") {
+				spare = p.id
+			}
+		}
+		return spare.Alive()
+	})
 	cancel()
-	Standby(ctx) // it returns only once the process has been reaped
-	select {
-	case <-spares:
-		t.Error("a spare is still on offer")
-	default:
+	<-returned
+	// Signal 0 also finds a process that has ended and was never reaped.
+	if err := syscall.Kill(spare.PID, 0); !errors.Is(err, syscall.ESRCH) {
+		t.Errorf("the spare, %d, is still there", spare.PID)
 	}
 }
