@@ -13,6 +13,8 @@ type Settings struct {
 	Setup  string `json:"setup,omitempty"`
 	Check  string `json:"check,omitempty"`
 	Notify string `json:"notify,omitempty"`
+	// NoCheck is [Plan.NoCheck] on its way from rouse.yaml to a plan.
+	NoCheck bool `json:"-"`
 	// SetupInputs are globs of the only files on which the outcome of Setup depends.
 	SetupInputs []string `json:"setupInputs,omitempty"`
 	// Repairs is how often one item may be sent back.

@@ -51,7 +51,7 @@ func valueSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[size]():     {Types: []string{"string", "integer"}, Pattern: "^0$|" + sizePattern, Minimum: new(0.0), Maximum: new(0.0)},
 		reflect.TypeFor[dollars]():  {Type: "number", ExclusiveMinimum: new(0.0), Maximum: new(float64(maxDollars))},
 	}
-	for _, count := range []bounded{jobCount(0), retryCount(0), treeCount(0), turnCount(0), tokenCount(0)} {
+	for _, count := range []bounded{jobCount(0), retryCount(0), repairCount(0), treeCount(0), turnCount(0), tokenCount(0)} {
 		least, most := count.bounds()
 		schemas[reflect.TypeOf(count)] = &jsonschema.Schema{Type: "integer", Minimum: new(float64(least)), Maximum: new(float64(most))}
 	}

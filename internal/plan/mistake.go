@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 
 	"github.com/agnivade/levenshtein"
@@ -67,6 +68,11 @@ func (o origin) at(key string) line {
 		return 1
 	}
 	return line(o.node.Line)
+}
+
+// sets reports whether key is written, with a value.
+func (o origin) sets(key string) bool {
+	return slices.ContainsFunc(o.keys, func(p pair) bool { return p.key.Value == key && !isNull(p.value) })
 }
 
 // atEntry finds the line of the i-th entry of the list under key.

@@ -53,6 +53,7 @@ func readPlan(source io.Reader, defaultGraph string, settings model.Settings) (m
 	if err := file.applyTo(&plan.Settings, file.origin); err != nil {
 		return model.Plan{}, err
 	}
+	plan.NoCheck, plan.Settings.NoCheck = plan.Settings.NoCheck, false
 	var err error
 	if plan.Work, err = expand(file.Work, plan.Settings); err != nil {
 		return model.Plan{}, err

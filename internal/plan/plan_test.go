@@ -56,7 +56,10 @@ base: origin/main
 agent: writer
 jobs: 9
 setup: make deps
+setup_inputs: deps.lock
 check: ""
+checks: 3
+repairs: 0
 budget: {usd: 2.5, time: 8h}
 work:
   - {id: last, run: make, needs: [callers-web, callers, core], when: settled, worktree: false, merge: false}
@@ -66,8 +69,9 @@ work:
 `, settings)
 
 	settings.Agent, settings.Jobs, settings.Setup, settings.Check = "writer", 9, "make deps", ""
+	settings.Checks, settings.Repairs, settings.SetupInputs = 3, 0, []string{"deps.lock"}
 	settings.Budget = model.Budget{USD: 2.5, Tokens: 1000, Time: 8 * time.Hour, Turns: settings.Budget.Turns}
-	equal(t, got, model.Plan{GraphID: "rename", Base: "origin/main", Settings: settings, Work: []model.Work{
+	equal(t, got, model.Plan{GraphID: "rename", Base: "origin/main", Settings: settings, NoCheck: true, Work: []model.Work{
 		{ID: "last", Run: "make", Needs: []string{"callers-web", "callers-api", "core"}, When: model.WhenSettled, Scratch: true, Merge: model.MergeNever},
 		{ID: "core", Prompt: "Rename it.", Agent: "reviewer", Timeout: 90 * time.Second, Retries: 2, Check: "make core", Merge: model.MergeAlways},
 		{ID: "callers-api", Item: "api", Prompt: "Fix api, and only api.", Agent: "writer", Needs: []string{"core"}},
@@ -83,6 +87,40 @@ func TestAPlanFallsBackOnItsFileNameAndTheSettings(t *testing.T) {
 	equal(t, mustLoad(t, "check:\nwork: [{id: a, prompt: 'Keep {{ item }} in the view.'}]", settings), model.Plan{
 		GraphID: "night", Settings: settings, Work: []model.Work{{ID: "a", Prompt: "Keep {{ item }} in the view.", Agent: "reviewer"}},
 	})
+}
+
+func TestOnlyAnEmptyCheckThatIsWrittenOutMeansNone(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		settings, plan, check string
+		noCheck               bool
+	}{
+		{},
+		{settings: "check:", plan: "check: null"},
+		{settings: "check: make", check: "make"},
+		{settings: "check: make", plan: `check: ""`, noCheck: true},
+		{settings: `check: ""`, noCheck: true},
+		{settings: `check: ""`, plan: "check: make", check: "make"},
+	} {
+		got := mustLoad(t, c.plan+"\n"+item+"  run: x", mustSettings(t, t.TempDir(), c.settings))
+		if got.Settings.Check != c.check || got.NoCheck != c.noCheck {
+			t.Errorf("%+v gives the check %q, and NoCheck %v", c, got.Settings.Check, got.NoCheck)
+		}
+	}
+}
+
+func TestSetupInputsStayWithTheirSetup(t *testing.T) {
+	t.Parallel()
+	settings := mustSettings(t, t.TempDir(), "{setup: npm ci, setup_inputs: [lock]}")
+	for keys, want := range map[string][]string{
+		"":                      {"lock"},
+		"setup: npm ci":         {"lock"},
+		"setup: make":           nil,
+		"setup_inputs: []":      nil,
+		"setup_inputs: [other]": {"other"},
+	} {
+		equal(t, mustLoad(t, keys+"\n"+item+"  run: x", settings).Settings.SetupInputs, want)
+	}
 }
 
 func TestDashReadsStandardInput(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"rouse/harness/programs"
@@ -19,7 +20,6 @@ const SettingsFile = "rouse.yaml"
 type settingsFile struct {
 	origin
 	overridable
-	Checks       jobCount             `json:"checks,omitempty" jsonschema:"How many checks may run at once."`
 	CheckTimeout duration             `json:"check_timeout,omitempty" jsonschema:"How long one run of a check or of setup may take."`
 	Stall        duration             `json:"stall,omitempty" jsonschema:"How long an agent may be silent before it is saved and resumed."`
 	Notify       shell                `json:"notify,omitempty" jsonschema:"A command that runs when a graph finishes or needs you, with the event as JSON on standard input."`
@@ -29,11 +29,14 @@ type settingsFile struct {
 
 // overridable holds the keys of rouse.yaml that a plan may set too.
 type overridable struct {
-	Agent  string     `json:"agent,omitempty" jsonschema:"The default agent."`
-	Jobs   jobCount   `json:"jobs,omitempty" jsonschema:"How many items of a graph may run at once."`
-	Setup  shell      `json:"setup,omitempty" jsonschema:"A command that runs in each new worktree."`
-	Check  shell      `json:"check,omitempty" jsonschema:"A command that must pass before the result branch advances."`
-	Budget budgetFile `json:"budget,omitzero" jsonschema:"Caps on what a graph may spend. Reaching one pauses it."`
+	Agent       string      `json:"agent,omitempty" jsonschema:"The default agent."`
+	Jobs        jobCount    `json:"jobs,omitempty" jsonschema:"How many items of a graph may run at once."`
+	Setup       shell       `json:"setup,omitempty" jsonschema:"A command that runs in each new worktree, and again when the tree moves to other code."`
+	SetupInputs []string    `json:"setup_inputs,omitempty" jsonschema:"Globs of the only files on which setup depends. It runs again only when they differ, if its output is in worktrees.keep."`
+	Check       shell       `json:"check,omitempty" jsonschema:"A command that must pass before the result branch advances."`
+	Checks      jobCount    `json:"checks,omitempty" jsonschema:"How many checks may run at once."`
+	Repairs     repairCount `json:"repairs,omitempty" jsonschema:"How often one item may be sent back to its agent over a failed check or a conflict."`
+	Budget      budgetFile  `json:"budget,omitzero" jsonschema:"Caps on what a graph may spend. Reaching one pauses it."`
 }
 
 type budgetFile struct {
@@ -89,7 +92,6 @@ func checkNotMisnamed(root string) error {
 func readSettings(source io.Reader, root string, s *model.Settings) error {
 	file := settingsFile{
 		overridable:  overridableOf(*s),
-		Checks:       jobCount(s.Checks),
 		CheckTimeout: duration(s.CheckTimeout),
 		Stall:        duration(s.Stall),
 		Worktrees:    worktreesFile{LFS: toggle(!s.Worktrees.SkipLFS), MinFree: size(s.Worktrees.MinFreeBytes)},
@@ -97,7 +99,7 @@ func readSettings(source io.Reader, root string, s *model.Settings) error {
 	if err := read(source, SettingsFile, &file); err != nil {
 		return err
 	}
-	s.Checks, s.Notify = int(file.Checks), string(file.Notify)
+	s.Notify = string(file.Notify)
 	s.CheckTimeout, s.Stall = time.Duration(file.CheckTimeout), time.Duration(file.Stall)
 	if err := file.Worktrees.applyTo(&s.Worktrees); err != nil {
 		return err
@@ -114,7 +116,7 @@ func readSettings(source io.Reader, root string, s *model.Settings) error {
 func (w worktreesFile) applyTo(pool *model.Worktrees) error {
 	*pool = model.Worktrees{Max: int(w.Max), SkipLFS: !bool(w.LFS), MinFreeBytes: int64(w.MinFree)}
 	for i, path := range w.Keep {
-		if model.CheckID("keep", path) != nil || !filepath.IsLocal(path) || filepath.Clean(path) == "." {
+		if !isInside(path) {
 			return w.atEntry("keep", i).errorf("keep takes paths inside the repository, such as node_modules, not %s", quote(path))
 		}
 		pool.Keep = append(pool.Keep, filepath.Clean(path))
@@ -125,17 +127,47 @@ func (w worktreesFile) applyTo(pool *model.Worktrees) error {
 func overridableOf(s model.Settings) overridable {
 	b := s.Budget
 	return overridable{
-		Agent: s.Agent, Jobs: jobCount(s.Jobs), Setup: shell(s.Setup), Check: shell(s.Check),
+		Agent: s.Agent, Jobs: jobCount(s.Jobs), Setup: shell(s.Setup),
+		Checks: jobCount(s.Checks), Repairs: repairCount(s.Repairs),
 		Budget: budgetFile{USD: dollars(b.USD), Tokens: tokenCount(b.Tokens), Time: duration(b.Time), Turns: turnCount(b.Turns)},
 	}
 }
 
 func (o overridable) applyTo(s *model.Settings, from origin) error {
+	if err := o.applySetup(s, from); err != nil {
+		return err
+	}
 	b := o.Budget
-	s.Agent, s.Jobs, s.Setup, s.Check = o.Agent, int(o.Jobs), string(o.Setup), string(o.Check)
+	s.Agent, s.Jobs, s.Checks, s.Repairs = o.Agent, int(o.Jobs), int(o.Checks), int(o.Repairs)
+	if from.sets("check") {
+		s.Check, s.NoCheck = string(o.Check), o.Check == ""
+	}
 	s.Budget = model.Budget{USD: float64(b.USD), Tokens: int64(b.Tokens), Time: time.Duration(b.Time), Turns: int(b.Turns)}
 	if s.Agent == "" {
 		return nil
 	}
 	return from.at("agent").blame(checkAgentName(s.Agent, *s))
+}
+
+func (o overridable) applySetup(s *model.Settings, from origin) error {
+	// The inputs of one command say nothing about another's.
+	if string(o.Setup) != s.Setup || from.sets("setup_inputs") {
+		s.Setup, s.SetupInputs = string(o.Setup), nil
+	}
+	for i, glob := range o.SetupInputs {
+		// A glob that matches nothing would keep setup from ever running again.
+		at := from.atEntry("setup_inputs", i)
+		if _, err := filepath.Match(glob, ""); err != nil || !isInside(glob) || strings.HasPrefix(glob, "~/") {
+			return at.errorf("setup_inputs takes globs inside the repository, such as package-lock.json, not %s", quote(glob))
+		}
+		if strings.HasPrefix(glob, "!") || strings.ContainsAny(glob, `{\`) {
+			return at.errorf(`the globs of setup_inputs know *, ** and [ ], and no !, { } or \; list each path of %s, with / between folders`, quote(glob))
+		}
+		s.SetupInputs = append(s.SetupInputs, filepath.Clean(glob))
+	}
+	return nil
+}
+
+func isInside(path string) bool {
+	return model.CheckID("a path", path) == nil && filepath.IsLocal(path) && filepath.Clean(path) != "."
 }

@@ -38,6 +38,8 @@ func TestEveryKeyReachesTheSettings(t *testing.T) {
 	got := mustSettings(t, t.TempDir(), `
 jobs: 8
 checks: 2
+repairs: 5
+setup_inputs: [./go.sum, "**/*.lock"]
 setup: make deps
 check: make test
 check_timeout: 20m
@@ -55,6 +57,7 @@ agents:
 	agents["second"] = model.Agent{Harness: "acp", Command: []string{"second", "acp"}, AskWait: time.Minute}
 	equal(t, got, model.Settings{
 		Jobs: 8, Checks: 2, Setup: "make deps", Check: "make test", Notify: "bell",
+		Repairs: 5, SetupInputs: []string{"go.sum", "**/*.lock"},
 		CheckTimeout: 20 * time.Minute, Stall: 5 * time.Minute, Agent: "second", Agents: agents,
 		Budget:    model.Budget{USD: 20, Tokens: 50_000_000, Time: 8 * time.Hour, Turns: 9},
 		Worktrees: model.Worktrees{Max: 3, Keep: []string{"cache", "web/deps"}, SkipLFS: true, MinFreeBytes: 3 << 29},
@@ -105,6 +108,10 @@ var settingsMistakes = map[string]struct{ text, want string }{
 	"absurd size":      {"worktrees:\n  min_free: 99999999TB", "2: min_free must be at most"},
 	"keep outside":     {"worktrees:\n  keep:\n  - a\n  - ../b", "4: keep takes paths inside the repository"},
 	"keep everything":  {"worktrees: {keep: .}", "1: keep takes paths inside the repository"},
+	"input outside":    {"setup_inputs:\n- a\n- /b", "3: setup_inputs takes globs inside the repository"},
+	"broken glob":      {"setup_inputs: ['[a']", "1: setup_inputs takes globs inside the repository"},
+	"glob with braces": {"setup_inputs: ['*.{json,lock}']", "1: the globs of setup_inputs know"},
+	"too many repairs": {"repairs: 101", "1: repairs must be a whole number from 0 to 100"},
 	"unknown default":  {"jobs: 2\nagent: nobody", `2: unknown agent "nobody"`},
 	"no harness":       {"agents:\n  mine: {command: x}", `2: agent "mine": …harness`},
 	"unknown harness":  {"agents:\n  mine:\n    model: x\n    harness: nope", `4: agent "mine": …nope`},

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"rouse/harness/programs"
@@ -20,19 +21,21 @@ type clue struct {
 	// holding is a pattern that the file must match.
 	holding            string
 	setup, check, keep string
+	// manifest is a glob of the files that, with this lock file, decide what setup does.
+	manifest string
 }
 
 // clues are in order of preference.
 var clues = []clue{
 	{file: "go.mod", check: "go test ./..."},
 	{file: "Cargo.toml", check: "cargo test", keep: "target"},
-	{file: "pnpm-lock.yaml", setup: "pnpm install --frozen-lockfile", keep: "node_modules"},
-	{file: "yarn.lock", setup: "yarn install --frozen-lockfile", keep: "node_modules"},
-	{file: "package-lock.json", setup: "npm ci"},
+	{file: "pnpm-lock.yaml", setup: "pnpm install --frozen-lockfile", keep: "node_modules", manifest: "**/package.json"},
+	{file: "yarn.lock", setup: "yarn install --frozen-lockfile", keep: "node_modules", manifest: "**/package.json"},
+	{file: "package-lock.json", setup: "npm ci", keep: "node_modules", manifest: "**/package.json"},
 	{file: "package.json", setup: "npm install --no-package-lock", keep: "node_modules"},
 	// The test script that npm init writes is an echo that always fails.
 	{file: "package.json", holding: `"test"\s*:\s*"([^e"]|e[^c])`, check: "npm test"},
-	{file: "uv.lock", setup: "uv sync --locked", keep: ".venv"},
+	{file: "uv.lock", setup: "uv sync --locked", keep: ".venv", manifest: "**/pyproject.toml"},
 	{file: "uv.lock", holding: `name = "pytest"`, check: "uv run pytest"},
 	{file: "pyproject.toml", holding: "pytest", check: "python3 -m pytest"},
 	{file: "pom.xml", check: "mvn --batch-mode test"},
@@ -60,6 +63,9 @@ func Starter(root string, installed map[string]model.Agent) []byte {
 	}
 	key("How many items run at once.", "jobs", fmt.Sprint(model.DefaultSettings().Jobs), "")
 	key("Runs in each new worktree.", "setup", project.setup, "make deps")
+	if project.manifest != "" {
+		key("Setup runs again only when these differ. Add any other file that it reads.", "setup_inputs", fmt.Sprintf("[%s, %q]", project.file, project.manifest), "")
+	}
 	key("Must pass before work reaches the result branch.", "check", project.check, "make test")
 	key("Reaching a cap pauses the graph and saves its work.", "budget", "", "{usd: 20, time: 8h}")
 	key("Runs when a graph finishes or needs you, with the event on standard input.", "notify", "", "notify-send rouse")
@@ -80,8 +86,9 @@ func Starter(root string, installed map[string]model.Agent) []byte {
 	return []byte(text.String())
 }
 
-// recognise takes each suggestion from the first clue that makes one.
+// recognise takes each command from the first clue that has one, and the caches from all.
 func recognise(root string) (project clue) {
+	var keep []string
 	for _, c := range clues {
 		path := filepath.Join(root, c.file)
 		if !isFile(path) {
@@ -90,9 +97,15 @@ func recognise(root string) (project clue) {
 		if content, err := os.ReadFile(path); err != nil || !regexp.MustCompile(c.holding).Match(content) {
 			continue
 		}
-		project.setup, project.check = cmp.Or(project.setup, c.setup), cmp.Or(project.check, c.check)
-		project.keep = cmp.Or(project.keep, c.keep)
+		if project.setup == "" {
+			project.setup, project.file, project.manifest = c.setup, c.file, c.manifest
+		}
+		project.check = cmp.Or(project.check, c.check)
+		if c.keep != "" && !slices.Contains(keep, c.keep) {
+			keep = append(keep, c.keep)
+		}
 	}
+	project.keep = strings.Join(keep, ", ")
 	return project
 }
 

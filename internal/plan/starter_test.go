@@ -15,15 +15,19 @@ func TestTheStarterFitsTheProject(t *testing.T) {
 	for name, c := range map[string]struct {
 		files        files
 		setup, check string
-		keep         []string
+		keep, inputs []string
 	}{
 		"unknown":     {files: files{"Makefile": "all:\n"}},
 		"Go":          {files: files{"go.mod": "", "Makefile": "test:\n"}, check: "go test ./..."},
 		"Rust":        {files: files{"Cargo.toml": ""}, check: "cargo test", keep: []string{"target"}},
-		"npm":         {files{"package.json": tested, "package-lock.json": ""}, "npm ci", "npm test", []string{"node_modules"}},
-		"npm no test": {files{"package.json": untested}, "npm install --no-package-lock", "", []string{"node_modules"}},
-		"uv":          {files{"uv.lock": `name = "pytest"`}, "uv sync --locked", "uv run pytest", []string{".venv"}},
-		"make":        {files: files{"Makefile": "all:\ntest: all\n"}, check: "make test"},
+		"npm":         {files{"package.json": tested, "package-lock.json": ""}, "npm ci", "npm test", []string{"node_modules"}, []string{"package-lock.json", "**/package.json"}},
+		"npm no test": {files{"package.json": untested}, "npm install --no-package-lock", "", []string{"node_modules"}, nil},
+		"uv":          {files{"uv.lock": `name = "pytest"`}, "uv sync --locked", "uv run pytest", []string{".venv"}, []string{"uv.lock", "**/pyproject.toml"}},
+		"Rust and pnpm": {
+			files{"Cargo.toml": "", "pnpm-lock.yaml": "", "package.json": ""}, "pnpm install --frozen-lockfile", "cargo test",
+			[]string{"target", "node_modules"}, []string{"pnpm-lock.yaml", "**/package.json"},
+		},
+		"make": {files: files{"Makefile": "all:\ntest: all\n"}, check: "make test"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()
@@ -31,7 +35,7 @@ func TestTheStarterFitsTheProject(t *testing.T) {
 				write(t, root, file, text)
 			}
 			want := defaults()
-			want.Setup, want.Check, want.Worktrees.Keep = c.setup, c.check, c.keep
+			want.Setup, want.Check, want.Worktrees.Keep, want.SetupInputs = c.setup, c.check, c.keep, c.inputs
 			equal(t, mustSettings(t, root, string(Starter(root, nil))), want)
 		})
 	}

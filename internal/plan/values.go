@@ -93,18 +93,20 @@ func (p *prompt) read(node *yaml.Node) error {
 }
 
 type (
-	jobCount   int
-	retryCount int
-	treeCount  int
-	turnCount  int
-	tokenCount int64
+	jobCount    int
+	retryCount  int
+	repairCount int
+	treeCount   int
+	turnCount   int
+	tokenCount  int64
 )
 
-func (jobCount) bounds() (least, most int64)   { return 1, model.MaxJobs }
-func (retryCount) bounds() (least, most int64) { return 0, model.MaxRetries }
-func (treeCount) bounds() (least, most int64)  { return 1, model.MaxWorkPerGraph }
-func (turnCount) bounds() (least, most int64)  { return 1, 1e6 }
-func (tokenCount) bounds() (least, most int64) { return 1, 1e12 }
+func (jobCount) bounds() (least, most int64)    { return 1, model.MaxJobs }
+func (retryCount) bounds() (least, most int64)  { return 0, model.MaxRetries }
+func (repairCount) bounds() (least, most int64) { return 0, model.MaxRetries }
+func (treeCount) bounds() (least, most int64)   { return 1, model.MaxWorkPerGraph }
+func (turnCount) bounds() (least, most int64)   { return 1, 1e6 }
+func (tokenCount) bounds() (least, most int64)  { return 1, 1e12 }
 
 // dollars is never zero, which the model takes for no cap and a person might
 // take for no spending.
