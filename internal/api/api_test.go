@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -96,7 +98,8 @@ func (s socket) imitate(t *testing.T, script func(net.Conn)) {
 
 func greet(conn net.Conn, version int) (req request) {
 	fmt.Fprintf(conn, `{"protocol":%d,"pid":77}`, version)
-	_ = json.NewDecoder(conn).Decode(&req)
+	decoder := json.NewDecoder(conn)
+	_, _ = decoder.Decode(&req), decoder.Decode(new(none))
 	return req
 }
 
@@ -176,6 +179,43 @@ func TestTheLargestPlanFits(t *testing.T) {
 	receipt, err := s.Run(t.Context(), RunRequest{Plan: model.Plan{Work: work}})
 	if err != nil || receipt.GraphID != fmt.Sprint(model.MaxWorkPerGraph) {
 		t.Errorf("got %+v, %v", receipt, err)
+	}
+}
+
+// It is not parallel, since it counts what the process allocates.
+func TestAnOversizedRequestIsRefusedBeforeItIsBuilt(t *testing.T) {
+	client := &Client{Dial: func(context.Context) (net.Conn, error) { return nil, ErrNoHost }}
+	for name, item := range map[string]model.Work{
+		"prompts": {Prompt: strings.Repeat("x", 60_000)},
+		"escapes": {Prompt: strings.Repeat("\"", 30_000)},
+		"needs":   {Needs: slices.Repeat([]string{strings.Repeat("x", 200)}, 300)},
+	} {
+		req := RunRequest{Plan: model.Plan{Work: slices.Repeat([]model.Work{item}, 5000)}}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := client.Run(t.Context(), req)
+		runtime.ReadMemStats(&after)
+		wantError(t, err, "over the limit of 256 MiB")
+		if used := after.TotalAlloc - before.TotalAlloc; used > 1<<20 {
+			t.Errorf("%s: the refusal took %d bytes", name, used)
+		}
+	}
+}
+
+func TestTheHostRefusesABadRequestWithoutWaitingForTheRest(t *testing.T) {
+	s := newSocket(t)
+	s.serve(t, scripted{})
+	for head, want := range map[string]string{
+		fmt.Sprintf(`{"method":"Run","size":%d}`, MaxRequestBytes+1): "over the limit of 256 MiB",
+		`{"method":"` + strings.Repeat("x", 2000):                    "cannot read the request",
+	} {
+		conn, err := s.Dial(t.Context())
+		must(t, err)
+		pending := &call{conn, json.NewDecoder(conn), func() bool { return true }}
+		must(t, pending.awaitGreeting(false))
+		fmt.Fprint(conn, head)
+		_, err = receive[none](pending)
+		wantError(t, err, want)
 	}
 }
 

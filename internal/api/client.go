@@ -1,11 +1,12 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"net"
-	"os"
+	"reflect"
 	"time"
 
 	"rouse/model"
@@ -37,8 +38,7 @@ type Client struct {
 
 // Ping reports whether a host answers that this client can talk to.
 func (c *Client) Ping(ctx context.Context) error {
-	_, err := read[none](ctx, c, methodPing, none{})
-	return err
+	return errorOf(read[none](ctx, c, methodPing, none{}))
 }
 
 // Shutdown ends the host, of whatever version, and returns once it has let go
@@ -63,7 +63,7 @@ func (c *Client) StandBy(ctx context.Context) (shutDown <-chan bool, err error) 
 func (c *Client) park(ctx context.Context, method string) (<-chan bool, error) {
 	gone := make(chan bool, 1)
 	return gone, persist(ctx, true, func() error {
-		pending, err := c.send(ctx, request{Method: method})
+		pending, err := c.send(ctx, request{Method: method}, nil)
 		if err == nil {
 			go func() {
 				shutDown, _ := receive[bool](pending) // An error is a crash, or the end of ctx.
@@ -84,15 +84,23 @@ func write[Out any](ctx context.Context, c *Client, method string, args any) (Ou
 	return invoke[Out](ctx, c, request{Method: method}, args)
 }
 
+func errorOf(_ none, err error) error { return err }
+
 func invoke[Out any](ctx context.Context, c *Client, req request, args any) (out Out, err error) {
-	if req.Args, err = json.Marshal(args); err != nil {
+	if textBytes(reflect.ValueOf(args)) > MaxRequestBytes {
+		return out, errTooLarge
+	}
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(args); err != nil {
 		return out, err
 	}
-	if len(req.Args) > MaxRequestBytes {
-		return out, errTooLarge()
+	if req.Size = body.Len(); req.Size > MaxRequestBytes {
+		return out, errTooLarge
 	}
 	err = persist(ctx, req.Repeatable, func() error {
-		pending, err := c.send(ctx, req)
+		pending, err := c.send(ctx, req, body.Bytes())
 		if err == nil {
 			out, err = receive[Out](pending)
 		}
@@ -125,15 +133,17 @@ type call struct {
 	unwatch func() bool
 }
 
-func (c *Client) send(ctx context.Context, req request) (*call, error) {
+func (c *Client) send(ctx context.Context, req request, body []byte) (*call, error) {
 	conn, err := c.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	pending := &call{conn, json.NewDecoder(conn), context.AfterFunc(ctx, func() { conn.Close() })}
-	err = pending.awaitGreeting(req.Method == methodShutdown)
-	if err == nil && json.NewEncoder(conn).Encode(req) != nil {
-		err = errLost
+	if err = pending.awaitGreeting(req.Method == methodShutdown); err == nil {
+		head, _ := json.Marshal(req) // plain data
+		if _, err = (&net.Buffers{head, body}).WriteTo(conn); err != nil {
+			err = errLost
+		}
 	}
 	if err != nil {
 		pending.close()
@@ -144,14 +154,10 @@ func (c *Client) send(ctx context.Context, req request) (*call, error) {
 
 func (c *call) awaitGreeting(anyVersion bool) error {
 	var hello greeting
-	err := errors.Join(
-		c.conn.SetReadDeadline(time.Now().Add(greetingWait)),
-		c.decoder.Decode(&hello),
-		c.conn.SetReadDeadline(time.Time{}),
-	)
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return model.Errorf(model.Unavailable, "the host has not answered for %v; if a rouse command is suspended, resume it with `fg`", greetingWait)
+	patience := time.AfterFunc(greetingWait, func() { c.conn.Close() })
+	switch err := c.decoder.Decode(&hello); {
+	case !patience.Stop():
+		return model.Errorf(model.Unavailable, "the host has not answered for %v; see .git/rouse/host.log", greetingWait)
 	case err != nil:
 		return errUnsent
 	case hello.Protocol != protocol && !anyVersion:
@@ -169,6 +175,7 @@ func receive[Out any](c *call) (Out, error) {
 	if r.Error != nil {
 		return r.Result, r.Error
 	}
+	*rawText(&r.Result) = string(r.Text)
 	return r.Result, nil
 }
 

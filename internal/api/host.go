@@ -27,7 +27,8 @@ type Reader interface {
 	BackUpStore(ctx context.Context, path string) error
 }
 
-// Host is everything that a front door can ask.
+// Host is everything that a front door can ask. A method is listed only here:
+// `go test ./internal/api -update` writes its two ends of the socket.
 type Host interface {
 	Reader
 	// Watch waits until something has changed since the request's cursor.

@@ -108,7 +108,7 @@ func (s *Server) serve(conn net.Conn) {
 	release := sync.OnceFunc(func() { spare(); s.working.Done() })
 	defer release()
 
-	req, err := readRequest(conn)
+	req, args, err := readRequest(conn)
 	if err != nil {
 		answer(conn, nil, err)
 		return
@@ -128,7 +128,7 @@ func (s *Server) serve(conn net.Conn) {
 		s.writes.Add(1)
 		defer s.writes.Add(-1)
 	}
-	if result, err := s.dispatch(ctx, req); ctx.Err() == nil {
+	if result, err := s.dispatch(ctx, req, args); ctx.Err() == nil {
 		answer(conn, result, err)
 	}
 }
@@ -150,7 +150,7 @@ func (s *Server) park(ctx context.Context, conn net.Conn, method string, release
 	}
 }
 
-func (s *Server) dispatch(ctx context.Context, req request) (result any, err error) {
+func (s *Server) dispatch(ctx context.Context, req request, args []byte) (result any, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			log.Printf("panic in %s: %v\n%s", req.Method, p, debug.Stack())
@@ -161,25 +161,58 @@ func (s *Server) dispatch(ctx context.Context, req request) (result any, err err
 	if !ok {
 		return nil, model.Errorf(model.Unavailable, "the host has no method %q; run `rouse shutdown`, then try again", req.Method)
 	}
-	return method(ctx, req.Args)
+	return method(ctx, args)
 }
 
-func readRequest(conn net.Conn) (req request, err error) {
+// readRequest judges an argument by its size before it reads any of it.
+func readRequest(conn net.Conn) (req request, args []byte, err error) {
 	if err := json.NewEncoder(conn).Encode(greeting{Protocol: protocol, PID: os.Getpid()}); err != nil {
-		return req, err
+		return req, nil, err
 	}
-	const envelopeBytes = 1 << 10
-	limited := &io.LimitedReader{R: conn, N: MaxRequestBytes + envelopeBytes}
-	if err = json.NewDecoder(limited).Decode(&req); limited.N == 0 {
-		return req, errTooLarge()
+	decoder := json.NewDecoder(io.LimitReader(conn, 1<<10))
+	if err := decoder.Decode(&req); err != nil {
+		return req, nil, unreadable(err)
 	}
-	return req, err
+	if req.Size < 0 || req.Size > MaxRequestBytes {
+		return req, nil, errTooLarge
+	}
+	args = make([]byte, req.Size)
+	_, err = io.ReadFull(io.MultiReader(decoder.Buffered(), conn), args)
+	return req, args, err
+}
+
+func unreadable(err error) error {
+	return model.Errorf(model.InvalidInput, "the host cannot read the request: %v", err)
 }
 
 func answer(conn net.Conn, result any, err error) {
-	r := reply[any]{Result: result}
+	text := rawText(result)
+	r := reply[any]{Result: result, Text: []byte(*text)}
+	*text = ""
 	if err != nil {
 		r = reply[any]{Error: &model.Error{Code: model.CodeOf(err), Message: err.Error()}}
 	}
 	_ = json.NewEncoder(conn).Encode(r) // A client that has gone needs no answer.
+}
+
+// method returns a pointer to its result.
+type method func(ctx context.Context, args []byte) (any, error)
+
+func handle[In, Out any](f func(context.Context, In) (Out, error)) method {
+	return func(ctx context.Context, args []byte) (any, error) {
+		var in In
+		if err := json.Unmarshal(args, &in); err != nil {
+			return nil, unreadable(err)
+		}
+		out, err := f(ctx, in)
+		return &out, err
+	}
+}
+
+func noArgs[Out any](f func(context.Context) (Out, error)) method {
+	return handle(func(ctx context.Context, _ none) (Out, error) { return f(ctx) })
+}
+
+func noResult[In any](f func(context.Context, In) error) method {
+	return handle(func(ctx context.Context, in In) (none, error) { return none{}, f(ctx, in) })
 }
