@@ -3,15 +3,12 @@ package cli
 import (
 	"context"
 	"os"
-	"slices"
 	"sync"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"rouse/internal/api"
-	"rouse/internal/daemon"
 	"rouse/internal/mcp"
 	"rouse/model"
 )
@@ -45,7 +42,7 @@ func (a *app) serveTools(ctx context.Context, sessionID string) error {
 	defer guard.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	startGuard := sync.OnceFunc(func() { guard.Go(func() { replaceLostHosts(ctx, a.daemon) }) })
+	startGuard := sync.OnceFunc(func() { guard.Go(func() { a.daemon.Guard(ctx) }) })
 
 	var opening sync.Mutex
 	connect := func() (api.Host, string, error) {
@@ -61,33 +58,4 @@ func (a *app) serveTools(ctx context.Context, sessionID string) error {
 	}
 	server := mcp.NewServer(mcp.Options{Version: describeVersion(), SessionID: sessionID, Env: os.Environ(), Connect: connect})
 	return server.Run(ctx, &sdk.StdioTransport{})
-}
-
-// giveWay lets any other client replace a host first: agents strip the keys from
-// an MCP server's environment.
-const giveWay = 2 * time.Second
-
-// replaceLostHosts starts a host when one has died with work to do, since a
-// supervisor that has yielded makes no call that would. It keeps none from leaving.
-func replaceLostHosts(ctx context.Context, s *daemon.Daemon) {
-	replace := time.AfterFunc(giveWay, func() {
-		graphs, _ := daemon.Read(ctx, s, func(r api.Reader) ([]model.Overview, error) { return r.Graphs(ctx) })
-		if slices.ContainsFunc(graphs, func(g model.Overview) bool { return g.Live }) {
-			_ = s.OnDemand().Ping(ctx) // The next tool call reports a failure.
-		}
-	})
-	replace.Stop()
-	defer replace.Stop()
-	for ctx.Err() == nil {
-		_ = s.Await(ctx, func() error {
-			shutDown, err := s.Present().StandBy(ctx)
-			if err != nil {
-				return api.ErrNoHost
-			}
-			if replace.Stop(); !<-shutDown {
-				replace.Reset(giveWay)
-			}
-			return nil
-		})
-	}
 }

@@ -6,14 +6,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"rouse/harness/programs"
 	"rouse/internal/api"
-	"rouse/internal/daemon"
 	"rouse/internal/plan"
 	"rouse/model"
 )
@@ -51,6 +48,7 @@ func (a *app) supervise(ctx context.Context, launch programs.Interactive, graphI
 		return err
 	}
 	// Staying attached keeps a host, and with it the environment, for the whole session.
+	a.daemon.Rejoined = func(ctx context.Context, h api.Host) { renewEnv(ctx, h, id) }
 	m, err := a.daemon.Attach(ctx)
 	if err != nil {
 		return err
@@ -64,12 +62,6 @@ func (a *app) supervise(ctx context.Context, launch programs.Interactive, graphI
 		return err
 	}
 	defer forgetIfUnused(ctx, m, id)
-
-	var keeper sync.WaitGroup
-	defer keeper.Wait()
-	keeping, cancel := context.WithCancel(ctx)
-	defer cancel()
-	keeper.Go(func() { keepHosted(keeping, m, id) })
 
 	code, err := programs.Supervise(ctx, launch)
 	if err == nil && code != 0 {
@@ -97,26 +89,12 @@ func (a *app) prepare(ctx context.Context, launch *programs.Interactive, session
 	return err
 }
 
-// keepHosted replaces a host that crashes, since a supervisor that has yielded
-// makes no call that would, and gives each new host the environment. The agent
-// has the terminal, so failures are left for its next tool call to report.
-func keepHosted(ctx context.Context, m *daemon.Member, sessionID string) {
-	for {
-		if gone, err := m.StandBy(ctx); err == nil {
-			<-gone
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second): // Paces a host that dies at every start.
-		}
-		if m.Reconnect(ctx) != nil {
-			continue
-		}
-		sessions, _ := m.Sessions(ctx)
-		if i := slices.IndexFunc(sessions, func(s model.SessionView) bool { return s.ID == sessionID }); i >= 0 {
-			_ = m.AddSession(ctx, api.SessionRequest{Session: sessions[i].Session, Env: os.Environ()})
-		}
+// renewEnv gives a new host the session's environment. The agent has the
+// terminal, so a failure is left for its next tool call to report.
+func renewEnv(ctx context.Context, h api.Host, sessionID string) {
+	sessions, _ := h.Sessions(ctx)
+	if i := slices.IndexFunc(sessions, func(s model.SessionView) bool { return s.ID == sessionID }); i >= 0 {
+		_ = h.AddSession(ctx, api.SessionRequest{Session: sessions[i].Session, Env: os.Environ()})
 	}
 }
 

@@ -53,6 +53,8 @@ type Daemon struct {
 	Background []string
 	// Linger is how long a background host outlasts the need for it.
 	Linger time.Duration
+	// Rejoined, if set, is called with each host after a [Member]'s first.
+	Rejoined func(context.Context, api.Host)
 }
 
 func (s *Daemon) socketPath() string { return filepath.Join(s.Dir, "host.sock") }
@@ -137,16 +139,14 @@ func (s *Daemon) dialOrTake(ctx context.Context, vacant error, host func(*hostLo
 }
 
 // contend repeats try while it returns [ErrHeld], which lasts only for the
-// moment in which another process sits down or gets up.
+// moment in which another process takes the lock or lets it go.
 func (s *Daemon) contend(ctx context.Context, try func() error) error {
 	const patience, pause = 10 * time.Second, 5 * time.Millisecond
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		if err := try(); !errors.Is(err, ErrHeld) {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !sleep(ctx, pause) {
 			return context.Cause(ctx)
 		}
 	}

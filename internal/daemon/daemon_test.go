@@ -131,6 +131,39 @@ func TestAMemberReplacesACrashedHostWhoseRunsLiveOn(t *testing.T) {
 	equal(t, "hosts opened", openings(t, s), 2)
 }
 
+func TestAMemberThatMakesNoCallReplacesEachCrashedHostAndRejoinsIt(t *testing.T) {
+	s := newDaemon(t, forever)
+	hosts := make(chan int, 1)
+	s.Rejoined = func(ctx context.Context, h api.Host) {
+		snapshot, _ := h.Status(ctx, model.WorkRef{})
+		hosts <- snapshot.HostPID
+	}
+	pid := status(t, join(t, s.Attach)).HostPID
+	for crashes := 1; crashes <= 2; crashes++ {
+		must(t, syscall.Kill(pid, syscall.SIGKILL))
+		pid = <-hosts
+		equal(t, "the host", status(t, s.Present()).HostPID, pid)
+		equal(t, "hosts opened", openings(t, s), 1+crashes)
+	}
+}
+
+func TestBesideASuspendedHostEveryCallSaysWhatHelps(t *testing.T) {
+	s := newDaemon(t, forever)
+	host := start(t, s, "serve")
+	host.line()
+	pid := host.Process.Pid
+	must(t, host.Process.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(pid, nil, syscall.WUNTRACED, nil)
+	must(t, err)
+	_, read := Read(t.Context(), s, func(r api.Reader) ([]model.Overview, error) { return r.Graphs(t.Context()) })
+	_, embed := s.Embed(t.Context())
+	for _, err := range []error{read, embed, s.OnDemand().Ping(t.Context()), s.Present().Shutdown(t.Context())} {
+		equal(t, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), fmt.Sprintf("`kill -CONT %d`", pid)), true)
+	}
+	must(t, host.Process.Signal(syscall.SIGCONT))
+	equal(t, "the host", status(t, s.Present()).HostPID, pid)
+}
+
 func TestAfterAShutdownMembersWaitAndNobodyTakesOver(t *testing.T) {
 	s := newDaemon(t, forever)
 	host, attached := join(t, s.Embed), join(t, s.Attach)

@@ -27,6 +27,7 @@ type hosting struct {
 }
 
 func (s *Daemon) host(l *hostLock, memory json.RawMessage) (*hosting, error) {
+	s.signLock()
 	// The listener is a copy: closing it leaves the socket queueing clients.
 	listener, err := net.FileListener(l.socket)
 	if err != nil {

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,8 @@ import (
 	"syscall"
 
 	"rouse/internal/api"
+	"rouse/internal/sys"
+	"rouse/model"
 )
 
 // errCrashed is a socket that nobody listens on.
@@ -72,7 +75,10 @@ func (s *Daemon) listen() (*os.File, error) {
 	}
 	listener.SetUnlinkOnClose(false)
 	defer listener.Close()
-	if err := errors.Join(os.Chmod(staged, 0o600), os.Rename(staged, s.socketPath())); err != nil {
+	if err := os.Chmod(staged, 0o600); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(staged, s.socketPath()); err != nil {
 		return nil, err
 	}
 	return listener.File()
@@ -103,7 +109,20 @@ func (s *Daemon) dial(ctx context.Context) (net.Conn, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot reach the host: %w; check that %s is yours", err, s.Dir)
 	}
+	// A suspended host's socket still takes calls, which would wait in silence.
+	var host sys.ProcessID
+	signature, _ := os.ReadFile(s.lockPath())
+	if json.Unmarshal(signature, &host) == nil && sys.Lookup(host.PID).Suspended && host.Alive() {
+		conn.Close()
+		return nil, model.Errorf(model.Unavailable, "the host (pid %d) is suspended, as by Ctrl-Z; resume it with `fg` in its terminal, or `kill -CONT %[1]d`", host.PID)
+	}
 	return conn, nil
+}
+
+// signLock names this process in the lock's file. A full disk costs only the check in dial.
+func (s *Daemon) signLock() {
+	signature, _ := json.Marshal(sys.Lookup(os.Getpid()).ID)
+	_ = os.WriteFile(s.lockPath(), signature, 0o600)
 }
 
 // byShortPath calls use with a name for path that fits a socket address.

@@ -57,19 +57,9 @@ func (s *Daemon) newMember(ctx context.Context) (*Member, context.Context) {
 	return &Member{Client: s.starting(errCrashed), daemon: s, leave: leave}, stay
 }
 
-// keepAttached makes the member known to each later host. It passes over one
-// that refuses: the member's own calls will say why.
+// keepAttached makes the member known to each later host.
 func (m *Member) keepAttached(ctx context.Context) {
-	for ctx.Err() == nil {
-		_ = m.daemon.Await(ctx, func() error {
-			gone, err := m.daemon.Present().Attach(ctx)
-			if err != nil {
-				return api.ErrNoHost
-			}
-			<-gone
-			return nil
-		})
-	}
+	m.daemon.keep(ctx, (*api.Client).Attach, memberGivesWay, func() { _ = m.Ping(ctx) })
 }
 
 // Reconnect waits, at no cost, until there is a host.
