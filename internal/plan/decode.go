@@ -123,6 +123,8 @@ func (d decoder) decodeMap(node *yaml.Node, what string, target reflect.Value) e
 func (d decoder) decodeList(node *yaml.Node, what string, target reflect.Value) error {
 	entries, ofText := node.Content, target.Type().Elem().Kind() == reflect.String
 	switch {
+	case node.Kind == yaml.SequenceNode && !ofText && len(entries) > model.MaxWorkPerGraph:
+		return tooManyItems(line(entries[model.MaxWorkPerGraph].Line))
 	case node.Kind == yaml.SequenceNode || isNull(node):
 	case node.Kind == yaml.MappingNode || !ofText:
 		return line(node.Line).errorf(`%s must be a list; start each entry with "- "`, what)

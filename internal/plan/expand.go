@@ -62,7 +62,7 @@ func (g *graph) add(i int, settings model.Settings) error {
 	}
 	whole := name{id: item.ID, line: item.at("id"), item: i, from: len(g.work), to: len(g.work) + max(1, len(item.Each))}
 	if whole.to > model.MaxWorkPerGraph {
-		return whole.line.errorf("the plan passes the limit of %d items; split it", model.MaxWorkPerGraph)
+		return tooManyItems(whole.line)
 	}
 	if err := g.declare(whole); err != nil {
 		return err
@@ -76,6 +76,10 @@ func (g *graph) add(i int, settings model.Settings) error {
 		}
 	}
 	return nil
+}
+
+func tooManyItems(at line) error {
+	return at.errorf("the plan passes the limit of %d items; split it", model.MaxWorkPerGraph)
 }
 
 func (g *graph) addValue(work model.Work, value string, item int, at line) error {

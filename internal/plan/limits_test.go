@@ -26,15 +26,17 @@ func chain(n int, lastNeeds string) string {
 		fmt.Sprintf("- id: i%d\n  run: true\n  needs: [%s]\n", n-1, lastNeeds)
 }
 
+// This and the next are not parallel, since the limit on memory counts the whole process.
 func TestPlansPastALimitAreRefused(t *testing.T) {
-	t.Parallel()
 	long := strings.Repeat("x", model.MaxInstructionChars)
 	bomb := "a0: &a0 [x]\n" + repeat(12, func(i int) string {
 		return fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	})
 	for name, c := range map[string]struct{ text, want string }{
 		"file size":     {strings.Repeat("#", maxFileBytes+1), " the file is larger than the limit of 16 MiB"},
-		"dense file":    {strings.Repeat(",", maxMarks+1), " the file passes the limit of 2000000 commas"},
+		"long list":     {"work:\n- [" + strings.Repeat("a,", 2_000_000) + "]", " reading the file takes more than the limit of 512 MiB"},
+		"no commas":     {"work:\n- " + strings.Repeat("*a ", 5_000_000), " reading the file takes more than the limit of 512 MiB"},
+		"empty items":   {"work:\n" + strings.Repeat("-\n", model.MaxWorkPerGraph+1), "100002: …limit of 100000 items"},
 		"flow nesting":  {"work: " + strings.Repeat("[", 100_000), "1: …depth of 32"},
 		"block nesting": {strings.Repeat("- ", 100_000), "1: …depth of 32"},
 		"alias bomb":    {bomb, "…with its aliases written out"},
@@ -55,8 +57,8 @@ func TestPlansPastALimitAreRefused(t *testing.T) {
 }
 
 func TestTheLongestChainLoads(t *testing.T) {
-	t.Parallel()
-	work := mustLoad(t, chain(model.MaxWorkPerGraph, ""), twoAgents()).Work
+	detailed := strings.ReplaceAll(chain(model.MaxWorkPerGraph, ""), "run: true", "prompt: Rename Do, then tidy up.\n  agent: writer\n  check: make\n  timeout: 10m\n  retries: 1")
+	work := mustLoad(t, detailed, twoAgents()).Work
 	equal(t, len(work), model.MaxWorkPerGraph)
 	equal(t, work[99_998].Needs, []string{"i99999"})
 }

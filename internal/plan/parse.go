@@ -19,8 +19,6 @@ import (
 const (
 	maxFileBytes = 16 << 20
 	maxDepth     = 32
-	// maxMarks bounds the parser's memory, which goes by values and not by bytes.
-	maxMarks = 2_000_000
 	// maxValues and maxTextBytes hold once aliases, and then each, are expanded.
 	maxValues    = 4_000_000
 	maxTextBytes = 64 << 20
@@ -36,9 +34,6 @@ func parse(source io.Reader) (*yaml.Node, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB; split it, or shorten it with each", maxFileBytes>>20)
 	}
-	if countMarks(text) > maxMarks {
-		return nil, fmt.Errorf("the file passes the limit of %d commas, colons, dashes and brackets; split it, or shorten it with each", maxMarks)
-	}
 	top, err := onlyDocument(adaptJSON(text))
 	if err != nil || top == nil {
 		return nil, err
@@ -47,13 +42,16 @@ func parse(source io.Reader) (*yaml.Node, error) {
 }
 
 func onlyDocument(text []byte) (top *yaml.Node, err error) {
-	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
+	source := newMeter(bytes.NewReader(text))
+	loader, err := yaml.NewLoader(source, yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(maxDepth))))
 	if err != nil {
 		return nil, err
 	}
 	for {
 		var document yaml.Node
 		switch err := loader.Load(&document); {
+		case source.err != nil:
+			return nil, source.err
 		case errors.Is(err, io.EOF):
 			return top, nil
 		case err != nil:
@@ -65,14 +63,6 @@ func onlyDocument(text []byte) (top *yaml.Node, err error) {
 			top = document.Content[0]
 		}
 	}
-}
-
-// countMarks counts the characters that can begin a value.
-func countMarks(text []byte) (marks int) {
-	for _, mark := range []byte(",:-?[{") {
-		marks += bytes.Count(text, []byte{mark})
-	}
-	return marks
 }
 
 // adaptJSON mends two things that the YAML library does badly with JSON. It
