@@ -8,8 +8,8 @@
 //	programs                             chooses among the next row, for the rest of rouse
 //	claude codex dsh acp command events  one program or protocol each
 //	proc                                 starts programs, and finds their processes
+//	jsonrpc                              calls a program, over pipes or a socket
 //	sessionlog                           turns a session's log into observations
 //	delivery                             sees a wake through a session's queue
 //	tail                                 follows files
-//	lab                                  the scripted model, for tests
 package harness

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"rouse/harness"
-	"rouse/harness/proc"
+	"rouse/harness/jsonrpc"
 	"rouse/model"
 )
 
@@ -51,7 +51,7 @@ var (
 
 // classify tells apart the errors that an agent answers a call with.
 func classify(err error) error {
-	refusal, ok := errors.AsType[*proc.PeerError](err)
+	refusal, ok := errors.AsType[*jsonrpc.Error](err)
 	if !ok || errors.Is(err, harness.ErrCannotResume) {
 		return err
 	}

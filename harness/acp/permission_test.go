@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"rouse/harness"
-	"rouse/harness/proc"
+	"rouse/harness/jsonrpc"
 	"rouse/model"
 )
 
@@ -66,7 +66,7 @@ func TestOnlyAProvidersErrorIsJudgedByItsWords(t *testing.T) {
 		`{"code":-32603,"data":{"errorName":"ContextOverflowError"}}`:                                   model.TurnOverflowed,
 		`{"code":-32000,"message":"Authentication required"}`:                                           model.TurnLoggedOut,
 	} {
-		var err proc.PeerError
+		var err jsonrpc.Error
 		if err := json.Unmarshal([]byte(refusal), &err); err != nil {
 			t.Fatal(err)
 		}

@@ -11,7 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"rouse/harness"
-	"rouse/harness/proc"
+	"rouse/harness/jsonrpc"
 	"rouse/model"
 )
 
@@ -21,7 +21,7 @@ type greeting struct {
 	AgentCapabilities sdk.AgentCapabilities
 }
 
-func greet(peer *proc.Peer) (hello greeting, err error) {
+func greet(peer *jsonrpc.Peer) (hello greeting, err error) {
 	request := sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "rouse", Version: "1"}}
 	if err := peer.Call(sdk.AgentMethodInitialize, request, &hello); err != nil {
 		return hello, err
@@ -63,7 +63,7 @@ type openedSession struct {
 }
 
 // open starts or continues the turn's session, with its tools and model.
-func open(peer *proc.Peer, hello greeting, turn model.Turn, dir string) (sdk.SessionId, error) {
+func open(peer *jsonrpc.Peer, hello greeting, turn model.Turn, dir string) (sdk.SessionId, error) {
 	servers := []sdk.McpServer{}
 	if len(turn.Tools) > 0 {
 		server := sdk.McpServerStdio{Name: harness.ToolServer, Command: turn.Tools[0], Args: turn.Tools[1:], Env: toolsEnvironment()}
@@ -82,7 +82,7 @@ func open(peer *proc.Peer, hello greeting, turn model.Turn, dir string) (sdk.Ses
 	default:
 		err = harness.ErrCannotResume
 	}
-	if refusal, ok := errors.AsType[*proc.PeerError](err); ok && id != "" && refusal.Code != authRequired {
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && id != "" && refusal.Code != authRequired {
 		return "", fmt.Errorf("%w: %w", harness.ErrCannotResume, err)
 	}
 	if err != nil {
@@ -92,7 +92,7 @@ func open(peer *proc.Peer, hello greeting, turn model.Turn, dir string) (sdk.Ses
 	return session.SessionID, chooseModel(peer, session, turn.Agent.Model)
 }
 
-func chooseModel(peer *proc.Peer, session openedSession, name string) error {
+func chooseModel(peer *jsonrpc.Peer, session openedSession, name string) error {
 	if name == "" {
 		return nil
 	}

@@ -2,7 +2,7 @@
 //
 // It takes the SDK's messages but not its connection, which closes, and so ends
 // the turn, on a line over 10 MiB (one large diff) or with 1024 updates queued
-// (a replayed conversation). Neither limit can be set. [proc.Peer] has no queue.
+// (a replayed conversation). Neither limit can be set. [jsonrpc.Peer] has no queue.
 package acp
 
 import (

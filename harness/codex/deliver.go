@@ -9,6 +9,7 @@ import (
 
 	"rouse/harness"
 	"rouse/harness/delivery"
+	"rouse/harness/jsonrpc"
 	"rouse/harness/proc"
 	"rouse/model"
 )
@@ -20,12 +21,12 @@ func (Sessions) Send(ctx context.Context, s model.Session, d model.Delivery, env
 		if _, err := q.remove(ctx, harness.WakeMark); err != nil {
 			return err
 		}
-		added, err := q.call(ctx, "thread/queue/add", callParams{
+		added, err := call(ctx, q.server, "thread/queue/add", callParams{
 			ThreadID: q.thread, ClientID: harness.WakeMark + d.AttemptID, Input: textInput(d.Message),
 		})
 		if err == nil && q.holdsThread {
 			// Esc pauses the queue. This is refused if the message, or any turn, has begun.
-			_, _ = q.call(ctx, "thread/queue/start", callParams{ThreadID: q.thread, QueuedID: added.QueuedSubmission.ID})
+			_, _ = call(ctx, q.server, "thread/queue/start", callParams{ThreadID: q.thread, QueuedID: added.QueuedSubmission.ID})
 		}
 		return err
 	})
@@ -41,7 +42,7 @@ func (Sessions) Withdraw(ctx context.Context, s model.Session, token string, env
 }
 
 type threadQueue struct {
-	*socketClient
+	server      *jsonrpc.Peer
 	thread      string
 	holdsThread bool
 }
@@ -51,8 +52,8 @@ type threadQueue struct {
 func withQueue(ctx context.Context, s model.Session, env []string, use func(threadQueue) error) error {
 	link := sessionLinkOf(s)
 	if client := link.dial(ctx); client != nil {
-		defer client.close()
-		return use(threadQueue{socketClient: client, thread: link.Thread, holdsThread: true})
+		defer client.Close()
+		return use(threadQueue{server: client, thread: link.Thread, holdsThread: true})
 	}
 	if link.home == "" {
 		return errors.New("the log is not in Codex's sessions folder")
@@ -71,16 +72,16 @@ func withQueue(ctx context.Context, s model.Session, env []string, use func(thre
 	if err != nil {
 		return err
 	}
-	defer client.close()
-	return use(threadQueue{socketClient: client, thread: link.Thread})
+	defer client.Close()
+	return use(threadQueue{server: client, thread: link.Thread})
 }
 
 // remove deletes the queued messages whose client id starts with prefix.
 func (q threadQueue) remove(ctx context.Context, prefix string) (removed bool, err error) {
-	queue, err := q.call(ctx, "thread/queue/list", callParams{ThreadID: q.thread})
+	queue, err := call(ctx, q.server, "thread/queue/list", callParams{ThreadID: q.thread})
 	for _, queued := range queue.Data {
 		if strings.HasPrefix(queued.ClientUserMessageID, prefix) {
-			result, failed := q.call(ctx, "thread/queue/delete", callParams{ThreadID: q.thread, QueuedID: queued.ID})
+			result, failed := call(ctx, q.server, "thread/queue/delete", callParams{ThreadID: q.thread, QueuedID: queued.ID})
 			removed, err = removed || result.Deleted, errors.Join(err, failed)
 		}
 	}
@@ -98,8 +99,8 @@ func (p Sessions) Compact(ctx context.Context, s model.Session) error {
 		if client == nil {
 			return errors.New("no running Codex has this thread")
 		}
-		defer client.close()
-		_, err := client.call(ctx, "thread/compact/start", callParams{ThreadID: link.Thread})
+		defer client.Close()
+		_, err := call(ctx, client, "thread/compact/start", callParams{ThreadID: link.Thread})
 		return err
 	})
 }

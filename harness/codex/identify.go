@@ -50,8 +50,8 @@ func callerLink(home string) sessionLink {
 
 func (l sessionLink) findLog(ctx context.Context, home string) string {
 	if client := l.dial(ctx); client != nil {
-		defer client.close()
-		result, _ := client.call(ctx, "thread/read", callParams{ThreadID: l.Thread})
+		defer client.Close()
+		result, _ := call(ctx, client, "thread/read", callParams{ThreadID: l.Thread})
 		return result.Thread.Path
 	}
 	if found, _ := fs.Glob(os.DirFS(home), "sessions/*/*/*/rollout-*-"+l.Thread+".jsonl"); len(found) > 0 {

@@ -32,7 +32,7 @@ func startPrivateServer(ctx context.Context, spec proc.Spec) (*privateServer, er
 	for deadline := time.After(socketTimeout); ; {
 		client, err := dialSocket(ctx, server.socket, nil)
 		if err == nil {
-			client.close()
+			client.Close()
 			return server, nil
 		}
 		select {

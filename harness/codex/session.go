@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/jsonrpc"
 	"rouse/harness/sessionlog"
 	"rouse/harness/tail"
 	"rouse/internal/sys"
@@ -57,20 +58,20 @@ func (l sessionLink) socket() string {
 }
 
 // dial connects to the server that holds the thread, or returns nil.
-func (l sessionLink) dial(ctx context.Context) *socketClient {
+func (l sessionLink) dial(ctx context.Context) *jsonrpc.Peer {
 	client, err := dialSocket(ctx, l.socket(), nil)
 	if err != nil {
 		return nil
 	}
-	if !client.statusOf(ctx, l.Thread).loaded() {
-		client.close()
+	if !statusOf(ctx, client, l.Thread).loaded() {
+		client.Close()
 		return nil
 	}
 	return client
 }
 
-func (c *socketClient) statusOf(ctx context.Context, thread string) threadStatus {
-	result, _ := c.call(ctx, "thread/read", callParams{ThreadID: thread})
+func statusOf(ctx context.Context, server *jsonrpc.Peer, thread string) threadStatus {
+	result, _ := call(ctx, server, "thread/read", callParams{ThreadID: thread})
 	return result.Thread.Status
 }
 
@@ -111,7 +112,7 @@ type sessionObserver struct {
 	session model.Session
 	link    sessionLink
 	log     *sessionlog.Log
-	server  *socketClient
+	server  *jsonrpc.Peer
 	changed chan struct{}
 }
 
@@ -137,19 +138,19 @@ func (o *sessionObserver) look(ctx context.Context) harness.Observation {
 // of changes that the log does not show.
 func (o *sessionObserver) status(ctx context.Context) (status threadStatus) {
 	if o.server != nil {
-		if status = o.server.statusOf(ctx, o.link.Thread); !o.server.closed.Load() {
+		if status = statusOf(ctx, o.server, o.link.Thread); o.server.Running.Err() == nil {
 			return status
 		}
 		o.hangUp()
 	}
 	if o.server, _ = dialSocket(ctx, o.link.socket(), o.changed); o.server != nil {
-		status = o.server.statusOf(ctx, o.link.Thread)
+		status = statusOf(ctx, o.server, o.link.Thread)
 	}
 	return status
 }
 
 func (o *sessionObserver) hangUp() {
 	if o.server != nil {
-		o.server.close()
+		o.server.Close()
 	}
 }

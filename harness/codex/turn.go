@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"rouse/harness"
+	"rouse/harness/jsonrpc"
 	"rouse/harness/proc"
 	"rouse/model"
 )
@@ -65,11 +66,10 @@ type turnServer struct {
 	Required bool     `json:"required"`
 }
 
-func openTurnThread(peer *proc.Peer, turn model.Turn) (id string, err error) {
-	if err := peer.Call("initialize", callParams{ClientInfo: clientInfo}, nil); err != nil {
+func openTurnThread(peer *jsonrpc.Peer, turn model.Turn) (id string, err error) {
+	if err := initialize(peer, nil); err != nil {
 		return "", err
 	}
-	peer.Notify("initialized")
 	method, thread := "thread/start", turnThread{Model: turn.Agent.Model}
 	if len(turn.Tools) > 0 {
 		thread.Sandbox, thread.Approval = "read-only", "never"
@@ -87,7 +87,7 @@ func openTurnThread(peer *proc.Peer, turn model.Turn) (id string, err error) {
 	}
 	var opened struct{ Thread struct{ ID string } }
 	err = peer.Call(method, thread, &opened)
-	if refusal, ok := errors.AsType[*proc.PeerError](err); ok && refusal.Code == turnInvalidRequest && turn.Conversation != "" {
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == turnInvalidRequest && turn.Conversation != "" {
 		return "", fmt.Errorf("%w: %w", harness.ErrCannotResume, err)
 	}
 	if err == nil && opened.Thread.ID == "" {
@@ -98,7 +98,7 @@ func openTurnThread(peer *proc.Peer, turn model.Turn) (id string, err error) {
 
 const turnInvalidRequest = -32600
 
-func startTurn(peer *proc.Peer, thread string, turn model.Turn) error {
+func startTurn(peer *jsonrpc.Peer, thread string, turn model.Turn) error {
 	if turn.Compact {
 		return peer.Call("thread/compact/start", callParams{ThreadID: thread}, nil)
 	}

@@ -75,12 +75,12 @@ type webValue struct {
 
 // webSession is one session behind the web profile's API.
 type webSession struct {
-	sessionLink
+	link    sessionLink
 	id, log string
 }
 
 func webSessionOf(s model.Session) webSession {
-	return webSession{sessionLink: harness.LinkOf[sessionLink](s), id: parseLogRecord(tail.First(s.Log)).ID, log: s.Log}
+	return webSession{link: harness.LinkOf[sessionLink](s), id: parseLogRecord(tail.First(s.Log)).ID, log: s.Log}
 }
 
 // Send implements [harness.Supervisor].
@@ -143,14 +143,14 @@ func (w webSession) remove(ctx context.Context, prefix string) (removed bool, er
 
 func (w webSession) call(ctx context.Context, id, method string, payload webPayload) (value webValue, err error) {
 	// Once dsh has ended, the port may be anybody's.
-	if w.Port == 0 || !w.Process.Alive() {
+	if w.link.Port == 0 || !w.link.Process.Alive() {
 		return value, errors.New("no dsh web server is known for it; use `rouse supervise dsh`, or start `dsh web` on a fixed port")
 	}
 	body, err := json.Marshal(webRequest{Type: "client-request", RPCID: id, Method: method, Payload: payload})
 	if err != nil {
 		return value, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://127.0.0.1:%d/api/%s", w.Port, method), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://127.0.0.1:%d/api/%s", w.link.Port, method), bytes.NewReader(body))
 	if err != nil {
 		return value, err
 	}
