@@ -1,9 +1,9 @@
 // Package harness is the contract between rouse and agent programs.
 //
-// A program has two roles. Headless, rouse starts it for one turn at a time, as
-// an operator or a managed supervisor: it is a [TurnDriver], and writes to a
-// [TurnRecord]. Interactive, it is the person's own session: a [Supervisor],
-// which rouse watches through [Observation] values and wakes.
+// A [Program] has two roles. Headless, rouse starts it for one turn at a time, as
+// an operator or a managed supervisor, and it writes to a [TurnRecord].
+// Interactive, it is the person's own session: a [Supervisor], which rouse
+// watches through [Observation] values and wakes.
 //
 //	programs                             chooses among the next row, for the rest of rouse
 //	claude codex dsh acp command events  one program or protocol each

@@ -115,7 +115,7 @@ func (r *TurnRecord) Alive() {
 	}
 }
 
-// Finish records what [TurnDriver.RunTurn] returned.
+// Finish records what [Program.RunTurn] returned.
 func (r *TurnRecord) Finish(answer string, failure error) error {
 	answer = strings.TrimSpace(answer)
 	lastLine := strings.LastIndexByte(answer, '\n') + 1

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -12,17 +11,7 @@ import (
 // ToolServer is the name under which a turn's MCP server is attached.
 const ToolServer = "rouse"
 
-// TurnDriver runs headless turns of one kind of agent program.
-type TurnDriver interface {
-	// RunTurn drives the program in the current directory and tells record what
-	// happens. It returns no error only if the program's own events say that
-	// the turn completed.
-	RunTurn(ctx context.Context, turn model.Turn, record *TurnRecord) (answer string, err error)
-	// Probe asks the program for its version, without a model call.
-	Probe(ctx context.Context, agent model.Agent, dir string, env []string) (version string, err error)
-}
-
-// Errors of [TurnDriver.RunTurn].
+// Errors of [Program.RunTurn].
 var (
 	// ErrCannotResume means that the turn must start a new conversation. The
 	// model has not been called.

@@ -14,11 +14,30 @@ import (
 	"rouse/model"
 )
 
-// known holds what the protocol cannot say about the agents that were tested,
+// known holds what the protocol cannot say about the programs that were tested,
 // by the name that each gives itself.
-var known = map[string]struct{ tested, compact string }{
-	"OpenCode":   {tested: "1.19.5", compact: "/compact"},
-	"gemini-cli": {tested: "0.72.0"},
+var known = map[string]struct {
+	program harness.Program
+	compact string // the prompt that compacts a conversation
+}{
+	"OpenCode": {compact: "/compact", program: harness.Program{
+		Name: "opencode", Agent: model.Agent{Harness: "acp", Command: []string{"opencode", "acp"}},
+		Tested: "1.19.5", SessionVariables: []string{"OPENCODE", "OPENCODE_PID", "OPENCODE_CLIENT"},
+	}},
+	"gemini-cli": {program: harness.Program{
+		// Every tree is a new folder, in which Gemini CLI would silently drop rouse's tools.
+		Name: "gemini", Agent: model.Agent{Harness: "acp", Command: []string{"gemini", "--acp", "--skip-trust"}},
+		Tested: "0.72.0", SessionVariables: []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL"},
+	}},
+}
+
+// Programs describes the protocol, and the known programs that speak it.
+func Programs() []harness.Program {
+	all := []harness.Program{{Name: "acp", RunTurn: runTurn, Probe: probe}}
+	for _, agent := range known {
+		all = append(all, agent.program)
+	}
+	return all
 }
 
 const openCodeRules = "OPENCODE_PERMISSION"

@@ -20,11 +20,8 @@ import (
 	"rouse/model"
 )
 
-// Turns is the [harness.TurnDriver] for ACP agents.
-type Turns struct{}
-
-// Probe shakes hands with the agent.
-func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
+// probe shakes hands with the agent.
+func probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
 	if env == nil {
 		env = os.Environ()
 	}
@@ -38,11 +35,10 @@ func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []str
 		return "", fmt.Errorf("`%s` does not answer as an ACP agent: %w", strings.Join(agent.Command, " "), cmp.Or(ctx.Err(), err))
 	}
 	info := greeting.AgentInfo
-	return proc.NoteUntested(cmp.Or(info.Version, "unknown version"), known[info.Name].tested), nil
+	return proc.NoteUntested(cmp.Or(info.Version, "unknown version"), known[info.Name].program.Tested), nil
 }
 
-// RunTurn implements [harness.TurnDriver].
-func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	saved, err := recall(turn)
 	if err != nil {
 		return "", err

@@ -33,9 +33,9 @@ func (Sessions) Identify(ctx context.Context, c harness.Call) (harness.Caller, b
 		if !ok || status.process != process {
 			continue
 		}
-		session := harness.Linked(Name, status.logPath(link.Home), link)
+		session := harness.Linked(programName, status.logPath(link.Home), link)
 		// The variable keeps its value through /clear, and the status file does not.
-		session.ID = Name + "-" + cmp.Or(harness.Getenv(c.Env, "CLAUDE_CODE_SESSION_ID"), status.SessionID)
+		session.ID = programName + "-" + cmp.Or(harness.Getenv(c.Env, "CLAUDE_CODE_SESSION_ID"), status.SessionID)
 		return harness.Caller{Session: session, Subagent: callingSubagent(ctx, session.Log, c.Meta)}, true
 	}
 	return harness.Caller{}, false

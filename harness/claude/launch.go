@@ -12,11 +12,11 @@ import (
 
 // Supervise implements [harness.Supervisor].
 func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, error) {
-	argv := harness.TurnCommand(l.Agent, Name, toolFlags(l.Tools)...)
+	argv := harness.TurnCommand(l.Agent, programName, toolFlags(l.Tools)...)
 	if l.Agent.Model != "" {
 		argv = append(argv, "--model="+l.Agent.Model)
 	}
 	return proc.Foreground(ctx, l, slices.Concat(argv, l.Args, l.Agent.Args), func(process sys.ProcessID) model.Session {
-		return harness.Linked(Name, "", sessionLink{Home: configHome(l.Env), Process: process})
+		return harness.Linked(programName, "", sessionLink{Home: configHome(l.Env), Process: process})
 	})
 }

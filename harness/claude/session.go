@@ -10,9 +10,6 @@ import (
 	"rouse/model"
 )
 
-// Name is the program's, and that of its sessions' format.
-const Name = "claude"
-
 // Sessions watches and wakes interactive Claude Code sessions.
 type Sessions struct{}
 

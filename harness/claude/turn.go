@@ -9,18 +9,7 @@ import (
 	"rouse/model"
 )
 
-const testedWith = "2.1.358"
-
-// Turns is the [harness.TurnDriver] for `claude -p`.
-type Turns struct{}
-
-// Probe implements [harness.TurnDriver].
-func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
-	return proc.Version(ctx, harness.TurnCommand(agent, Name), dir, env, testedWith)
-}
-
-// RunTurn implements [harness.TurnDriver].
-func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	process, err := proc.Spec{Argv: turnArgs(turn), Stdin: bytes.NewReader(turnInput(turn)), Record: record}.Start(ctx)
 	if err != nil {
 		return "", err
@@ -43,7 +32,7 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 
 func turnArgs(turn model.Turn) []string {
 	// Partial messages are the only sign of life during a long reply.
-	args := harness.TurnCommand(turn.Agent, Name,
+	args := harness.TurnCommand(turn.Agent, programName,
 		"-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages")
 	if turn.Conversation != "" {
 		args = append(args, "--resume="+turn.Conversation)

@@ -62,7 +62,7 @@ func withQueue(ctx context.Context, s model.Session, env []string, use func(thre
 		env = os.Environ()
 	}
 	server, err := startPrivateServer(ctx, proc.Spec{
-		Argv: []string{Name, "app-server"}, Dir: link.home, Env: append(slices.Clone(env), "CODEX_HOME="+link.home),
+		Argv: []string{programName, "app-server"}, Dir: link.home, Env: append(slices.Clone(env), "CODEX_HOME="+link.home),
 	})
 	if err != nil {
 		return err

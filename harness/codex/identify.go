@@ -24,8 +24,8 @@ func (Sessions) Identify(ctx context.Context, c harness.Call) (harness.Caller, b
 	home := harness.Home(c.Env, "CODEX_HOME", ".codex")
 	link := callerLink(home)
 	link.Thread = cmp.Or(meta.SessionID, meta.ThreadID)
-	caller := harness.Caller{Session: harness.Linked(Name, link.findLog(ctx, home), link)}
-	caller.Session.ID = Name + "-" + link.Thread
+	caller := harness.Caller{Session: harness.Linked(programName, link.findLog(ctx, home), link)}
+	caller.Session.ID = programName + "-" + link.Thread
 	if meta.ThreadID != link.Thread {
 		caller.Subagent = meta.ThreadID
 	}

@@ -15,18 +15,18 @@ import (
 // server of its own, which carries the tools, and shows dialogs and starts
 // queued messages at once.
 func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, error) {
-	argv := append(harness.TurnCommand(l.Agent, Name, "app-server", "-c", toolsSetting(l.Tools, l.Env)), l.Agent.Args...)
+	argv := append(harness.TurnCommand(l.Agent, programName, "app-server", "-c", toolsSetting(l.Tools, l.Env)), l.Agent.Args...)
 	server, err := startPrivateServer(ctx, proc.Spec{Argv: argv, Dir: l.Dir, Env: l.Env})
 	if err != nil {
 		return 0, err
 	}
 	defer server.stop()
-	argv = harness.TurnCommand(l.Agent, Name, "--remote", "unix://"+server.socket)
+	argv = harness.TurnCommand(l.Agent, programName, "--remote", "unix://"+server.socket)
 	if l.Agent.Model != "" {
 		argv = append(argv, "--model="+l.Agent.Model)
 	}
 	return proc.Foreground(ctx, l, append(argv, l.Args...), func(sys.ProcessID) model.Session {
-		return harness.Linked(Name, "", sessionLink{Socket: server.socket})
+		return harness.Linked(programName, "", sessionLink{Socket: server.socket})
 	})
 }
 

@@ -14,9 +14,6 @@ import (
 	"rouse/model"
 )
 
-// Name is the program's, and that of its sessions' format.
-const Name = "codex"
-
 // standaloneLag is well above the ten seconds that a Codex with no server takes
 // to look at its queue.
 const standaloneLag = 20 * time.Second

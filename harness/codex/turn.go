@@ -12,21 +12,10 @@ import (
 	"rouse/model"
 )
 
-const testedWith = "0.177.4"
-
-// Turns is the [harness.TurnDriver] for Codex.
-type Turns struct{}
-
-// Probe implements [harness.TurnDriver].
-func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
-	return proc.Version(ctx, harness.TurnCommand(agent, Name), dir, env, testedWith)
-}
-
-// RunTurn implements [harness.TurnDriver].
-func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	// Under "never", a refused edit leaves no trace. This way it is asked, and declined.
 	// With a ChatGPT login, a second model would answer in rouse's place and may approve.
-	argv := harness.TurnCommand(turn.Agent, Name, "app-server",
+	argv := harness.TurnCommand(turn.Agent, programName, "app-server",
 		"-c", `sandbox_mode="workspace-write"`, "-c", `approval_policy="on-request"`, "-c", `approvals_reviewer="user"`)
 	peer, err := proc.Spec{Argv: append(argv, turn.Agent.Args...), Record: record}.StartPeer(ctx)
 	if err != nil {

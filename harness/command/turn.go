@@ -20,16 +20,18 @@ import (
 	"rouse/model"
 )
 
-// Turns is the [harness.TurnDriver] for plain commands.
-type Turns struct{}
+// Program describes plain commands.
+var Program = harness.Program{
+	Name: "command", RunTurn: runTurn, Probe: probe,
+	SessionVariables: []string{"ROUSE_REPORT", "ROUSE_CONVERSATION", "ROUSE_MODEL", "ROUSE_TOOLS"},
+}
 
-// Probe only finds the program: running it would be a turn.
-func (Turns) Probe(_ context.Context, agent model.Agent, dir string, env []string) (string, error) {
+// probe only finds the program: running it would be a turn.
+func probe(_ context.Context, agent model.Agent, dir string, env []string) (string, error) {
 	return proc.Find(agent.Command[0], dir, env)
 }
 
-// RunTurn implements [harness.TurnDriver].
-func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	if turn.Compact {
 		return "", harness.ErrCannotCompact
 	}

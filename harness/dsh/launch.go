@@ -25,7 +25,7 @@ func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, erro
 	if err := harness.ReplaceJSON(patch, toolRows(l.Tools, l.Env)); err != nil {
 		return 0, err
 	}
-	argv := slices.Concat(harness.TurnCommand(l.Agent, Name, "--profile", "web", "--patch", patch), l.Agent.Args, l.Args)
+	argv := slices.Concat(harness.TurnCommand(l.Agent, programName, "--profile", "web", "--patch", patch), l.Agent.Args, l.Args)
 	// The tools learn the port from this command line, so dsh must not be left to choose.
 	if port := proc.FlagValue(argv, "--port"); port == "" || port == "0" {
 		if port, err = freePort(); err != nil {
@@ -34,7 +34,7 @@ func (Sessions) Supervise(ctx context.Context, l harness.Interactive) (int, erro
 		argv = append(argv, "--port", port)
 	}
 	return proc.Foreground(ctx, l, argv, func(process sys.ProcessID) model.Session {
-		return harness.Linked(Name, "", sessionLink{Process: process})
+		return harness.Linked(programName, "", sessionLink{Process: process})
 	})
 }
 

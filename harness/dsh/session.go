@@ -21,9 +21,6 @@ import (
 	"rouse/model"
 )
 
-// Name is the program's, and that of its sessions' format.
-const Name = "dsh"
-
 const (
 	defaultWebPort = 3080
 	// callAge is how lately the log of a session that calls a tool has been written.
@@ -85,10 +82,10 @@ func (Sessions) Identify(_ context.Context, c harness.Call) (harness.Caller, boo
 		return harness.Caller{}, false
 	}
 	header := parseLogRecord(tail.First(log))
-	caller := harness.Caller{Session: harness.Linked(Name, log, callerLink())}
-	caller.Session.ID = Name + "-" + header.ID
+	caller := harness.Caller{Session: harness.Linked(programName, log, callerLink())}
+	caller.Session.ID = programName + "-" + header.ID
 	if header.Origin == "subagent" {
-		caller.Session.ID, caller.Subagent = Name+"-"+header.ParentSession, header.ID
+		caller.Session.ID, caller.Subagent = programName+"-"+header.ParentSession, header.ID
 	}
 	return caller, true
 }

@@ -16,21 +16,10 @@ import (
 	"rouse/model"
 )
 
-const testedWith = "0.1.0-rc.8"
-
 //go:embed turn.mjs
 var turnPlugin []byte
 
-// Turns is the [harness.TurnDriver] for dsh.
-type Turns struct{}
-
-// Probe implements [harness.TurnDriver].
-func (Turns) Probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
-	return proc.Version(ctx, harness.TurnCommand(agent, Name), dir, env, testedWith)
-}
-
-// RunTurn implements [harness.TurnDriver].
-func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	patch, err := writeTurnPatch(record.Dir, turn.Tools)
 	if err != nil {
 		return "", err
@@ -42,7 +31,7 @@ func (Turns) RunTurn(ctx context.Context, turn model.Turn, record *harness.TurnR
 		ReadOnly     bool   `json:"readOnly"`
 		Compact      bool   `json:"compact"`
 	}{harness.TurnPrompt(turn), turn.Conversation, turn.Agent.Model, len(turn.Tools) > 0, turn.Compact})
-	argv := append(harness.TurnCommand(turn.Agent, Name, "--profile", "headless", "--patch", patch), turn.Agent.Args...)
+	argv := append(harness.TurnCommand(turn.Agent, programName, "--profile", "headless", "--patch", patch), turn.Agent.Args...)
 	env := append(os.Environ(), "DSH_PERMISSION_MODE=workspace-write") // only the agent's own command can widen it
 	process, err := proc.Spec{Argv: argv, Env: env, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
 	if err != nil {

@@ -20,25 +20,48 @@ import (
 
 const probeTimeout = 30 * time.Second
 
-var turnDrivers = map[string]harness.TurnDriver{
-	"claude":  claude.Turns{},
-	"codex":   codex.Turns{},
-	"dsh":     dsh.Turns{},
-	"acp":     acp.Turns{},
-	"command": command.Turns{},
+// all lists every program, once.
+var all = append(acp.Programs(), claude.Program, codex.Program, dsh.Program, command.Program)
+
+// named returns the zero program if none has that name.
+func named(name string) harness.Program {
+	if i := slices.IndexFunc(all, func(p harness.Program) bool { return p.Name == name }); i >= 0 {
+		return all[i]
+	}
+	return harness.Program{}
+}
+
+func names(wanted func(harness.Program) bool) (found []string) {
+	for _, program := range all {
+		if wanted(program) {
+			found = append(found, program.Name)
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+func isHarness(p harness.Program) bool { return p.RunTurn != nil }
+
+// Known returns the agent of each program that rouse is tested with.
+func Known() map[string]model.Agent {
+	agents := map[string]model.Agent{}
+	for _, name := range names(func(p harness.Program) bool { return p.Agent.Harness != "" }) {
+		agents[name] = named(name).Agent
+	}
+	return agents
 }
 
 // Builtin returns the agents that work by name, with no settings.
 func Builtin() map[string]model.Agent {
-	return map[string]model.Agent{"claude": {Harness: "claude"}, "codex": {Harness: "codex"}, "dsh": {Harness: "dsh"}}
+	agents := Known()
+	maps.DeleteFunc(agents, func(name string, agent model.Agent) bool { return agent.Harness != name })
+	return agents
 }
 
 // Installed returns the known agents that are on env's PATH. It runs nothing.
 func Installed(env []string) map[string]model.Agent {
-	agents := Builtin()
-	agents["opencode"] = model.Agent{Harness: "acp", Command: []string{"opencode", "acp"}}
-	// Every tree is a new folder, in which Gemini CLI would silently drop rouse's tools.
-	agents["gemini"] = model.Agent{Harness: "acp", Command: []string{"gemini", "--acp", "--skip-trust"}}
+	agents := Known()
 	maps.DeleteFunc(agents, func(program string, _ model.Agent) bool {
 		_, err := proc.Find(program, "", env)
 		return err != nil
@@ -50,9 +73,8 @@ func Installed(env []string) map[string]model.Agent {
 func Check(agent model.Agent) error {
 	_, builtin := Builtin()[agent.Harness]
 	switch {
-	case turnDrivers[agent.Harness] == nil:
-		known := strings.Join(slices.Sorted(maps.Keys(turnDrivers)), ", ")
-		return model.Errorf(model.InvalidInput, "unknown harness %q; use one of %s", agent.Harness, known)
+	case !isHarness(named(agent.Harness)):
+		return model.Errorf(model.InvalidInput, "unknown harness %q; use one of %s", agent.Harness, strings.Join(names(isHarness), ", "))
 	case harness.TurnCommand(agent, "")[0] == "" && (!builtin || len(agent.Command) > 0):
 		return model.Errorf(model.InvalidInput, "harness %s needs a program to run: set command: [PROGRAM, ARGS...]", agent.Harness)
 	}
@@ -68,23 +90,20 @@ func Probe(ctx context.Context, agent model.Agent, dir string, env []string) (ve
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	return turnDrivers[agent.Harness].Probe(ctx, agent, dir, env)
-}
-
-// sessionVariables match what a program, or a turn, sets for its own children.
-var sessionVariables = []string{
-	"CLAUDECODE", "CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
-	"CLAUDE_CODE_CHILD_*", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_STARTER_*", "CLAUDE_PID", "CLAUDE_EFFORT",
-	"CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "AI_AGENT",
-	"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
-	"DSH_SESSION_*", "DSH_SHELL",
-	"OPENCODE", "OPENCODE_PID", "OPENCODE_CLIENT", "GEMINI_CLI", "GEMINI_CLI_IN_SHELL",
-	"ROUSE_REPORT", "ROUSE_CONVERSATION", "ROUSE_MODEL", "ROUSE_TOOLS",
+	program := named(agent.Harness)
+	if program.Probe != nil {
+		return program.Probe(ctx, agent, dir, env)
+	}
+	return proc.Version(ctx, harness.TurnCommand(agent, program.Name), dir, env, program.Tested)
 }
 
 // Unbind returns env without what would tie a child to the caller's own agent
 // session. Keys and settings stay.
 func Unbind(env []string) []string {
+	var sessionVariables []string
+	for _, program := range all {
+		sessionVariables = append(sessionVariables, program.SessionVariables...)
+	}
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.ContainsFunc(sessionVariables, func(pattern string) bool {

@@ -3,15 +3,10 @@ package programs
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"rouse/harness"
-	"rouse/harness/claude"
-	"rouse/harness/codex"
 	"rouse/harness/delivery"
-	"rouse/harness/dsh"
 	"rouse/harness/events"
 	"rouse/model"
 )
@@ -27,14 +22,8 @@ type (
 
 const eventsFormat = "events"
 
-var supervisors = map[string]harness.Supervisor{
-	claude.Name: claude.Sessions{},
-	codex.Name:  codex.Sessions{},
-	dsh.Name:    dsh.Sessions{},
-}
-
 // Supervisors names the programs that [Supervise] can start.
-func Supervisors() []string { return slices.Sorted(maps.Keys(supervisors)) }
+func Supervisors() []string { return names(func(p harness.Program) bool { return p.Sessions != nil }) }
 
 // Formats names the logs that [WatchSession] can read.
 func Formats() []string { return append([]string{eventsFormat}, Supervisors()...) }
@@ -42,7 +31,7 @@ func Formats() []string { return append([]string{eventsFormat}, Supervisors()...
 // WatchSession reports the state of s at once and at each change. It returns
 // when ctx ends.
 func WatchSession(ctx context.Context, s model.Session, report func(SessionStatus)) {
-	var observer harness.Observer = supervisors[s.Format]
+	var observer harness.Observer = named(s.Format).Sessions
 	if s.Format == eventsFormat {
 		observer = events.Sessions{}
 	}
@@ -64,8 +53,8 @@ func WatchSession(ctx context.Context, s model.Session, report func(SessionStatu
 // queue, and returns when the turn that it started has ended or is held at a
 // dialog. The only error is that of ctx, which leaves the attempt for [Settle].
 func Deliver(ctx context.Context, s model.Session, d model.Delivery, env []string) (model.DeliveryResult, error) {
-	program, ok := supervisors[s.Format]
-	if !ok {
+	program := named(s.Format).Sessions
+	if program == nil {
 		return noQueue(s), nil
 	}
 	return delivery.Deliver(ctx, program, s, d, env)
@@ -74,8 +63,8 @@ func Deliver(ctx context.Context, s model.Session, d model.Delivery, env []strin
 // Settle judges an attempt that an earlier host began, or that was held at a
 // dialog. It waits like [Deliver], and sends nothing.
 func Settle(ctx context.Context, s model.Session, attemptID string, env []string) (model.DeliveryResult, error) {
-	program, ok := supervisors[s.Format]
-	if !ok {
+	program := named(s.Format).Sessions
+	if program == nil {
 		return noQueue(s), nil
 	}
 	return delivery.Settle(ctx, program, s, attemptID, env)
@@ -87,7 +76,7 @@ func noQueue(s model.Session) model.DeliveryResult {
 
 // CanCompact reports whether s can be compacted from outside.
 func CanCompact(s model.Session) bool {
-	compactor, ok := supervisors[s.Format].(harness.Compactor)
+	compactor, ok := named(s.Format).Sessions.(harness.Compactor)
 	return ok && compactor.CanCompact(s)
 }
 
@@ -96,14 +85,14 @@ func Compact(ctx context.Context, s model.Session) error {
 	if !CanCompact(s) {
 		return model.Errorf(model.Refused, "session %s cannot be compacted from outside; compact it in its own window", s.ID)
 	}
-	return supervisors[s.Format].(harness.Compactor).Compact(ctx, s)
+	return named(s.Format).Sessions.(harness.Compactor).Compact(ctx, s)
 }
 
 // Supervise runs the person's interactive program on this terminal, with the
 // tools registered for this launch only, and returns its exit code.
 func Supervise(ctx context.Context, l Interactive) (int, error) {
-	program, ok := supervisors[l.Program]
-	if !ok {
+	program := named(l.Program).Sessions
+	if program == nil {
 		return 0, model.Errorf(model.InvalidInput, "cannot supervise with %q; choose one of %s", l.Program, strings.Join(Supervisors(), ", "))
 	}
 	return program.Supervise(ctx, l)
@@ -114,7 +103,7 @@ func Supervise(ctx context.Context, l Interactive) (int, error) {
 // ID of its own and no format, so it is never the root nor woken.
 func Identify(ctx context.Context, c Call) (model.Session, bool) {
 	for _, format := range Supervisors() {
-		caller, ok := supervisors[format].Identify(ctx, c)
+		caller, ok := named(format).Sessions.Identify(ctx, c)
 		if !ok {
 			continue
 		}

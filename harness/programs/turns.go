@@ -72,14 +72,14 @@ func driveTurn(ctx context.Context, input io.Reader, record *harness.TurnRecord)
 	if turn.Compact && turn.Conversation == "" {
 		return "", errors.New("there is no conversation to compact")
 	}
-	driver := turnDrivers[turn.Agent.Harness]
+	program := named(turn.Agent.Harness)
 	record.Began(turn.Conversation)
-	answer, err := driver.RunTurn(ctx, turn, record)
+	answer, err := program.RunTurn(ctx, turn, record)
 	if errors.Is(err, harness.ErrCannotResume) && !turn.Compact {
 		record.Note(err.Error() + "; starting a new one")
 		turn.Conversation = ""
 		record.Began("")
-		answer, err = driver.RunTurn(ctx, turn, record)
+		answer, err = program.RunTurn(ctx, turn, record)
 	}
 	if errors.Is(err, harness.ErrNoOutcome) {
 		version, _ := Probe(ctx, turn.Agent, "", nil) // without it the error still names the program

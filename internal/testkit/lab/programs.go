@@ -3,26 +3,21 @@ package lab
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"rouse/harness/programs"
 	"rouse/model"
 )
 
 const dummyKey = "dummy-key-for-the-lab-00000"
 
-// Names lists the agents of a lab: the built-in ones, then two that speak ACP.
-var Names = []string{"claude", "codex", "dsh", "opencode", "gemini"}
+// Names lists the agents of a lab: every program that rouse knows.
+var Names = slices.Sorted(maps.Keys(programs.Known()))
 
 // Agent returns the agent of one of [Names].
-func Agent(name string) model.Agent {
-	switch name {
-	case "opencode":
-		return model.Agent{Harness: "acp", Command: []string{"opencode", "acp"}}
-	case "gemini":
-		return model.Agent{Harness: "acp", Command: []string{"gemini", "--acp", "--skip-trust"}}
-	}
-	return model.Agent{Harness: name}
-}
+func Agent(name string) model.Agent { return programs.Known()[name] }
 
 // Settings is the `agents` key of a rouse.yaml that defines all of [Names].
 func Settings() string {

@@ -1,2 +1,0 @@
-// Package claude is the harness for Claude Code.
-package claude

@@ -1,0 +1,28 @@
+package harness
+
+import (
+	"context"
+
+	"rouse/model"
+)
+
+// Program is all that rouse knows of an agent program, or of a protocol.
+type Program struct {
+	// Name is that of its executable, its harness and its sessions' format.
+	Name string
+	// Agent is what the name stands for. A protocol has none.
+	Agent model.Agent
+	// Tested is the version that rouse is tested with.
+	Tested string
+	// SessionVariables match what it sets for its own children.
+	SessionVariables []string
+
+	// RunTurn drives the program in the current directory and tells record what
+	// happens. It returns no error only if the program's own events say that
+	// the turn completed. It is nil if Agent names another harness.
+	RunTurn func(ctx context.Context, turn model.Turn, record *TurnRecord) (answer string, err error)
+	// Probe, if set, stands in for running it with --version. It calls no model.
+	Probe func(ctx context.Context, agent model.Agent, dir string, env []string) (version string, err error)
+	// Sessions is nil if rouse cannot wake its interactive sessions.
+	Sessions Supervisor
+}
