@@ -79,7 +79,10 @@ func (r Runs) Wait(ctx context.Context, id string) (Exit, error) {
 func (r Runs) Stop(id string) error {
 	dir := r.Path(id)
 	// A shim locks and then looks for this file, so it finds the file or is found below.
-	noteErr := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, stopFile), nil, 0o600))
+	noteErr := os.MkdirAll(dir, 0o700)
+	if noteErr == nil {
+		noteErr = os.WriteFile(filepath.Join(dir, stopFile), nil, 0o600)
+	}
 	seen, err := inspect(dir)
 	switch seen.state {
 	case NeverStarted:

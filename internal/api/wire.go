@@ -80,7 +80,7 @@ func textBytes(value reflect.Value) (total int) {
 			total += len(`"",`) + textBytes(value.Index(i))
 		}
 	case reflect.Struct:
-		for i := range value.NumField() {
+		for i := range value.NumField() { //nolint:modernize // Fields also builds a description of each.
 			total += textBytes(value.Field(i))
 		}
 	}
