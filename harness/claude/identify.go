@@ -54,7 +54,7 @@ func callingSubagent(ctx context.Context, log string, rawMeta json.RawMessage) s
 	defer cancel()
 	subagents := filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
 	var caller string
-	tail.Follow(ctx, func() {
+	tail.Follow(ctx, tail.Changes(ctx, log, subagents), func() {
 		if logsCall(log, meta.ToolUseID) {
 			cancel()
 			return
@@ -66,7 +66,7 @@ func callingSubagent(ctx context.Context, log string, rawMeta json.RawMessage) s
 				cancel()
 			}
 		}
-	}, tail.Changes(ctx, log), tail.Changes(ctx, subagents))
+	})
 	return caller
 }
 

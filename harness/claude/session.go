@@ -20,15 +20,13 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 	for ctx.Err() == nil {
 		watched := o.at
 		watching, moved := context.WithCancel(ctx)
-		changes := []<-chan struct{}{tail.Changes(watching, o.link.statusDir()), watched.process.Exit(watching)}
-		if watched.log != "" {
-			changes = append(changes, tail.Changes(watching, watched.log))
-		}
-		tail.Follow(watching, func() {
+		changed := tail.Changes(watching, o.link.statusDir(), watched.log)
+		go watched.process.AfterExit(watching, func() { tail.Signal(changed) })
+		tail.Follow(watching, changed, func() {
 			if see(o.look()); o.at != watched {
 				moved()
 			}
-		}, changes...)
+		})
 		moved()
 	}
 }

@@ -93,16 +93,11 @@ func (s threadStatus) correct(observation *harness.Observation) {
 func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Observation)) {
 	// Only the server that holds a thread can restart its queue after Esc.
 	newFormat := func() sessionlog.Format { return newLogFormat(s.Deliver == "") }
-	o := sessionObserver{session: s, log: sessionlog.New(s.Log, wake, newFormat), changed: make(chan struct{}, 1)}
-	defer o.hangUp()
 	link := sessionLinkOf(s)
-	changes := []<-chan struct{}{o.changed, link.Process.Exit(ctx)}
-	for _, path := range []string{s.Log, link.socket()} {
-		if path != "" {
-			changes = append(changes, tail.Changes(ctx, path))
-		}
-	}
-	tail.Follow(ctx, func() { see(o.look(ctx)) }, changes...)
+	o := sessionObserver{session: s, log: sessionlog.New(s.Log, wake, newFormat), changed: tail.Changes(ctx, s.Log, link.socket())}
+	defer o.hangUp()
+	go link.Process.AfterExit(ctx, func() { tail.Signal(o.changed) })
+	tail.Follow(ctx, o.changed, func() { see(o.look(ctx)) })
 }
 
 type sessionObserver struct {

@@ -130,7 +130,9 @@ func (w webSession) running(ctx context.Context) (bool, error) {
 // remove withdraws the queued messages whose request id starts with prefix.
 func (w webSession) remove(ctx context.Context, prefix string) (removed bool, err error) {
 	var inbox logInbox
-	tail.Each(w.log, func(line []byte) { inbox.splice(parseLogRecord(line)) })
+	for line := range tail.Records(w.log) {
+		inbox.splice(parseLogRecord(line))
+	}
 	for _, message := range inbox {
 		if strings.HasPrefix(message.Source.RPCID, prefix) {
 			_, failed := w.call(ctx, "withdraw", "session.updateQueue",

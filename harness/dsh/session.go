@@ -47,12 +47,9 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 		format = newLogFormat()
 		return format
 	})
-	process, doubted := harness.LinkOf[sessionLink](s).Process, make(chan struct{}, 1)
-	changes := []<-chan struct{}{process.Exit(ctx), doubted}
-	if s.Log != "" {
-		changes = append(changes, tail.Changes(ctx, s.Log))
-	}
-	tail.Follow(ctx, func() {
+	process, changed := harness.LinkOf[sessionLink](s).Process, tail.Changes(ctx, s.Log)
+	go process.AfterExit(ctx, func() { tail.Signal(changed) })
+	tail.Follow(ctx, changed, func() {
 		ended := process.PID != 0 && !process.Alive()
 		observation := log.Look()
 		switch {
@@ -62,13 +59,13 @@ func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sough
 			observation.Set(model.SessionUnknown, "dsh has not called rouse's tools yet")
 		case observation.State == model.SessionBusy && format.mayHaveStopped():
 			if running, err := webSessionOf(s).running(ctx); err == nil && running {
-				time.AfterFunc(time.Second, func() { tail.Signal(doubted) })
+				time.AfterFunc(time.Second, func() { tail.Signal(changed) })
 			} else if err == nil {
 				observation.Set(model.SessionIdle, "")
 			}
 		}
 		see(observation)
-	}, changes...)
+	})
 }
 
 // Identify implements [harness.Supervisor]. dsh tells a server nothing of its

@@ -19,7 +19,7 @@ type Sessions struct{}
 // Observe implements [harness.Observer].
 func (Sessions) Observe(ctx context.Context, s model.Session, wake harness.Sought, see func(harness.Observation)) {
 	log := sessionlog.New(s.Log, wake, newFormat)
-	tail.Follow(ctx, func() { see(log.Look()) }, tail.Changes(ctx, s.Log))
+	tail.Follow(ctx, tail.Changes(ctx, s.Log), func() { see(log.Look()) })
 }
 
 type format struct{}

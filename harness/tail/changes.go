@@ -19,13 +19,20 @@ const statEvery = 2 * time.Second
 
 var shared = hub{open: fsnotify.NewWatcher, statEvery: statEvery}
 
-// Changes signals, coalesced, whenever the file (or, for a directory, an entry
-// in it) may have changed, until ctx ends. The path and its parents need not
-// exist yet. It survives replacement, an overflowing event queue, exhausted
-// watch limits and file systems that send no events. The watch is in place when
-// it returns. The channel is never closed.
-func Changes(ctx context.Context, path string) <-chan struct{} {
-	return shared.changes(ctx, path)
+// Changes signals, coalesced, whenever a file (or, for a directory, an entry in
+// it) may have changed, until ctx ends. A path and its parents need not exist
+// yet, and an empty one is left out. It survives replacement, an overflowing
+// event queue, exhausted watch limits and file systems that send no events. The
+// watch is in place when it returns. The channel is never closed, and the caller
+// may [Signal] changes of its own on it.
+func Changes(ctx context.Context, paths ...string) chan struct{} {
+	changed := make(chan struct{}, 1)
+	for _, path := range paths {
+		if path != "" {
+			shared.watch(ctx, path, changed)
+		}
+	}
+	return changed
 }
 
 // hub shares one watcher among all subscribers, and runs only while it has any.
@@ -47,11 +54,11 @@ type subscriber struct {
 	stamp   stamp
 }
 
-func (h *hub) changes(ctx context.Context, path string) <-chan struct{} {
+func (h *hub) watch(ctx context.Context, path string, changed chan struct{}) {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	s := &subscriber{path: path, changed: make(chan struct{}, 1), stamp: stampOf(path)}
+	s := &subscriber{path: path, changed: changed, stamp: stampOf(path)}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.watches) == 0 {
@@ -65,7 +72,6 @@ func (h *hub) changes(ctx context.Context, path string) <-chan struct{} {
 			h.stop()
 		}
 	})
-	return s.changed
 }
 
 func (h *hub) start() {

@@ -132,3 +132,19 @@ func BenchmarkIdle(b *testing.B) {
 	}
 	b.ReportMetric(100*b.Elapsed().Seconds()/float64(b.N)/statEvery.Seconds(), "%core")
 }
+
+func (h *hub) changes(ctx context.Context, path string) <-chan struct{} {
+	changed := make(chan struct{}, 1)
+	h.watch(ctx, path, changed)
+	return changed
+}
+
+func TestOneChannelHearsOfSeveralPaths(t *testing.T) {
+	t.Parallel()
+	first, second := filepath.Join(t.TempDir(), "log"), filepath.Join(t.TempDir(), "log")
+	changed := Changes(t.Context(), first, "", second)
+	for _, path := range []string{first, second} {
+		put(t, path, "news")
+		awaitText(t, changed, path, "news")
+	}
+}

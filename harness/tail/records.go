@@ -2,45 +2,32 @@ package tail
 
 import (
 	"bytes"
-	"io"
+	"iter"
 )
 
 // First returns the first record of a log, or nil if it has none yet.
 func First(path string) []byte {
-	file, _, err := open(path)
-	if err != nil {
-		return nil
+	for record := range Records(path) {
+		return bytes.Clone(record)
 	}
-	defer file.Close()
-	var first firstRecord
-	first.lines.emit = first.keep
-	_ = decode(&first, file, path) // ends with an error once the record is found
-	return first.record
+	return nil
 }
 
-type firstRecord struct {
-	lines  lines
-	record []byte
-}
-
-func (f *firstRecord) keep(record []byte) {
-	if f.record == nil {
-		f.record = bytes.Clone(record)
-	}
-}
-
-func (f *firstRecord) Write(p []byte) (int, error) {
-	if f.record != nil {
-		return 0, io.EOF
-	}
-	return f.lines.Write(p)
-}
-
-// Each passes every record of a log to read, as far as it can be read.
-func Each(path string, read func(record []byte)) {
-	if file, _, err := open(path); err == nil {
+// Records yields each record of a log, as far as it can be read. A record is
+// valid until the next.
+func Records(path string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		file, _, err := open(path)
+		if err != nil {
+			return
+		}
 		defer file.Close()
-		_ = decode(&lines{emit: read}, file, path)
+		more := true
+		_ = decode(&lines{emit: func(record []byte) {
+			if more = more && yield(record); !more {
+				file.Close() // which ends the decoding
+			}
+		}}, file, path)
 	}
 }
 

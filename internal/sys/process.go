@@ -27,20 +27,16 @@ type Process struct {
 // Alive reports whether the process still exists.
 func (id ProcessID) Alive() bool { return id.PID > 0 && Lookup(id.PID).ID == id }
 
-// Exit signals once, soon after the process has ended, unless ctx ends first.
-func (id ProcessID) Exit(ctx context.Context) <-chan struct{} {
-	ended := make(chan struct{}, 1)
-	go func() {
-		for id.Alive() {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(2 * time.Second):
-			}
+// AfterExit calls f soon after the process has ended, unless ctx ends first.
+func (id ProcessID) AfterExit(ctx context.Context, f func()) {
+	for id.Alive() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(2 * time.Second):
 		}
-		ended <- struct{}{}
-	}()
-	return ended
+	}
+	f()
 }
 
 func splitAtNUL(words []byte) []string {

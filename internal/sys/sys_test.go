@@ -37,7 +37,9 @@ func TestAProcessIsSeenRunningSuspendedAndEnded(t *testing.T) {
 	}
 	must(t, child.Process.Kill())
 	_ = child.Wait()
-	<-seen.ID.Exit(t.Context())
+	if seen.ID.Alive() {
+		t.Error("an ended child is alive")
+	}
 }
 
 func TestATailIsTheEndWhateverTheSizeOfTheWrites(t *testing.T) {
