@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"regexp"
-	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -42,10 +41,10 @@ func Programs() []harness.Program {
 
 const openCodeRules = "OPENCODE_PERMISSION"
 
-// environment adds settings for one launch, which other agents ignore.
-func environment(env []string, supervisor bool) []string {
+// environment holds settings for one launch, which other agents ignore.
+func environment(supervisor bool) []string {
 	// Gemini CLI would start a second copy that outlives a signal to the first.
-	env = append(slices.Clip(env), "GEMINI_CLI_NO_RELAUNCH=true")
+	env := []string{"GEMINI_CLI_NO_RELAUNCH=true"}
 	if supervisor {
 		// OpenCode edits files and runs commands without asking.
 		env = append(env, openCodeRules+`={"edit":"deny","bash":"deny"}`)

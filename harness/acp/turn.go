@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -22,10 +21,7 @@ import (
 
 // probe shakes hands with the agent.
 func probe(ctx context.Context, agent model.Agent, dir string, env []string) (string, error) {
-	if env == nil {
-		env = os.Environ()
-	}
-	peer, err := proc.Spec{Argv: slices.Concat(agent.Command, agent.Args), Dir: dir, Env: environment(env, false)}.StartPeer(ctx)
+	peer, err := proc.Spec{Argv: slices.Concat(agent.Command, agent.Args), Dir: dir, Env: env, Set: environment(false)}.StartPeer(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -44,7 +40,7 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 		return "", err
 	}
 	peer, err := proc.Spec{
-		Argv: slices.Concat(turn.Agent.Command, turn.Agent.Args), Env: environment(os.Environ(), len(turn.Tools) > 0), Record: record,
+		Argv: slices.Concat(turn.Agent.Command, turn.Agent.Args), Set: environment(len(turn.Tools) > 0), Record: record,
 	}.StartPeer(ctx)
 	if err != nil {
 		return "", err

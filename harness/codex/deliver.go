@@ -3,8 +3,6 @@ package codex
 import (
 	"context"
 	"errors"
-	"os"
-	"slices"
 	"strings"
 
 	"rouse/harness"
@@ -58,17 +56,14 @@ func withQueue(ctx context.Context, s model.Session, env []string, use func(thre
 	if link.home == "" {
 		return errors.New("the log is not in Codex's sessions folder")
 	}
-	if env == nil {
-		env = os.Environ()
-	}
-	server, err := startPrivateServer(ctx, proc.Spec{
-		Argv: []string{programName, "app-server"}, Dir: link.home, Env: append(slices.Clone(env), "CODEX_HOME="+link.home),
+	socket, stop, err := startPrivateServer(ctx, proc.Spec{
+		Argv: []string{programName, "app-server"}, Dir: link.home, Env: env, Set: []string{"CODEX_HOME=" + link.home},
 	})
 	if err != nil {
 		return err
 	}
-	defer server.stop()
-	client, err := dialSocket(ctx, server.socket, nil)
+	defer stop()
+	client, err := dialSocket(ctx, socket, nil)
 	if err != nil {
 		return err
 	}

@@ -12,42 +12,34 @@ import (
 	"rouse/harness/proc"
 )
 
-// privateServer is an app server that only this process knows of.
-type privateServer struct {
-	socket  string
-	process *proc.Child
-}
-
-// startPrivateServer adds --listen to spec, and returns once the server answers.
-func startPrivateServer(ctx context.Context, spec proc.Spec) (*privateServer, error) {
+// startPrivateServer starts an app server that only this process knows of, by
+// adding --listen to spec. It returns once the server answers.
+func startPrivateServer(ctx context.Context, spec proc.Spec) (socket string, stop func(), err error) {
 	dir, err := os.MkdirTemp("", "rouse-codex")
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	server := &privateServer{socket: filepath.Join(dir, "server.sock")}
-	spec.Argv = append(spec.Argv, "--listen", "unix://"+server.socket)
-	if server.process, err = spec.Start(ctx); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+	socket = filepath.Join(dir, "server.sock")
+	spec.Argv = append(spec.Argv, "--listen", "unix://"+socket)
+	server, err := spec.Start(ctx)
+	if err != nil {
+		return "", nil, errors.Join(err, os.RemoveAll(dir))
 	}
+	stop = func() { server.Stop(); os.RemoveAll(dir) }
 	for deadline := time.After(socketTimeout); ; {
-		client, err := dialSocket(ctx, server.socket, nil)
+		client, err := dialSocket(ctx, socket, nil)
 		if err == nil {
 			client.Close()
-			return server, nil
+			return socket, stop, nil
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
 			continue
-		case <-server.process.Running.Done():
-			err = cmp.Or(server.process.Wait(), err)
+		case <-server.Running.Done():
+			err = cmp.Or(server.Wait(), err)
 		case <-deadline:
 		}
-		server.stop()
-		return nil, fmt.Errorf("`codex app-server` did not start: %w", err)
+		stop()
+		return "", nil, fmt.Errorf("`codex app-server` did not start: %w", err)
 	}
-}
-
-func (s *privateServer) stop() {
-	s.process.Stop()
-	_ = os.RemoveAll(filepath.Dir(s.socket))
 }

@@ -17,6 +17,9 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	// With a ChatGPT login, a second model would answer in rouse's place and may approve.
 	argv := harness.TurnCommand(turn.Agent, programName, "app-server",
 		"-c", `sandbox_mode="workspace-write"`, "-c", `approval_policy="on-request"`, "-c", `approvals_reviewer="user"`)
+	if len(turn.Tools) > 0 {
+		argv = append(argv, "-c", toolsSetting(turn.Tools, os.Environ(), true))
+	}
 	peer, err := proc.Spec{Argv: append(argv, turn.Agent.Args...), Record: record}.StartPeer(ctx)
 	if err != nil {
 		return "", err
@@ -38,21 +41,12 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 }
 
 type turnThread struct {
-	ThreadID     string                `json:"threadId,omitempty"`
-	ExcludeTurns bool                  `json:"excludeTurns,omitempty"`
-	Dir          string                `json:"cwd,omitempty"`
-	Model        string                `json:"model,omitempty"`
-	Sandbox      string                `json:"sandbox,omitempty"`
-	Approval     string                `json:"approvalPolicy,omitempty"`
-	Config       map[string]turnServer `json:"config,omitempty"`
-}
-
-type turnServer struct {
-	Command  string   `json:"command"`
-	Args     []string `json:"args"`
-	EnvVars  []string `json:"env_vars"`
-	Approval string   `json:"default_tools_approval_mode"`
-	Required bool     `json:"required"`
+	ThreadID     string `json:"threadId,omitempty"`
+	ExcludeTurns bool   `json:"excludeTurns,omitempty"`
+	Dir          string `json:"cwd,omitempty"`
+	Model        string `json:"model,omitempty"`
+	Sandbox      string `json:"sandbox,omitempty"`
+	Approval     string `json:"approvalPolicy,omitempty"`
 }
 
 func openTurnThread(peer *jsonrpc.Peer, turn model.Turn) (id string, err error) {
@@ -62,9 +56,6 @@ func openTurnThread(peer *jsonrpc.Peer, turn model.Turn) (id string, err error) 
 	method, thread := "thread/start", turnThread{Model: turn.Agent.Model}
 	if len(turn.Tools) > 0 {
 		thread.Sandbox, thread.Approval = "read-only", "never"
-		thread.Config = map[string]turnServer{
-			"mcp_servers." + harness.ToolServer: {turn.Tools[0], turn.Tools[1:], harness.EnvNames(os.Environ()), "approve", true},
-		}
 	}
 	// A resumed thread goes back to its old directory unless it is given one. A
 	// new thread must not be: Codex would save it as trusted in the user's settings.

@@ -42,7 +42,7 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	defer facts.Close()
 	process, err := proc.Spec{
 		Argv:   slices.Concat(turn.Agent.Command, turn.Agent.Args),
-		Env:    append(os.Environ(), variables(turn, facts.Name())...),
+		Set:    variables(turn, facts.Name()),
 		Stdin:  strings.NewReader(harness.TurnPrompt(turn)),
 		Record: record,
 	}.Start(ctx)

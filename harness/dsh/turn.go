@@ -32,8 +32,8 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 		Compact      bool   `json:"compact"`
 	}{harness.TurnPrompt(turn), turn.Conversation, turn.Agent.Model, len(turn.Tools) > 0, turn.Compact})
 	argv := append(harness.TurnCommand(turn.Agent, programName, "--profile", "headless", "--patch", patch), turn.Agent.Args...)
-	env := append(os.Environ(), "DSH_PERMISSION_MODE=workspace-write") // only the agent's own command can widen it
-	process, err := proc.Spec{Argv: argv, Env: env, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
+	mode := []string{"DSH_PERMISSION_MODE=workspace-write"} // only the agent's own command can widen it
+	process, err := proc.Spec{Argv: argv, Set: mode, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -24,10 +25,10 @@ const exitGrace = 3 * time.Second
 // Spec says how to start a program.
 type Spec struct {
 	Argv []string
-	// Dir and Env default to those of this process.
-	Dir   string
-	Env   []string
-	Stdin io.Reader
+	// Dir and Env default to those of this process. Set is added to Env.
+	Dir      string
+	Env, Set []string
+	Stdin    io.Reader
 	// Record, if set, gets the program's standard error and signs of life.
 	Record *harness.TurnRecord
 }
@@ -81,7 +82,7 @@ func (s Spec) Start(ctx context.Context) (*Child, error) {
 
 func (s Spec) command(ctx context.Context, path string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, s.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin = s.Dir, s.Env, s.Stdin
+	cmd.Dir, cmd.Env, cmd.Stdin = s.Dir, append(slices.Clip(s.Env), s.Set...), s.Stdin
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, exitGrace
 	return cmd
 }
