@@ -211,10 +211,11 @@ func TestTheHostRefusesABadRequestWithoutWaitingForTheRest(t *testing.T) {
 	} {
 		conn, err := s.Dial(t.Context())
 		must(t, err)
-		pending := &call{conn, json.NewDecoder(conn), func() bool { return true }}
-		must(t, pending.awaitGreeting(false))
+		defer conn.Close()
+		decoder := json.NewDecoder(conn)
+		must(t, decoder.Decode(new(greeting)))
 		fmt.Fprint(conn, head)
-		_, err = receive[none](pending)
+		_, err = result[none](decoder.Decode)
 		wantError(t, err, want)
 	}
 }

@@ -63,10 +63,10 @@ func (c *Client) StandBy(ctx context.Context) (shutDown <-chan bool, err error) 
 func (c *Client) park(ctx context.Context, method string) (<-chan bool, error) {
 	gone := make(chan bool, 1)
 	return gone, persist(ctx, true, func() error {
-		pending, err := c.send(ctx, request{Method: method}, nil)
+		receive, err := c.send(ctx, request{Method: method}, nil)
 		if err == nil {
 			go func() {
-				shutDown, _ := receive[bool](pending) // An error is a crash, or the end of ctx.
+				shutDown, _ := result[bool](receive) // An error is a crash, or the end of ctx.
 				gone <- shutDown
 			}()
 		}
@@ -100,9 +100,9 @@ func invoke[Out any](ctx context.Context, c *Client, req request, args any) (out
 		return out, errTooLarge
 	}
 	err = persist(ctx, req.Repeatable, func() error {
-		pending, err := c.send(ctx, req, body.Bytes())
+		receive, err := c.send(ctx, req, body.Bytes())
 		if err == nil {
-			out, err = receive[Out](pending)
+			out, err = result[Out](receive)
 		}
 		return err
 	})
@@ -126,50 +126,37 @@ func persist(ctx context.Context, repeatable bool, try func() error) error {
 	}
 }
 
-// call is a request that waits for its reply.
-type call struct {
-	conn    net.Conn
-	decoder *json.Decoder
-	unwatch func() bool
-}
-
-func (c *Client) send(ctx context.Context, req request, body []byte) (*call, error) {
+// send makes a request. The function that it returns reads the reply and hangs up.
+func (c *Client) send(ctx context.Context, req request, body []byte) (receive func(reply any) error, err error) {
 	conn, err := c.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pending := &call{conn, json.NewDecoder(conn), context.AfterFunc(ctx, func() { conn.Close() })}
-	if err = pending.awaitGreeting(req.Method == methodShutdown); err == nil {
-		head, _ := json.Marshal(req) // plain data
-		if _, err = (&net.Buffers{head, body}).WriteTo(conn); err != nil {
-			err = errLost
-		}
-	}
-	if err != nil {
-		pending.close()
-		return nil, err
-	}
-	return pending, nil
-}
-
-func (c *call) awaitGreeting(anyVersion bool) error {
+	unwatch := context.AfterFunc(ctx, func() { conn.Close() })
+	hangUp := func() { unwatch(); conn.Close() }
+	decoder, patience := json.NewDecoder(conn), time.AfterFunc(greetingWait, hangUp)
+	head, _ := json.Marshal(req) // plain data
 	var hello greeting
-	patience := time.AfterFunc(greetingWait, func() { c.conn.Close() })
-	switch err := c.decoder.Decode(&hello); {
+	switch err = decoder.Decode(&hello); {
 	case !patience.Stop():
-		return model.Errorf(model.Unavailable, "the host has not answered for %v; see .git/rouse/host.log", greetingWait)
+		err = model.Errorf(model.Unavailable, "the host has not answered for %v; see .git/rouse/host.log", greetingWait)
 	case err != nil:
-		return errUnsent
-	case hello.Protocol != protocol && !anyVersion:
-		return model.Errorf(model.Unavailable, "the host (pid %d) is another version of rouse; run `rouse shutdown`, which leaves its runs going, then try again", hello.PID)
+		err = errUnsent
+	case hello.Protocol != protocol && req.Method != methodShutdown:
+		err = model.Errorf(model.Unavailable, "the host (pid %d) is another version of rouse; run `rouse shutdown`, which leaves its runs going, then try again", hello.PID)
+	default:
+		if _, err = (&net.Buffers{head, body}).WriteTo(conn); err == nil {
+			return func(reply any) error { defer hangUp(); return decoder.Decode(reply) }, nil
+		}
+		err = errLost
 	}
-	return nil
+	hangUp()
+	return nil, err
 }
 
-func receive[Out any](c *call) (Out, error) {
-	defer c.close()
+func result[Out any](receive func(reply any) error) (Out, error) {
 	var r reply[Out]
-	if err := c.decoder.Decode(&r); err != nil {
+	if err := receive(&r); err != nil {
 		return r.Result, errLost
 	}
 	if r.Error != nil {
@@ -177,9 +164,4 @@ func receive[Out any](c *call) (Out, error) {
 	}
 	*rawText(&r.Result) = string(r.Text)
 	return r.Result, nil
-}
-
-func (c *call) close() {
-	c.unwatch()
-	c.conn.Close()
 }

@@ -38,11 +38,9 @@ recognised and woken by themselves; name any other with --session.`,
 
 // serveTools lists the tools even outside a repository, where they say what is wrong.
 func (a *app) serveTools(ctx context.Context, sessionID string) error {
-	var guard sync.WaitGroup
-	defer guard.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	startGuard := sync.OnceFunc(func() { guard.Go(func() { a.daemon.Guard(ctx) }) })
+	startGuard := sync.OnceFunc(func() { go a.daemon.Guard(ctx) })
 
 	var opening sync.Mutex
 	connect := func() (api.Host, string, error) {

@@ -27,39 +27,30 @@ func (s *Daemon) Embed(ctx context.Context) (*Member, error) {
 	if t == nil {
 		return s.Attach(ctx)
 	}
-	m, stay := s.newMember(ctx)
-	m.staying.Go(func() {
-		m.leaveErr = t.hold(stay)
-		m.keepAttached(stay)
-	})
-	return m, nil
+	stay, leave := context.WithCancel(context.WithoutCancel(ctx))
+	return s.join(stay, leave, func() error { return t.hold(stay) }), nil
 }
 
 // Attach joins the host, starting a background one if there is none.
 func (s *Daemon) Attach(ctx context.Context) (*Member, error) {
-	m, stay := s.newMember(ctx)
-	defer context.AfterFunc(ctx, m.leave)()
+	stay, leave := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, leave)()
 	gone, err := s.OnDemand().Attach(stay)
 	if err != nil {
-		m.leave()
+		leave()
 		return nil, err
 	}
+	return s.join(stay, leave, func() error { <-gone; return nil }), nil
+}
+
+// join outlasts the first host, and then attaches to each later one.
+func (s *Daemon) join(stay context.Context, leave context.CancelFunc, outlastFirst func() error) *Member {
+	m := &Member{Client: s.starting(errCrashed), daemon: s, leave: leave}
 	m.staying.Go(func() {
-		<-gone
-		m.keepAttached(stay)
+		m.leaveErr = outlastFirst()
+		s.keep(stay, (*api.Client).Attach, memberGivesWay, func() { _ = m.Ping(stay) })
 	})
-	return m, nil
-}
-
-// newMember also returns a context that lasts until the member leaves.
-func (s *Daemon) newMember(ctx context.Context) (*Member, context.Context) {
-	stay, leave := context.WithCancel(context.WithoutCancel(ctx))
-	return &Member{Client: s.starting(errCrashed), daemon: s, leave: leave}, stay
-}
-
-// keepAttached makes the member known to each later host.
-func (m *Member) keepAttached(ctx context.Context) {
-	m.daemon.keep(ctx, (*api.Client).Attach, memberGivesWay, func() { _ = m.Ping(ctx) })
+	return m
 }
 
 // Reconnect waits, at no cost, until there is a host.
