@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"time"
@@ -57,10 +56,10 @@ func (r *TurnRecord) Ask(ctx context.Context, title string, wait time.Duration) 
 		case <-ctx.Done():
 			return false
 		case <-time.After(heartbeatEvery):
-			r.Alive() // waiting for the person is not a stall
+			r.alive() // waiting for the person is not a stall
 		case <-changed:
-			var verdict askVerdict
-			if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &verdict) == nil && verdict.ID == ask.ID {
+			data, _ := os.ReadFile(path) // there may be no answer yet
+			if verdict := Parse[askVerdict](data); verdict.ID == ask.ID {
 				return verdict.Allow
 			}
 		}

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"encoding/json"
 
 	"rouse/model"
 )
@@ -25,4 +26,11 @@ type Program struct {
 	Probe func(ctx context.Context, agent model.Agent, dir string, env []string) (version string, err error)
 	// Sessions is nil if rouse cannot wake its interactive sessions.
 	Sessions Supervisor
+}
+
+// Parse reads what it can of a program's JSON. A field that is missing or of another
+// type stays zero, since unrelated records reuse names.
+func Parse[T any](data []byte) (value T) {
+	_ = json.Unmarshal(data, &value)
+	return value
 }

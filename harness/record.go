@@ -105,8 +105,13 @@ func (r *TurnRecord) Called(title string) { r.Say("→ " + model.OneLine(title, 
 // Note adds a line that is not the agent's to the transcript.
 func (r *TurnRecord) Note(text string) { r.Say("· " + model.OneLine(text, maxErrorBytes)) }
 
-// Alive notes a sign of life.
-func (r *TurnRecord) Alive() {
+// Write takes anything that the program prints as a sign of life.
+func (r *TurnRecord) Write(printed []byte) (int, error) {
+	r.alive()
+	return len(printed), nil
+}
+
+func (r *TurnRecord) alive() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if now := time.Now(); now.Sub(r.beatAt) >= heartbeatEvery {

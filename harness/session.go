@@ -93,10 +93,7 @@ func Linked[Link any](format, log string, link Link) model.Session {
 }
 
 // LinkOf undoes [Linked]. A session that was added by hand has the zero link.
-func LinkOf[Link any](s model.Session) (link Link) {
-	_ = json.Unmarshal([]byte(s.Link), &link)
-	return link
-}
+func LinkOf[Link any](s model.Session) Link { return Parse[Link]([]byte(s.Link)) }
 
 // Interactive asks for a person's interactive agent to be started as a supervisor.
 type Interactive struct {

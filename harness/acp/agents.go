@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"regexp"
@@ -73,8 +72,7 @@ func classify(err error) error {
 	if !ok || errors.Is(err, harness.ErrCannotResume) {
 		return err
 	}
-	var data struct{ ErrorName, Details string }
-	_ = json.Unmarshal(refusal.Data, &data) // its shape is the agent's own
+	data := harness.Parse[struct{ ErrorName, Details string }](refusal.Data)
 	failure := &harness.TurnError{End: harness.EndOfStatus(refusal.Code), Message: refusal.Message + " " + data.Details}
 	switch fromProvider := data.ErrorName == "APIError"; {
 	case data.ErrorName == "ContextOverflowError":

@@ -61,8 +61,7 @@ func (s *stream) handle(method string, params json.RawMessage) any {
 }
 
 func (s *stream) read(raw json.RawMessage) {
-	var u update
-	_ = json.Unmarshal(raw, &u) // content is a list in a tool call
+	u := harness.Parse[update](raw)
 	switch u.SessionUpdate {
 	case "agent_message_chunk":
 		if u.MessageID != s.messageID {
@@ -123,8 +122,7 @@ func (s *stream) endMessage() {
 // call applies an update to the call that it names.
 func (s *stream) call(raw json.RawMessage) *toolCall {
 	s.endMessage()
-	var id struct{ ToolCallID string }
-	_ = json.Unmarshal(raw, &id)
+	id := harness.Parse[struct{ ToolCallID string }](raw)
 	call := s.calls[id.ToolCallID]
 	if call == nil {
 		call = new(toolCall)

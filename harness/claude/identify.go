@@ -43,11 +43,9 @@ func (Sessions) Identify(ctx context.Context, c harness.Call) (harness.Caller, b
 
 // callingSubagent waits for a call to be logged, and names the subagent whose
 // log has it. Nothing else tells a subagent from its parent.
-func callingSubagent(ctx context.Context, log string, rawMeta json.RawMessage) string {
-	var meta struct {
-		ToolUseID string `json:"claudecode/toolUseId"`
-	}
-	if json.Unmarshal(rawMeta, &meta) != nil || meta.ToolUseID == "" {
+func callingSubagent(ctx context.Context, log string, meta json.RawMessage) string {
+	callID := harness.Parse[map[string]string](meta)["claudecode/toolUseId"]
+	if callID == "" {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, flushWait)
@@ -55,13 +53,13 @@ func callingSubagent(ctx context.Context, log string, rawMeta json.RawMessage) s
 	subagents := filepath.Join(strings.TrimSuffix(log, ".jsonl"), "subagents")
 	var caller string
 	tail.Follow(ctx, tail.Changes(ctx, log, subagents), func() {
-		if logsCall(log, meta.ToolUseID) {
+		if logsCall(log, callID) {
 			cancel()
 			return
 		}
 		entries, _ := os.ReadDir(subagents)
 		for _, entry := range entries {
-			if logsCall(filepath.Join(subagents, entry.Name()), meta.ToolUseID) {
+			if logsCall(filepath.Join(subagents, entry.Name()), callID) {
 				caller = strings.TrimSuffix(entry.Name(), ".jsonl")
 				cancel()
 			}
@@ -72,8 +70,7 @@ func callingSubagent(ctx context.Context, log string, rawMeta json.RawMessage) s
 
 func logsCall(log, id string) (found bool) {
 	tail.Recent(log, callDepth, func(line []byte) {
-		var record struct{ Type string }
-		found = found || bytes.Contains(line, []byte(`"`+id+`"`)) && json.Unmarshal(line, &record) == nil && record.Type == "assistant"
+		found = found || bytes.Contains(line, []byte(`"`+id+`"`)) && harness.Parse[logRecord](line).Type == "assistant"
 	})
 	return found
 }

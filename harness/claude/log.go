@@ -55,8 +55,7 @@ type logFormat struct {
 func newLogFormat() sessionlog.Format { return new(logFormat) }
 
 func (f *logFormat) Read(t *sessionlog.Transcript, line []byte) {
-	var r logRecord
-	_ = json.Unmarshal(line, &r) // fields of an unexpected type are left out
+	r := harness.Parse[logRecord](line)
 	if r.IsSidechain {
 		return
 	}

@@ -17,8 +17,7 @@ type failure struct {
 }
 
 func (f failure) end() model.TurnEnd {
-	var detailed map[string]struct{ HTTPStatusCode int }
-	_ = json.Unmarshal(f.Info, &detailed) // a plain name has no detail
+	detailed := harness.Parse[map[string]struct{ HTTPStatusCode int }](f.Info) // a plain name has no detail
 	for name, detail := range detailed {
 		if detail.HTTPStatusCode == 0 && (strings.HasSuffix(name, "ConnectionFailed") || name == "responseStreamDisconnected") {
 			return model.TurnLimited

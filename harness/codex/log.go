@@ -31,11 +31,6 @@ type logRecord struct {
 	}
 }
 
-func parseLogRecord(line []byte) (r logRecord) {
-	_ = json.Unmarshal(line, &r) // fields of an unexpected type are left out
-	return r
-}
-
 // logFormat follows turns in a rollout, which does not show dialogs.
 type logFormat struct {
 	// pauses makes an interrupted session count as waiting, as its queue is.
@@ -46,7 +41,7 @@ type logFormat struct {
 func newLogFormat(pauses bool) *logFormat { return &logFormat{pauses: pauses, limits: resets{}} }
 
 func (*logFormat) ReadHeader(t *sessionlog.Transcript, first []byte) {
-	switch r := parseLogRecord(first); {
+	switch r := harness.Parse[logRecord](first); {
 	case first == nil:
 	case r.Type != "session_meta":
 		t.Foreign = "a program other than Codex: it does not start with session_meta"
@@ -56,7 +51,7 @@ func (*logFormat) ReadHeader(t *sessionlog.Transcript, first []byte) {
 }
 
 func (f *logFormat) Read(t *sessionlog.Transcript, line []byte) {
-	r := parseLogRecord(line)
+	r := harness.Parse[logRecord](line)
 	if r.Type == "session_meta" {
 		f.ReadHeader(t, line)
 	}
@@ -71,9 +66,7 @@ func (f *logFormat) Read(t *sessionlog.Transcript, line []byte) {
 			t.Note(event.Item.ClientID, harness.WakeBegun)
 		}
 	case "token_count":
-		var limit rateLimits
-		_ = json.Unmarshal(camelCase(event.RateLimits), &limit) // there may be none
-		f.limits.note(limit)
+		f.limits.note(harness.Parse[rateLimits](camelCase(event.RateLimits)))
 	case "task_complete":
 		t.EndTurn(f.failure(r))
 	case "turn_aborted":

@@ -34,7 +34,7 @@ type sessionLink struct {
 func sessionLinkOf(s model.Session) sessionLink {
 	link := harness.LinkOf[sessionLink](s)
 	if link.Thread == "" {
-		link.Thread = parseLogRecord(tail.First(s.Log)).Payload.ID
+		link.Thread = harness.Parse[logRecord](tail.First(s.Log)).Payload.ID
 	}
 	if at := strings.LastIndex(s.Log, "/sessions/"); at > 0 {
 		link.home = s.Log[:at]

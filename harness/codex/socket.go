@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
+	"rouse/harness"
 	"rouse/harness/jsonrpc"
 	"rouse/harness/tail"
 )
@@ -138,6 +139,5 @@ func call(ctx context.Context, server *jsonrpc.Peer, method string, params callP
 	if err := server.Call(method, params, &answer); err != nil {
 		return result, fmt.Errorf("%s: %w", method, cmp.Or(ctx.Err(), err))
 	}
-	_ = json.Unmarshal(answer, &result) // fields of an unexpected type are left out
-	return result, nil
+	return harness.Parse[socketResult](answer), nil
 }

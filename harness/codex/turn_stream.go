@@ -52,8 +52,7 @@ type turnStream struct {
 }
 
 func (s *turnStream) handle(method string, params json.RawMessage) any {
-	var event turnEvent
-	_ = json.Unmarshal(params, &event) // other methods reuse the names
+	event := harness.Parse[turnEvent](params)
 	switch method {
 	case "item/commandExecution/requestApproval", "item/fileChange/requestApproval":
 		return map[string]string{"decision": "decline"} // the item then completes as declined

@@ -80,7 +80,7 @@ type webSession struct {
 }
 
 func webSessionOf(s model.Session) webSession {
-	return webSession{link: harness.LinkOf[sessionLink](s), id: parseLogRecord(tail.First(s.Log)).ID, log: s.Log}
+	return webSession{link: harness.LinkOf[sessionLink](s), id: harness.Parse[logRecord](tail.First(s.Log)).ID, log: s.Log}
 }
 
 // Send implements [harness.Supervisor].
@@ -131,7 +131,7 @@ func (w webSession) running(ctx context.Context) (bool, error) {
 func (w webSession) remove(ctx context.Context, prefix string) (removed bool, err error) {
 	var inbox logInbox
 	for line := range tail.Records(w.log) {
-		inbox.splice(parseLogRecord(line))
+		inbox.splice(harness.Parse[logRecord](line))
 	}
 	for _, message := range inbox {
 		if strings.HasPrefix(message.Source.RPCID, prefix) {

@@ -1,7 +1,6 @@
 package dsh
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -36,11 +35,6 @@ type logRecord struct {
 type logMessage struct {
 	ID     string
 	Source struct{ RPCID string }
-}
-
-func parseLogRecord(line []byte) (r logRecord) {
-	_ = json.Unmarshal(line, &r) // fields of an unexpected type are left out
-	return r
 }
 
 // logInbox holds the messages that wait for a turn of their own.
@@ -78,7 +72,7 @@ func newLogFormat() *logFormat { return &logFormat{asks: map[string]bool{}} }
 func (f *logFormat) mayHaveStopped() bool { return f.inTurn && f.betweenSteps && !f.compacting }
 
 func (*logFormat) ReadHeader(t *sessionlog.Transcript, first []byte) {
-	switch r := parseLogRecord(first); {
+	switch r := harness.Parse[logRecord](first); {
 	case first == nil:
 	case r.Type != "session":
 		t.Foreign = "a program other than dsh: it does not start with a session header"
@@ -88,7 +82,7 @@ func (*logFormat) ReadHeader(t *sessionlog.Transcript, first []byte) {
 }
 
 func (f *logFormat) Read(t *sessionlog.Transcript, line []byte) {
-	r := parseLogRecord(line)
+	r := harness.Parse[logRecord](line)
 	switch r.Type {
 	case "session":
 		f.ReadHeader(t, line)

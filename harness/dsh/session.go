@@ -3,7 +3,6 @@ package dsh
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -78,7 +77,7 @@ func (Sessions) Identify(_ context.Context, c harness.Call) (harness.Caller, boo
 	if log == "" {
 		return harness.Caller{}, false
 	}
-	header := parseLogRecord(tail.First(log))
+	header := harness.Parse[logRecord](tail.First(log))
 	caller := harness.Caller{Session: harness.Linked(programName, log, callerLink())}
 	caller.Session.ID = programName + "-" + header.ID
 	if header.Origin == "subagent" {
@@ -107,7 +106,7 @@ func callerLog(home string, c harness.Call) (newest string) {
 func openCallTime(log string, c harness.Call) int64 {
 	var call logRecord
 	tail.Recent(log, callDepth, func(line []byte) {
-		switch r := parseLogRecord(line); {
+		switch r := harness.Parse[logRecord](line); {
 		case r.Type == "tool/call" && strings.HasSuffix(r.Data.Name, "__"+c.Tool) && sameArguments(r.Data.Arguments, string(c.Arguments)):
 			call = r
 		case r.Type == "turn/end", r.Type == "tool/result" && r.Data.Message.Source.CallID == call.Data.CallID:
@@ -118,8 +117,7 @@ func openCallTime(log string, c harness.Call) int64 {
 }
 
 func sameArguments(a, b string) bool {
-	var first, second map[string]any
-	_, _ = json.Unmarshal([]byte(a), &first), json.Unmarshal([]byte(b), &second)
+	first, second := harness.Parse[map[string]any]([]byte(a)), harness.Parse[map[string]any]([]byte(b))
 	return len(first) == 0 && len(second) == 0 || reflect.DeepEqual(first, second)
 }
 

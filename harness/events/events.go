@@ -5,7 +5,6 @@ package events
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 
 	"rouse/harness"
 	"rouse/harness/sessionlog"
@@ -27,16 +26,13 @@ type format struct{}
 func newFormat() sessionlog.Format { return format{} }
 
 func (format) Read(t *sessionlog.Transcript, line []byte) {
-	var record struct {
-		Status model.SessionState `json:"status"`
-	}
 	// The last status may lie behind a great deal else, which is not worth parsing.
-	if !bytes.Contains(line, []byte(`"status"`)) || json.Unmarshal(line, &record) != nil {
+	if !bytes.Contains(line, []byte(`"status"`)) {
 		return
 	}
-	switch record.Status {
+	switch status := harness.Parse[struct{ Status model.SessionState }](line).Status; status {
 	case model.SessionBusy, model.SessionWaiting:
-		t.Set(record.Status, "")
+		t.Set(status, "")
 	case model.SessionIdle:
 		t.EndTurn(nil)
 	}

@@ -60,8 +60,8 @@ func (s Spec) Start(ctx context.Context) (*Child, error) {
 	cmd := s.command(ctx, path)
 	cmd.Stdout, cmd.Stderr = out, complaint
 	if s.Record != nil {
-		cmd.Stdout = io.MultiWriter(heartbeat{s.Record}, out)
-		cmd.Stderr = io.MultiWriter(heartbeat{s.Record}, complaint, s.Record.Stderr)
+		cmd.Stdout = io.MultiWriter(s.Record, out)
+		cmd.Stderr = io.MultiWriter(s.Record, complaint, s.Record.Stderr)
 	}
 	if err := cmd.Start(); err != nil {
 		stop()
@@ -111,11 +111,4 @@ func (p *Child) NoOutcome() error {
 		return fmt.Errorf("%w: %w", harness.ErrNoOutcome, err)
 	}
 	return harness.ErrNoOutcome
-}
-
-type heartbeat struct{ record *harness.TurnRecord }
-
-func (h heartbeat) Write(p []byte) (int, error) {
-	h.record.Alive()
-	return len(p), nil
 }
