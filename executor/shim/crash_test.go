@@ -106,7 +106,7 @@ func TestReusedProcessIDIsNotSignalled(t *testing.T) {
 	f.must(os.WriteFile(filepath.Join(f.runs.Path(id), recordFile), old.line(), 0o600))
 	f.must(f.runs.Stop(id))
 	f.wait(Lost)
-	process{id: sys.ProcessID{PID: stranger, Start: 1}}.signal(syscall.SIGKILL)
+	send(sys.Process{ID: sys.ProcessID{PID: stranger, Start: 1}}, syscall.SIGKILL)
 	f.wantUntouched(stranger)
 }
 

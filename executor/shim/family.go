@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -36,40 +37,24 @@ func newFamily() family {
 	return family{Tag: tagBit | rand.Uint64N(tagBit), Shim: os.Getpid(), Founded: model.At(time.Now()), isMine: true}
 }
 
-// process is one live process.
-type process struct {
-	id     sys.ProcessID
-	parent int
-	tag    uint64 // 0 for none
-}
-
-// lookUp leaves the tag to its caller.
-func lookUp(pid int) process {
-	found := sys.Lookup(pid)
-	return process{id: found.ID, parent: found.Parent}
-}
-
 // members lists the tagged processes and their untagged descendants.
 // A descendant with another tag belongs to another run, and is spared.
-func (f family) members() ([]process, error) {
-	all, err := f.listProcesses()
-	var found []process
-	untagged := map[int][]process{}
-	for _, p := range all {
-		if p.tag == f.Tag && p.tag != 0 || f.isMine && p.id.PID == f.Shim {
-			found = append(found, p)
-		} else if p.tag == 0 {
-			untagged[p.parent] = append(untagged[p.parent], p)
+func (f family) members() (members []sys.Process, err error) {
+	tags, err := f.listProcesses()
+	untagged := map[int][]sys.Process{}
+	for p, tag := range tags {
+		if tag == f.Tag && tag != 0 || f.isMine && p.ID.PID == f.Shim {
+			members = append(members, p)
+		} else if tag == 0 {
+			untagged[p.Parent] = append(untagged[p.Parent], p)
 		}
 	}
-	var members []process
-	for i := 0; i < len(found); i++ {
-		found = append(found, untagged[found[i].id.PID]...)
-		if found[i].id.PID != os.Getpid() {
-			members = append(members, found[i])
-		}
+	for i := 0; i < len(members); i++ {
+		members = append(members, untagged[members[i].ID.PID]...)
 	}
-	return members, err
+	// Oldest first, so that no parent sees its child die and carries on.
+	slices.SortFunc(members, func(a, b sys.Process) int { return cmp.Or(cmp.Compare(a.ID.Start, b.ID.Start), a.ID.PID-b.ID.PID) })
+	return slices.DeleteFunc(members, func(p sys.Process) bool { return p.ID.PID == os.Getpid() }), err
 }
 
 // end terminates the family, and returns those that outlast SIGKILL.
@@ -85,7 +70,7 @@ func (f family) end(ctx context.Context) (survivors []int, err error) {
 		switch elapsed := time.Since(began); {
 		case len(members) == 0 || elapsed > termGrace+killGrace:
 			for _, p := range members {
-				survivors = append(survivors, p.id.PID)
+				survivors = append(survivors, p.ID.PID)
 			}
 			return survivors, err
 		case elapsed > termGrace:
@@ -103,13 +88,13 @@ func (f family) end(ctx context.Context) (survivors []int, err error) {
 
 // warn sends one SIGTERM to each member, but leaves alone what a warned process
 // has started since, in order to clean up, for as long as that process lives.
-func warn(members []process, warned map[int]bool) {
+func warn(members []sys.Process, warned map[int]bool) {
 	parents := map[int]int{}
 	for _, p := range members {
-		parents[p.id.PID] = p.parent
+		parents[p.ID.PID] = p.Parent
 	}
-	members = slices.DeleteFunc(members, func(p process) bool {
-		for pid := p.id.PID; pid != 0; pid = parents[pid] {
+	members = slices.DeleteFunc(members, func(p sys.Process) bool {
+		for pid := p.ID.PID; pid != 0; pid = parents[pid] {
 			if warned[pid] {
 				return true
 			}
@@ -117,22 +102,22 @@ func warn(members []process, warned map[int]bool) {
 		return false
 	})
 	for _, p := range members {
-		warned[p.id.PID] = true
-		p.signal(syscall.SIGTERM)
-		p.signal(syscall.SIGCONT)
+		warned[p.ID.PID] = true
+		send(p, syscall.SIGTERM)
+		send(p, syscall.SIGCONT)
 	}
 }
 
 func (f family) kill() error {
 	members, err := f.members()
 	for _, p := range members {
-		p.signal(syscall.SIGKILL)
+		send(p, syscall.SIGKILL)
 	}
 	return err
 }
 
-// signal ignores a refusal: the process is then reported as a survivor.
-func (p process) signal(sig syscall.Signal) { _ = signalIf(p.id.PID, p.id.Alive, sig) }
+// send ignores a refusal: the process is then reported as a survivor.
+func send(p sys.Process, sig syscall.Signal) { _ = signalIf(p.ID.PID, p.ID.Alive, sig) }
 
 // signalIf pins the process before asking whether it is the one meant, so that
 // on Linux its id cannot pass to another in between.

@@ -46,9 +46,9 @@ func TestASpareShimThatIsNotNeededEnds(t *testing.T) {
 	var spare sys.ProcessID
 	fixture{T: t}.until("there is a spare", func() bool {
 		all, _ := family{}.listProcesses()
-		for _, p := range all {
-			if p.parent == os.Getpid() && slices.Contains(p.id.Argv(), "standby") {
-				spare = p.id
+		for p := range all {
+			if p.Parent == os.Getpid() && slices.Contains(p.ID.Argv(), "standby") {
+				spare = p.ID
 			}
 		}
 		return spare.Alive()

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -35,29 +37,26 @@ func (f family) tagged(env []string) []string {
 
 // listProcesses also tags the run's session, since macOS may hide an environment.
 // The session's id could have been reused, unless one in it is as old as the run.
-func (f family) listProcesses() (all []process, err error) {
+func (f family) listProcesses() (map[sys.Process]uint64, error) {
 	const startLag = 5 * time.Second
 	infos, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
-	var session []int
+	tags, session := map[sys.Process]uint64{}, map[sys.Process]uint64{}
 	isOurs := f.isMine
 	for _, info := range infos {
-		p := lookUp(int(info.Proc.P_pid))
-		if p.id.PID == 0 {
+		p := sys.Lookup(int(info.Proc.P_pid))
+		if p.ID.PID == 0 {
 			continue
 		}
-		p.tag = readTag(p.id.PID)
-		if id, _ := unix.Getsid(p.id.PID); id == f.Shim {
-			session = append(session, len(all))
-			isOurs = isOurs || model.At(time.Unix(0, p.id.Start)).Sub(f.Founded).Abs() < startLag
+		tags[p] = readTag(p.ID.PID)
+		if id, _ := unix.Getsid(p.ID.PID); id == f.Shim {
+			session[p] = f.Tag
+			isOurs = isOurs || model.At(time.Unix(0, p.ID.Start)).Sub(f.Founded).Abs() < startLag
 		}
-		all = append(all, p)
 	}
 	if isOurs {
-		for _, i := range session {
-			all[i].tag = f.Tag
-		}
+		maps.Copy(tags, session)
 	}
-	return all, err
+	return tags, err
 }
 
 func readTag(pid int) uint64 {

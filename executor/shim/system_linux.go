@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"rouse/internal/sys"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -30,21 +32,20 @@ func (f family) tagged(env []string) []string {
 	return env
 }
 
-func (f family) listProcesses() (all []process, err error) {
+// listProcesses gives each live process its tag, or 0.
+func (f family) listProcesses() (map[sys.Process]uint64, error) {
+	tags := map[sys.Process]uint64{}
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, _ := strconv.Atoi(entry.Name())
-		p := lookUp(pid)
-		if p.id.PID == 0 {
-			continue
+		if p := sys.Lookup(pid); p.ID.PID != 0 {
+			var limit unix.Rlimit
+			if tags[p] = 0; unix.Prlimit(pid, tagLimit, nil, &limit) == nil && limit.Cur/tagBit == 1 {
+				tags[p] = limit.Cur
+			}
 		}
-		var limit unix.Rlimit
-		if unix.Prlimit(pid, tagLimit, nil, &limit) == nil && limit.Cur/tagBit == 1 {
-			p.tag = limit.Cur
-		}
-		all = append(all, p)
 	}
-	return all, err
+	return tags, err
 }
 
 // awaitExit pins a process and, if it is then the one meant, waits for its end.
