@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"rouse/internal/sys/crashpoint"
+	"rouse/model"
 )
 
 // victimVariable makes the test binary play one step and exit.
@@ -33,7 +34,10 @@ func playVictim(step string) {
 		}))
 	case "land":
 		scratch := Tree{Path: tree.Path + "-land"}
-		must(r.Land(ctx, Landing{Branch: "main", From: base, Result: resultBranch, Pieces: pieces, Tree: scratch}, nil))
+		must(r.LockLanding(ctx))
+		layers := []model.Layer{layerOf("one", model.Patch{Base: base, Commit: tree.Branch})}
+		committed := must(r.CommitLanding(ctx, LandRequest{Branch: "main", Layers: layers, Tree: scratch}))
+		must(0, r.FastForward(ctx, committed.Landing, nil))
 	case "remove":
 		must(0, r.Remove(ctx, tree, "refs/rouse/g/removed"))
 	}
@@ -70,6 +74,7 @@ func TestEveryStepSurvivesACrashAndDoesNothingTwice(t *testing.T) {
 	f.sh(f.tree("one").Path, "echo A >a")
 	f.survive("save", "save-committed", "tree-ref-moved")
 	f.equal(f.survive("merge", "result-moved"), "one")
+	f.hook("pre-commit", ":")
 	f.survive("land", "tree-written", "land-committed", "land-moved")
 	f.survive("remove", "tree-emptied")
 	f.equal(f.user("git log --topo-order --format=%%s %s | xargs", resultBranch), "Merge one Save base")

@@ -30,15 +30,22 @@ exit 1`
 
 // merging sets git up to merge by the checkout's attributes and the person's
 // drivers, without ever picking a side. The drivers' scripts write to scratch.
-func (r *Repo) merging(ctx context.Context, scratch string) (git.Runner, error) {
+// A literal merge has no driver, not even git's union.
+func (r *Repo) merging(ctx context.Context, scratch string, literal bool) (git.Runner, error) {
 	g := r.git().Env("ROUSE_MERGE_DIR="+scratch).
 		Config("merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false")
 	if isDir(r.Root) {
 		g = g.Options("--work-tree=" + r.Root) // a bare repository would read no attributes
 	}
 	drivers, err := g.Matches(ctx, "config", "-z", "--get-regexp", `^merge\..*\.driver$`)
+	if literal {
+		drivers = append(drivers, "merge.union.driver")
+	}
 	for _, driver := range drivers {
 		key, command, _ := strings.Cut(driver, "\n")
+		if literal {
+			command = "true" // which is overruled
+		}
 		g = g.Config(key + "=" + beforeDriver + command + afterDriver)
 	}
 	return g, err

@@ -3,14 +3,8 @@ package executor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"rouse/executor/git"
-	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 
@@ -48,7 +42,12 @@ func (r *Repo) Land(ctx context.Context, l Landing, check Check) (Landed, error)
 	if l.Env == nil {
 		l.Env = os.Environ()
 	}
-	l.Tree.Branch, l.Message = "", cmp.Or(l.Message, "Land the work of rouse")
+	unlock, err := r.LockLanding(ctx)
+	if err != nil {
+		return Landed{}, err
+	}
+	defer unlock()
+	l.Message = cmp.Or(l.Message, "Land the work of rouse")
 	receipt := landedRefs + model.NewID("", l.Branch, l.Result)
 	found, err := readCommits(ctx, r.git(), heads+l.Branch, l.Result, receipt)
 	if err != nil {
@@ -74,7 +73,10 @@ func (r *Repo) Land(ctx context.Context, l Landing, check Check) (Landed, error)
 	if _, err := r.clearWay(ctx, l.Branch, target.id, steps[len(steps)-1].tree); err != nil {
 		return Landed{}, err
 	}
-	top, err := r.commitSteps(ctx, l, target, steps)
+	for i := range steps {
+		steps[i].message = tidyMessage(steps[i].message)
+	}
+	top, err := r.commitSteps(ctx, LandRequest{Tree: l.Tree, Setup: l.Setup, Env: l.Env}, r.Root, target, steps)
 	if err != nil {
 		return Landed{}, err
 	}
@@ -88,11 +90,9 @@ func (r *Repo) Land(ctx context.Context, l Landing, check Check) (Landed, error)
 	if err := r.updateRefs(ctx, r.git(), put(receipt, top.id)); err != nil {
 		return Landed{}, err
 	}
-	crashpoint.At("land-committed")
-	if err := r.fastForward(context.WithoutCancel(ctx), l, target.id, top.id); err != nil {
+	if err := r.FastForward(ctx, model.Landing{Branch: l.Branch, From: target.id, To: top.id}, l.Env); err != nil {
 		return Landed{}, err
 	}
-	crashpoint.At("land-moved")
 	return landed, nil
 }
 
@@ -128,110 +128,4 @@ func recheck(ctx context.Context, check Check, branch, commit string) error {
 	}
 	return model.Errorf(model.Refused, "the check fails once the result is on %s, so nothing was landed; commit %.12s shows it:\n%s",
 		branch, commit, model.Tail(model.Printable(outcome.Output), model.MaxEvidenceBytes))
-}
-
-// commitSteps commits the steps on top of target, in the scratch tree.
-func (r *Repo) commitSteps(ctx context.Context, l Landing, target commit, steps []step) (commit, error) {
-	if _, err := r.Fresh(ctx, l.Tree, []string{target.id}); err != nil {
-		return commit{}, err
-	}
-	if l.Setup != nil {
-		if err := l.Setup(ctx); err != nil {
-			return commit{}, err
-		}
-	}
-	// A relative core.hooksPath often names an ignored folder, which only the checkout has.
-	hooks, err := git.AsUser(r.Root, l.Env).Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
-	if err != nil {
-		return commit{}, err
-	}
-	w, err := r.open(ctx, l.Tree)
-	if err != nil {
-		return commit{}, err
-	}
-	defer w.close()
-	if err := w.beginChange(); err != nil { // and so it stays: nothing here is worth a rescue
-		return commit{}, err
-	}
-	user := git.AsUser(w.Path, l.Env).Config("core.hooksPath=" + hooks).Holding(w.lock)
-	previous := target.tree
-	for _, step := range steps {
-		if err := w.commitStep(ctx, user, previous, step); err != nil {
-			return commit{}, err
-		}
-		previous = step.tree
-	}
-	top, err := requireCommits(ctx, w.refs(), "HEAD")
-	if err != nil {
-		return commit{}, err
-	}
-	return top[0], nil
-}
-
-func (w *worktree) commitStep(ctx context.Context, user git.Runner, previous string, s step) error {
-	// The two-tree form carries along what a hook has edited. If the step changes
-	// the same file, the hook gets to see that file again.
-	g := w.smudging(w.runsGit())
-	if g.Run(ctx, "read-tree", "-m", "-u", previous, s.tree) != nil {
-		if err := g.Run(ctx, "read-tree", "--reset", "-u", s.tree); err != nil {
-			return err
-		}
-	}
-	err := user.Input("\n", model.Printable(s.message)).Run(ctx, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
-	if _, failed := errors.AsType[*git.Error](err); failed {
-		subject, _, _ := strings.Cut(s.message, "\n")
-		return model.Errorf(model.Refused, "could not commit %q, so nothing was landed: %v", subject, err)
-	}
-	return err
-}
-
-// clearWay returns the checkout that is on branch, if any, and refuses if
-// moving it from one commit to another would touch something uncommitted.
-func (r *Repo) clearWay(ctx context.Context, branch, from, to string) (dir string, err error) {
-	err = r.refuseCheckedOut(ctx, branch, "")
-	holder, held := errors.AsType[*CheckedOutError](err)
-	if !held {
-		return "", err
-	}
-	g := git.Plumbing(holder.Dir)
-	if !exists(filepath.Join(holder.Dir, ".git")) {
-		return "", model.Errorf(model.Refused, "%s is checked out in %s, which is missing; restore it, or run `git worktree prune`", branch, holder.Dir)
-	}
-	if on, _ := g.Line(ctx, "symbolic-ref", "--quiet", "HEAD"); on != heads+branch {
-		return "", model.Errorf(model.Refused, "%s is being rebased or bisected in %s; finish that, then land again", branch, holder.Dir)
-	}
-	edits, err := status(ctx, g)
-	if err != nil {
-		return "", err
-	}
-	// git guards staged and ignored files itself, but would undo a deletion.
-	unstaged := set{}
-	for _, edit := range edits {
-		unstaged[edit.path] = edit.unstaged()
-	}
-	files, err := r.Files(ctx, from, to)
-	if files = slices.DeleteFunc(files, func(file string) bool { return !unstaged[file] }); len(files) > 0 {
-		return "", model.Errorf(model.Refused, "landing would overwrite uncommitted changes to %s in %s; commit or move them, then land again",
-			model.List(files), holder.Dir)
-	}
-	return holder.Dir, err
-}
-
-func (r *Repo) fastForward(ctx context.Context, l Landing, from, to string) error {
-	dir, err := r.clearWay(ctx, l.Branch, from, to)
-	if err != nil {
-		return err
-	}
-	if dir == "" {
-		return r.advance(ctx, l.Branch, from, to)
-	}
-	if tip, err := r.Tip(ctx, l.Branch); err != nil || tip != from {
-		return cmp.Or(err, errMoved)
-	}
-	err = git.AsUser(dir, l.Env).Config("branch."+l.Branch+".mergeOptions=").Env("GIT_REFLOG_ACTION=rouse land").
-		Run(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to)
-	if err != nil {
-		return model.Errorf(model.Refused, "could not fast-forward %s in %s: %v", l.Branch, dir, err)
-	}
-	return nil
 }

@@ -25,8 +25,6 @@ func (f *fixture) land(l Landing, check Check) Landed {
 	return landed
 }
 
-func (f *fixture) subjects() string { return f.user("git log --reverse --format=%%s main | xargs") }
-
 func TestLandMakesOneCommitAnItemAsTheUser(t *testing.T) {
 	f := newFixture(t)
 	l, tests := f.twoItems(), checker{f: f}

@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// A step is one commit of a landing.
-type step struct{ tree, message string }
-
 // planSteps splits the way from onto to the tree final into one step for each
 // piece. A piece that does not merge by itself joins the step that brings it.
 func (m merger) planSteps(ctx context.Context, l Landing, onto commit, final string) (steps []step, err error) {

@@ -27,6 +27,7 @@ type Repo struct {
 
 	registry sync.Mutex // held while a worktree is added or removed
 	stacks   stackMemo
+	landing  chan struct{} // full during a landing
 }
 
 // Locate finds the repository from any subfolder or linked worktree.
@@ -53,7 +54,7 @@ func Locate(dir string) (*Repo, error) {
 	case len(lines) != 3 || lines[0] != "false":
 		return nil, model.Errorf(model.InvalidInput, "%s; upgrade it", needGit)
 	}
-	return &Repo{CommonDir: "/" + lines[1], Root: "/" + lines[2]}, nil
+	return &Repo{CommonDir: "/" + lines[1], Root: "/" + lines[2], landing: make(chan struct{}, 1)}, nil
 }
 
 // Unbind returns env without what ties a child to the caller's git repository.

@@ -23,7 +23,9 @@ type workbench struct {
 	// dir is scratch space, and the object store of the stand-ins.
 	dir               string
 	commits, standIns commitWriter
-	merging           *git.Runner // set up at the first merge
+	// literal makes every merge an ordinary one, whatever the file's driver.
+	literal bool
+	merging *git.Runner // set up at the first merge
 }
 
 func (r *Repo) openWorkbench(ctx context.Context) (*workbench, error) {
@@ -66,7 +68,7 @@ func (b *workbench) apply(ctx context.Context, onto, from, to string) (treeMerge
 		return treeMerge{tree: to, clean: true}, nil
 	}
 	if b.merging == nil {
-		g, err := b.repo.merging(ctx, b.dir)
+		g, err := b.repo.merging(ctx, b.dir, b.literal)
 		if err != nil {
 			return treeMerge{}, err
 		}
