@@ -30,6 +30,10 @@ func (r *Repo) Holds(ctx context.Context, was *CheckedOutError) bool {
 
 // refuseCheckedOut returns a *CheckedOutError if a worktree is on branch,
 // other than the one whose git directory is except.
+//
+// It reads git's files, since neither `for-each-ref --format=%(worktreepath)`
+// nor `worktree list` sees a branch that is being rebased or bisected. They
+// would also add a process to every save and every move of a branch.
 func (r *Repo) refuseCheckedOut(ctx context.Context, branch, except string) error {
 	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
 	if err != nil && !errors.Is(err, os.ErrNotExist) {

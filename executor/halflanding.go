@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"rouse/executor/git"
 	"rouse/model"
@@ -53,10 +52,7 @@ func (r *Repo) undoHalfLanding(ctx context.Context) error {
 	}
 	defer note.Close()
 	// The wait is bounded because a daemon started by a hook inherits the lock too.
-	err = poll(ctx, 2*time.Minute, func() bool {
-		return !errors.Is(syscall.Flock(int(note.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
-	})
-	if err != nil {
+	if _, err := flock(ctx, note, syscall.LOCK_EX); err != nil {
 		return err
 	}
 	text, err := os.ReadFile(note.Name())

@@ -67,7 +67,7 @@ func commitTrees(ctx context.Context, user git.Runner, top commit, steps []step)
 
 func (r *Repo) commitWithHooks(ctx context.Context, l LandRequest, settings []string, tip commit, steps []step) (commit, error) {
 	l.Tree.Branch = ""
-	if _, err := r.Fresh(ctx, l.Tree, []string{tip.id}); err != nil {
+	if _, err := r.Place(ctx, l.Tree, Placement{Commit: tip.id}); err != nil {
 		return commit{}, err
 	}
 	if l.Setup != nil {

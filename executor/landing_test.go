@@ -288,3 +288,13 @@ func BenchmarkLand(b *testing.B) {
 		})
 	}
 }
+
+func TestALandingRunsHooksFromSettings(t *testing.T) {
+	f := newFixture(t)
+	f.user("git config hook.no.event pre-commit; git config hook.no.command 'echo no thanks; false'")
+	if f.user("git hook run pre-commit 2>&1 | head -n 1") != "no thanks" {
+		t.Skip("this git has no hooks in its settings")
+	}
+	_, err := f.tryLanding(f.twoLayers())
+	f.refused(err, model.Refused, "no thanks")
+}

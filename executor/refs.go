@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
+	"syscall"
 
 	"rouse/executor/git"
 	"rouse/model"
@@ -105,43 +106,27 @@ func (r *Repo) updateRefs(ctx context.Context, g git.Runner, updates ...refUpdat
 	// Without "commit", git would apply a list that a crash had cut short.
 	commands := []string{"start"}
 	for _, update := range updates {
-		if isOurs(update.ref) {
-			if err := clearLock(ctx, filepath.Join(r.CommonDir, update.ref)); err != nil {
-				return err
-			}
-		}
 		commands = append(commands, update.command)
 	}
-	return g.Input("\x00", append(commands, "commit")...).Run(ctx, "update-ref", "-m", "rouse", "--no-deref", "-z", "--stdin")
+	g = g.Input("\x00", append(commands, "commit")...).Config(refLockTimeout)
+	update := func(held *os.File) error {
+		return g.Holding(held).Run(ctx, "update-ref", "-m", "rouse", "--no-deref", "-z", "--stdin")
+	}
+	locks := r.refLocks(updates)
+	err := r.withRefs(ctx, syscall.LOCK_SH, update)
+	if _, failed := errors.AsType[*git.Error](err); !failed || !slices.ContainsFunc(locks, refLock.remains) {
+		return err
+	}
+	return r.withRefs(ctx, syscall.LOCK_EX, func(held *os.File) error {
+		for _, lock := range locks {
+			if held != nil && lock.remains() {
+				os.Remove(lock.path) // if it stays, git says so
+			}
+		}
+		return update(held)
+	})
 }
 
 func isOurs(ref string) bool {
 	return filepath.Clean(ref) == ref && (strings.HasPrefix(ref, ownRefs) || strings.HasPrefix(ref, heads+"rouse/"))
-}
-
-// clearLock waits for git to release its lock on a file of ours, and removes
-// a lock that has been there for too long to have a living owner.
-func clearLock(ctx context.Context, file string) error {
-	const staleAfter = 3 * time.Second
-	lock := file + ".lock"
-	err := poll(ctx, staleAfter, func() bool {
-		info, err := os.Lstat(lock)
-		return err != nil || time.Since(info.ModTime()) > staleAfter
-	})
-	if err != nil || !exists(lock) {
-		return err
-	}
-	return os.RemoveAll(lock)
-}
-
-// poll returns once done says so or patience has run out.
-func poll(ctx context.Context, patience time.Duration, done func() bool) error {
-	for deadline := time.Now().Add(patience); !done() && time.Now().Before(deadline); {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-	return nil
 }

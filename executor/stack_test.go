@@ -263,7 +263,7 @@ func manyLayers(b *testing.B, n int) (*fixture, []model.Layer) {
 	}
 	f.ok(f.git().Input("\n", stream.String()).Run(f.ctx, "fast-import", "--quiet"))
 	var layers []model.Layer
-	for _, commit := range strings.Fields(f.user("git for-each-ref --format='%%(objectname)' refs/changes")) {
+	for commit := range strings.FieldsSeq(f.user("git for-each-ref --format='%%(objectname)' refs/changes")) {
 		layers = append(layers, layerOf("Edit", model.Patch{Base: f.base, Commit: commit}))
 	}
 	return f, layers

@@ -76,7 +76,7 @@ func (g Runner) Input(end string, records ...string) Runner {
 // Holding lets git inherit a locked file, so that the lock lasts as long as
 // git does even if this process is killed.
 func (g Runner) Holding(lock *os.File) Runner {
-	g.held = []*os.File{lock}
+	g.held = slices.Concat(g.held, []*os.File{lock})
 	return g
 }
 
