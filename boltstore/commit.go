@@ -103,9 +103,8 @@ func (t *transaction) finish() error {
 // undo brings memory back to what is on disk.
 func (t *transaction) undo() {
 	s := t.store
-	s.epoch++
 	for id, overview := range t.before {
-		delete(s.folds, id)
+		s.spoil(id)
 		if delete(s.overviews, id); overview != nil {
 			s.overviews[id] = *overview
 		}
@@ -137,8 +136,7 @@ func (t *transaction) step(g *model.Graph, change func(*model.Graph) error) erro
 	rows, panicked, err := stepSafely(g, s.options.Now(), change)
 	if panicked || err != nil && !rows.Empty() {
 		// It got part of the way, so the fold is to be read again.
-		delete(s.folds, id)
-		s.epoch++
+		s.spoil(id)
 		return err
 	}
 	s.folds[id] = g

@@ -7,8 +7,8 @@
 //	graphs/GRAPH/header    model.Header
 //	graphs/GRAPH/TABLE/SEQ one row; SEQ is big-endian, from 1, with no gap
 //
-// The tables are schedule, claims, provisions, bindings, records, wakes,
-// attempts and events. Keys in sequence keep a commit to the last page of each.
+// The tables are schedule, claims, provisions, records, changes, checks,
+// repairs, wakes, attempts and events. Keys in sequence keep a commit to the last page of each.
 // A value is JSON after a CRC-32C of its key and itself.
 package boltstore
 
@@ -24,7 +24,7 @@ import (
 	"rouse/model"
 )
 
-const format = "1"
+const format = "2"
 
 var (
 	metaBucket      = []byte("meta")
@@ -45,7 +45,9 @@ var (
 	schedule   = table[model.Update]{"schedule", func(r *model.Update) int { return r.Revision }}
 	claims     = table[model.Claim]{"claims", func(r *model.Claim) int { return r.Seq }}
 	provisions = table[model.Provision]{"provisions", func(r *model.Provision) int { return r.Seq }}
-	bindings   = table[model.Binding]{"bindings", func(r *model.Binding) int { return r.Seq }}
+	changes    = table[model.Change]{"changes", func(r *model.Change) int { return r.Seq }}
+	checks     = table[model.Check]{"checks", func(r *model.Check) int { return r.Seq }}
+	repairs    = table[model.Repair]{"repairs", func(r *model.Repair) int { return r.Seq }}
 	records    = table[model.Record]{"records", func(r *model.Record) int { return r.Seq }}
 	wakes      = table[model.Wake]{"wakes", func(r *model.Wake) int { return r.Seq }}
 	attempts   = table[model.Attempt]{"attempts", func(r *model.Attempt) int { return r.Seq }}
@@ -58,7 +60,8 @@ func writeRows(graph *bolt.Bucket, rows model.Rows) (err error) {
 	}
 	return errors.Join(err,
 		schedule.write(graph, rows.Updates), claims.write(graph, rows.Claims),
-		provisions.write(graph, rows.Provisions), bindings.write(graph, rows.Bindings),
+		provisions.write(graph, rows.Provisions), changes.write(graph, rows.Changes),
+		checks.write(graph, rows.Checks), repairs.write(graph, rows.Repairs),
 		records.write(graph, rows.Records), wakes.write(graph, rows.Wakes),
 		attempts.write(graph, rows.Attempts), events.write(graph, rows.Events),
 	)
@@ -73,7 +76,8 @@ func readRows(graph *bolt.Bucket) (rows model.Rows, err error) {
 	const all = -1
 	return rows, errors.Join(err,
 		schedule.read(graph, 0, all, &rows.Updates), claims.read(graph, 0, all, &rows.Claims),
-		provisions.read(graph, 0, all, &rows.Provisions), bindings.read(graph, 0, all, &rows.Bindings),
+		provisions.read(graph, 0, all, &rows.Provisions), changes.read(graph, 0, all, &rows.Changes),
+		checks.read(graph, 0, all, &rows.Checks), repairs.read(graph, 0, all, &rows.Repairs),
 		records.read(graph, 0, all, &rows.Records), wakes.read(graph, 0, all, &rows.Wakes),
 		attempts.read(graph, 0, all, &rows.Attempts),
 	)

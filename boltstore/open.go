@@ -78,7 +78,7 @@ func create(path string) error {
 }
 
 func open(path string, options *bolt.Options) (*Store, error) {
-	s := &Store{path: path, folds: map[string]*model.Graph{}, epoch: time.Now().UnixNano()}
+	s := &Store{path: path, folds: map[string]*model.Graph{}, spoilt: map[string]*model.Graph{}, epoch: time.Now().UnixNano()}
 	options.OpenFile = func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
 		// bbolt would take an emptied file for a new store.
 		if info, err := os.Stat(name); err == nil && info.Size() == 0 {

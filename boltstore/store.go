@@ -29,11 +29,12 @@ type Store struct {
 
 	// mu is held from a transaction's first change until it is on disk, so
 	// that no reader sees what a crash could take back.
-	mu        sync.RWMutex
-	folds     map[string]*model.Graph
-	overviews map[string]model.Overview
-	sessions  map[string]model.Session
-	epoch     int64
+	mu sync.RWMutex
+	// spoilt are folds that a failed step has left ahead of the rows.
+	folds, spoilt map[string]*model.Graph
+	overviews     map[string]model.Overview
+	sessions      map[string]model.Session
+	epoch         int64
 }
 
 // Close finishes the writes under way and lets go of the file.
@@ -62,13 +63,7 @@ func (s *Store) Create(header model.Header, change func(*model.Graph) error) err
 			}
 		}
 		header.CreatedAt = s.options.Now()
-		if err := t.step(model.NewGraph(header), change); err != nil || header.Predecessor == "" {
-			return err
-		}
-		return t.update(header.Predecessor, func(g *model.Graph) error {
-			g.Succeed(header.ID)
-			return nil
-		})
+		return t.step(model.NewGraph(header), change)
 	})
 }
 
@@ -120,10 +115,24 @@ func (s *Store) fold(tx *bolt.Tx, graphID string) (*model.Graph, error) {
 		return nil, err
 	}
 	g, err := restore(tx, overview)
-	if err == nil {
-		s.folds[graphID] = g
+	if err != nil {
+		return nil, err
 	}
-	return g, err
+	if earlier := s.spoilt[graphID]; earlier != nil {
+		g.KeepSeen(earlier)
+		delete(s.spoilt, graphID)
+	}
+	s.folds[graphID] = g
+	return g, nil
+}
+
+// spoil has a graph read again at its next use. The caller holds mu.
+func (s *Store) spoil(graphID string) {
+	if g := s.folds[graphID]; g != nil {
+		s.spoilt[graphID] = g
+		delete(s.folds, graphID)
+	}
+	s.epoch++
 }
 
 func (s *Store) checkPages(tx *bolt.Tx, graphID string) error {

@@ -13,13 +13,10 @@ import (
 	"rouse/model"
 )
 
-// HandoutFolder is the folder of a tree that holds what a run is given to read.
-const HandoutFolder = ".rouse-repair"
-
 // Handout is a copy of the file Source, or else of Path as it is in Commit.
 type Handout struct{ Name, Source, Commit, Path string }
 
-// Hand puts files in a tree's [HandoutFolder], until its next save or
+// Hand puts files in a tree's [model.HandoutFolder], until its next save or
 // placement. One that does not exist is left out.
 func (r *Repo) Hand(ctx context.Context, t Tree, handouts []Handout) error {
 	w, err := r.open(ctx, t)
@@ -27,12 +24,12 @@ func (r *Repo) Hand(ctx context.Context, t Tree, handouts []Handout) error {
 		return err
 	}
 	defer w.close()
-	w.notes.Handouts = []string{path.Join(HandoutFolder, ".gitignore")}
+	w.notes.Handouts = []string{path.Join(model.HandoutFolder, ".gitignore")}
 	for _, handout := range handouts {
 		if !filepath.IsLocal(handout.Name) {
-			return model.Errorf(model.InvalidInput, "%q cannot name a file in %s", handout.Name, HandoutFolder)
+			return model.Errorf(model.InvalidInput, "%q cannot name a file in %s", handout.Name, model.HandoutFolder)
 		}
-		w.notes.Handouts = append(w.notes.Handouts, path.Join(HandoutFolder, handout.Name))
+		w.notes.Handouts = append(w.notes.Handouts, path.Join(model.HandoutFolder, handout.Name))
 	}
 	if err := w.writeNotes(); err != nil {
 		return err
@@ -68,7 +65,7 @@ func (w *worktree) hand(ctx context.Context, handout Handout) error {
 }
 
 func (w *worktree) writeHandout(name string, content io.Reader) error {
-	name = filepath.Join(w.Path, HandoutFolder, name)
+	name = filepath.Join(w.Path, model.HandoutFolder, name)
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
@@ -83,5 +80,5 @@ func (w *worktree) removeHandouts() error {
 	if !isDir(w.Path) {
 		return nil
 	}
-	return RemoveAll(filepath.Join(w.Path, HandoutFolder))
+	return RemoveAll(filepath.Join(w.Path, model.HandoutFolder))
 }

@@ -70,6 +70,14 @@ func (r *Repo) git() git.Runner {
 	return git.Plumbing(dir).Options("--git-dir=" + r.CommonDir)
 }
 
+// Checkout returns dir, or the root if the repository has moved away from there.
+func (r *Repo) Checkout(dir string) string {
+	if exists(dir) {
+		return dir
+	}
+	return r.Root
+}
+
 // CheckPresent fails if the repository has been moved or deleted since it was located.
 func (r *Repo) CheckPresent() error {
 	if exists(filepath.Join(r.CommonDir, "HEAD")) {

@@ -202,7 +202,7 @@ func (s *saving) withoutLeaks(ctx context.Context, commits ...commit) (safe []co
 			return nil, err
 		}
 		if leaked {
-			s.flag("the run committed a file from .worktreeinclude or "+HandoutFolder+", so its history (%.12s) was left out", c.id)
+			s.flag("the run committed a file from .worktreeinclude or "+model.HandoutFolder+", so its history (%.12s) was left out", c.id)
 		} else if !c.missing() {
 			safe = append(safe, c)
 		}

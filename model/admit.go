@@ -1,15 +1,74 @@
 package model
 
 import (
+	"cmp"
+	"container/heap"
+	"math"
 	"slices"
 	"strconv"
 )
 
-// readyQueue holds the items that are ready for one provider, oldest first.
-// An item that stops being ready is skipped when it comes to the front.
+// readyQueue holds the items that are ready for one provider, as a heap. An
+// item that stops being ready is skipped when it comes to the front.
 type readyQueue struct {
-	items   []*item
+	turns   []turn
 	waiting int
+}
+
+// turn is an item's place among those that are ready.
+type turn struct {
+	*item
+	urgency int
+}
+
+// before puts repairs first, since the queue waits for them, then the longest chain.
+func (t turn) before(other turn) bool {
+	return cmp.Or(cmp.Compare(other.urgency, t.urgency), cmp.Compare(t.index, other.index)) < 0
+}
+
+func (q *readyQueue) Len() int           { return len(q.turns) }
+func (q *readyQueue) Less(i, j int) bool { return q.turns[i].before(q.turns[j]) }
+func (q *readyQueue) Swap(i, j int)      { q.turns[i], q.turns[j] = q.turns[j], q.turns[i] }
+func (q *readyQueue) Push(t any)         { q.turns = append(q.turns, t.(turn)) }
+func (q *readyQueue) Pop() any           { q.turns = q.turns[:len(q.turns)-1]; return nil }
+
+func (it *item) turn() turn {
+	if len(it.repairs) > 0 {
+		return turn{it, math.MaxInt}
+	}
+	return turn{it, it.chain}
+}
+
+// measureChains counts the lines that wait for some new items, and lengthens
+// those of what they need, as far as that has yet to start.
+func (g *Graph) measureChains(added []*item) {
+	var measure func(*item) int
+	measure = func(it *item) int {
+		if it.chain == 0 {
+			it.chain = 1
+			for _, e := range it.dependents {
+				it.chain = max(it.chain, measure(e.to)+1)
+			}
+		}
+		return it.chain
+	}
+	var lengthen func(*item)
+	lengthen = func(it *item) {
+		for _, e := range it.needs {
+			if need := e.from; need.chain <= it.chain && need.phase <= ready {
+				if need.chain = it.chain + 1; need.phase == ready {
+					heap.Push(need.queue, need.turn())
+				}
+				lengthen(need)
+			}
+		}
+	}
+	for _, it := range added {
+		measure(it)
+	}
+	for _, it := range added {
+		lengthen(it)
+	}
 }
 
 func (g *Graph) provider(agent string) string { return g.header.Settings.Agents[agent].Provider() }
@@ -20,23 +79,23 @@ func (g *Graph) enqueue(it *item) {
 		g.ready[provider] = &readyQueue{}
 	}
 	it.queue = g.ready[provider]
-	it.queue.items = append(it.queue.items, it)
+	heap.Push(it.queue, it.turn())
 	it.queue.waiting++
 }
 
-func (q *readyQueue) front() *item {
-	for q.items[0].phase != ready || q.items[0].queue != q {
-		q.items = q.items[1:]
+func (q *readyQueue) front() turn {
+	for q.turns[0].phase != ready || q.turns[0].queue != q {
+		heap.Pop(q)
 	}
-	return q.items[0]
+	return q.turns[0]
 }
 
 // HasReady reports whether any item waits only for its turn.
 func (g *Graph) HasReady() bool { return g.readyCount() > 0 }
 
 func (g *Graph) readyCount() (n int) {
-	for _, queue := range g.ready {
-		n += queue.waiting
+	for _, line := range g.ready {
+		n += line.waiting
 	}
 	return n
 }
@@ -44,17 +103,17 @@ func (g *Graph) readyCount() (n int) {
 // Admit claims every item that may start now.
 func (g *Graph) Admit() {
 	g.enforceBudget()
-	for g.status() == GraphActive && len(g.live) < g.header.Settings.Jobs {
-		var next *item
-		for provider, queue := range g.ready {
-			if queue.waiting > 0 && g.mayLaunch(provider) && (next == nil || queue.front().index < next.index) {
-				next = queue.front()
+	for g.status() == GraphActive && len(g.running) < g.header.Settings.Jobs {
+		var next turn
+		for provider, line := range g.ready {
+			if line.waiting > 0 && g.mayLaunch(provider) && (next.item == nil || line.front().before(next)) {
+				next = line.front()
 			}
 		}
-		if next == nil {
+		if next.item == nil {
 			break
 		}
-		g.claim(next)
+		g.claim(next.item)
 	}
 }
 
@@ -65,71 +124,93 @@ func (g *Graph) claim(it *item) {
 	id := NewID("graph_claim_", g.header.ID, it.ID, strconv.Itoa(attempt), it.Prompt, it.Run)
 	claim := &Claim{
 		Seq: len(g.runs) + 1, ID: id, WorkID: it.ID, OperatorID: it.operator.id,
-		RunID: NewID("graph_run_", g.header.Dir, id), Revision: g.Revision(), Attempt: attempt,
-		Purpose: it.nextPurpose(), Carries: it.carries(), Admission: Claimed, ClaimedAt: g.now,
+		RunID: NewID("graph_run_", g.header.Dir, id), Revision: g.Revision(), Sees: len(g.changes), Attempt: attempt,
+		Purpose: it.nextPurpose(), Admission: Claimed, ClaimedAt: g.now,
 	}
-	if !it.operator.first.Scratch {
+	var prior *run
+	if len(it.repairs) == 0 {
+		claim.Carries, prior = g.inherit(it)
+	} else if claim.Repair = it.repairs[0].Seq; it.repairs[0].last != nil && it.repairs[0].last.record.Commit != "" {
+		prior = it.repairs[0].last
+	}
+	if prior != nil {
+		claim.Continues = prior.Seq
+	}
+	if !it.treeless() {
 		claim.Tree = g.lease(it)
 	}
-	if it.last != nil && it.last.record.Review == Clashing {
-		claim.Onto = g.header.Result.Commit
-	}
 	g.saveRun(g.addRun(claim))
-	text := ""
+	var why Reason
 	if claim.Purpose != FirstRun {
-		text = string(claim.Purpose) + ", attempt " + strconv.Itoa(attempt)
+		why = because(NthAttempt).saying(string(claim.Purpose)).numbered(attempt)
 	}
-	g.emit(EventStarted, it.ID, text)
+	g.emit(EventStarted, it.ID, why)
 	g.refreshOperator(it.operator, it)
 }
 
 func (it *item) nextPurpose() Purpose {
-	switch {
-	case it.last == nil:
+	switch last := it.attempt(); {
+	case last == nil && len(it.repairs) == 0:
 		return FirstRun
-	case it.isAgent() && it.last.record.rejected():
-		return Repair
-	case it.isAgent() && it.last.record.Outcome != RunFailed:
-		return Resume
+	case last == nil || it.isAgent() && last.record.Review == Faulty:
+		return RepairRun
+	case it.isAgent() && last.record.Outcome != RunFailed:
+		return ResumeRun
 	}
-	return Retry
+	return RetryRun
 }
 
-// carries names the results that the next run starts from. All have succeeded,
-// so they are final: what an earlier run left unfinished counts as this item's own.
-func (it *item) carries() []string {
-	ids := it.needIDs(func(e *edge) bool { return e.kind == needsCode && e.from.status == Succeeded })
-	switch saved := it.operator.saved; {
-	case saved == nil || !it.isAgent():
-		// A command is not taken to be safe to repeat on top of itself.
-		return ids
-	case saved.item == it:
-		return saved.Carries
-	case saved.item.status == Succeeded && saved.item.last == saved:
-		return append(without(ids, saved.WorkID), saved.WorkID)
-	default:
-		return slices.Compact(slices.Sorted(slices.Values(append(ids, saved.Carries...))))
+// inherit names the results that an item's next run starts from, and the run
+// whose unfinished work it takes up. A command takes up none: it is not taken
+// to be safe to repeat on top of itself.
+func (g *Graph) inherit(it *item) (carries []string, prior *run) {
+	if it.isAgent() && it.own != nil && it.own.takenBy == nil {
+		return it.task.Carries, it.own
 	}
+	carries = it.needIDs(func(e *edge) bool { return e.kind == needsCode && e.from.offer == met })
+	for _, other := range it.operator.items {
+		if other != it && other.offer == met && !slices.Contains(g.ancestors([]string{other.ID}), it) {
+			carries = append(carries, other.ID)
+		}
+	}
+	saved := it.operator.saved
+	if saved != nil && saved.item != it && saved.item.offer != met && !saved.item.has(ChangeDropped) && cmp.Or(saved.takenBy, it) == it {
+		prior, carries = saved, append(carries, without(slices.Clone(saved.item.task.Carries), it.ID)...)
+	}
+	if len(it.operator.items) > 1 {
+		carries = slices.Compact(slices.Sorted(slices.Values(carries)))
+	}
+	return carries, prior
 }
 
 func (g *Graph) addRun(claim *Claim) *run {
 	r := &run{Claim: claim, item: g.itemByID[claim.WorkID], operator: g.operatorByID[claim.OperatorID]}
-	g.runs, g.live, r.item.runs = append(g.runs, r), append(g.live, r), append(r.item.runs, r)
+	g.runs, g.running, r.item.runs = append(g.runs, r), append(g.running, r), append(r.item.runs, r)
 	g.runByID[claim.ID], r.item.live, r.operator.live = r, r, r
 	g.pool.assign(claim.Tree, r.operator)
+	if claim.Repair != 0 {
+		r.repair = g.repairs[claim.Repair-1]
+	}
+	if claim.Continues != 0 && g.runs[claim.Continues-1].item != r.item {
+		g.runs[claim.Continues-1].takenBy = r.item
+	}
+	if claim.Revision >= r.item.leftAt {
+		r.item.leftAt = 0
+	}
+	r.operator.where = cmp.Or(claim.Where, r.operator.where)
 	return r
 }
 
 func (g *Graph) saveRun(r *run) {
 	save(&g.unsaved.Claims, r.Claim)
-	g.changes.note(claimRow, r.Seq-1)
+	g.touched.note(claimRow, r.Seq-1)
 	g.noteItems(r.operator)
 }
 
 // noteItems notes a change to what an operator's items share, such as its tree.
 func (g *Graph) noteItems(op *operator) {
 	for _, it := range op.items {
-		g.changes.note(workRow, it.index)
+		g.touched.note(workRow, it.index)
 	}
 }
 
@@ -145,20 +226,20 @@ func (g *Graph) refreshOperator(op *operator, it *item) {
 
 // cancelUnwanted cancels the live claims that the schedule has overtaken.
 func (g *Graph) cancelUnwanted() {
-	for _, r := range g.live {
+	for _, r := range g.running {
 		switch it := r.item; {
 		case it.replacedBy != nil || r.Revision < it.revision:
-			g.cancel(r, RunStopped, "replaced")
-		case it.stopReason != "":
-			g.cancel(r, RunStopped, it.stopReason)
+			g.cancel(r, RunStopped, because(ReplacedBy, it.current().ID))
+		case it.stoppedAt > r.Revision:
+			g.cancel(r, RunStopped, it.stop)
 		case g.closing != nil:
-			g.cancel(r, RunStopped, "the graph was "+string(g.status()))
+			g.cancel(r, RunStopped, g.endReason())
 		}
 	}
 }
 
-func (g *Graph) cancel(r *run, as Outcome, reason string) {
-	if r.Admission != Cancelled {
+func (g *Graph) cancel(r *run, as Outcome, reason Reason) {
+	if r.Admission != Cancelled || as == RunStopped && r.CancelledAs != as {
 		r.Admission, r.CancelledAs, r.CancelReason = Cancelled, as, reason
 		g.saveRun(r)
 	}
@@ -166,8 +247,8 @@ func (g *Graph) cancel(r *run, as Outcome, reason string) {
 
 // LiveClaims returns the claims whose runs have not been recorded.
 func (g *Graph) LiveClaims() []Claim {
-	claims := make([]Claim, len(g.live))
-	for i, r := range g.live {
+	claims := make([]Claim, len(g.running))
+	for i, r := range g.running {
 		claims[i] = *r.Claim
 	}
 	return claims

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -18,6 +19,7 @@ type Attempt struct {
 	// Through is how many results the attempt's message covers.
 	Through       int    `json:"through"`
 	Partial       bool   `json:"partial,omitempty"`
+	Why           Reason `json:"why,omitzero"`
 	FailureReason string `json:"failureReason,omitempty"`
 	Usage         Usage  `json:"usage,omitzero"`
 	StartedAt     Time   `json:"startedAt"`
@@ -36,7 +38,7 @@ func (g *Graph) OpenAttempts() []Attempt {
 // BeginAttempt starts an attempt at a wake, provided that it still is as the
 // caller read it from [Graph.NextWake] and is due.
 func (g *Graph) BeginAttempt(read Wake) (Delivery, error) {
-	if next, ok := g.NextWake(); !ok || next != read || next.DueAt > g.now || next.Overflow == CompactionOwed {
+	if next, ok := g.NextWake(); !ok || !reflect.DeepEqual(next, read) || next.DueAt > g.now || next.Overflow == CompactionOwed {
 		return Delivery{}, Errorf(WakeConflict, "wake %s is not open to an attempt", read.ID)
 	}
 	w := g.wakeByID[read.ID]
@@ -47,18 +49,18 @@ func (g *Graph) BeginAttempt(read Wake) (Delivery, error) {
 	g.addAttempt(w, attempt)
 	save(&g.unsaved.Attempts, attempt)
 	w.AttemptCount++
-	g.setWake(w, WakeRunning, "")
+	g.setWake(w, WakeRunning, Reason{})
 	g.markSent()
 	for _, other := range slices.Clone(g.openWakes) {
 		// A held wake is kept for the results that are still to come.
 		if other.Kind == ForResults && other.awaitsAttempt() && (other.DueAt != 0 || g.quiet()) {
-			g.setWake(other, WakeSuperseded, "its news went with "+w.label())
+			g.setWake(other, WakeSuperseded, because(WentWith).after(w.label()))
 		}
 	}
 	return Delivery{
 		GraphID: g.header.ID, WakeID: w.ID, RootSessionID: g.header.Supervisor.SessionID, AttemptID: attempt.ID,
 		SnapshotVersion: strconv.Itoa(g.Revision()) + "." + strconv.Itoa(attempt.Through),
-		Partial:         attempt.Partial, Message: g.wakeMessage(w, attempt),
+		Partial:         attempt.Partial, News: g.news(w),
 	}, nil
 }
 
@@ -76,10 +78,10 @@ func (g *Graph) endAttempt(attempt *Attempt) {
 	}
 }
 
-func (g *Graph) completeAttempt(attempt *Attempt, status WakeStatus, reason string) {
-	attempt.Status, attempt.FailureReason, attempt.CompletedAt = status, OneLine(reason, 1000), g.now
+func (g *Graph) completeAttempt(attempt *Attempt, status WakeStatus, reason Reason) {
+	attempt.Status, attempt.Why, attempt.CompletedAt = status, reason, g.now
 	save(&g.unsaved.Attempts, attempt)
-	g.changes.note(wakeRow, g.wakeByID[attempt.WakeID].Seq-1)
+	g.touched.note(wakeRow, g.wakeByID[attempt.WakeID].Seq-1)
 	g.endAttempt(attempt)
 }
 
@@ -94,17 +96,18 @@ func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canComp
 		if attempt.Status != WakeWaitingPermission {
 			attempt.Status = WakeWaitingPermission
 			save(&g.unsaved.Attempts, attempt)
-			g.setWake(w, WakeWaitingPermission, "")
+			g.setWake(w, WakeWaitingPermission, Reason{})
 		}
 		return nil
 	}
 	g.noteTurn(result)
 	wasParked := attempt.Status == WakeWaitingPermission
 	attempt.Usage = result.Usage
+	result.why = result.why.or(Said(OneLine(result.FailureReason, 1000)))
 	if result.Kind != WakeDelivered && result.Kind != WakeSuperseded {
-		result.Kind, result.FailureReason = WakeRetryableFailed, result.failure()
+		result.Kind, result.why = WakeRetryableFailed, result.why.or(result.failure())
 	}
-	g.completeAttempt(attempt, result.Kind, result.FailureReason)
+	g.completeAttempt(attempt, result.Kind, result.why)
 	switch {
 	case w.Status.Final() && result.Kind == WakeDelivered:
 		g.markSeen(attempt.Through)
@@ -113,7 +116,7 @@ func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canComp
 	case result.Kind == WakeDelivered:
 		g.deliver(w, attempt)
 	case result.Kind == WakeSuperseded:
-		g.setWake(w, WakeSuperseded, result.FailureReason)
+		g.setWake(w, WakeSuperseded, result.why)
 	case result.Limited || result.Lost && wasParked:
 		w.AttemptCount--
 		if result.NextAttemptAt <= g.now {
@@ -126,20 +129,18 @@ func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canComp
 	return nil
 }
 
-func (r DeliveryResult) failure() string {
+func (r DeliveryResult) failure() Reason {
 	switch {
-	case r.FailureReason != "":
-		return r.FailureReason
 	case r.Overflow:
-		return "the supervisor's context is full"
+		return because(ContextFull)
 	case r.Limited:
-		return "the supervisor has met its provider's limit"
+		return because(SupervisorLimit)
 	}
-	return "the delivery failed"
+	return because(DeliveryFailed)
 }
 
 func (g *Graph) deliver(w *wake, attempt *Attempt) {
-	g.setWake(w, WakeDelivered, "")
+	g.setWake(w, WakeDelivered, Reason{})
 	g.markSeen(attempt.Through)
 	g.hearFromSupervisor()
 	// A turn that began after a limit's reset proves that it has lifted.
@@ -155,12 +156,12 @@ func (g *Graph) deliver(w *wake, attempt *Attempt) {
 func (g *Graph) fail(w *wake, result DeliveryResult, canCompact bool) {
 	switch {
 	case w.AttemptCount >= MaxWakeAttempts, w.Overflow == CompactionSpent && !result.Lost:
-		g.exhaust(w, result.FailureReason)
+		g.exhaust(w, result.why)
 	case result.Overflow && (result.PartialResult || !canCompact):
-		g.exhaust(w, result.FailureReason+"; rouse cannot compact its context")
+		g.exhaust(w, because(CannotCompact).after(result.why))
 	case result.Overflow:
 		w.Overflow, w.DueAt = CompactionOwed, g.now
-		g.setWake(w, WakeRetryableFailed, result.FailureReason)
+		g.setWake(w, WakeRetryableFailed, result.why)
 	default:
 		g.retryAt(w, result, time.Duration(w.AttemptCount)*wakeBackoff)
 	}
@@ -171,10 +172,10 @@ func (g *Graph) retryAt(w *wake, result DeliveryResult, backoff time.Duration) {
 		backoff = 0
 	}
 	w.DueAt = cmp.Or(max(result.NextAttemptAt, 0), g.now.Add(backoff))
-	g.setWake(w, WakeRetryableFailed, result.FailureReason)
+	g.setWake(w, WakeRetryableFailed, result.why)
 }
 
-func (g *Graph) exhaust(w *wake, reason string) {
+func (g *Graph) exhaust(w *wake, reason Reason) {
 	g.setWake(w, WakeExhausted, reason)
 	g.header.Supervisor.Unheard = w.ID
 	g.saveHeader()
@@ -194,6 +195,6 @@ func (g *Graph) BeginCompaction(wakeID string) error {
 // FailCompaction exhausts the wake for which a compaction failed.
 func (g *Graph) FailCompaction(wakeID, why string) {
 	if w := g.wakeByID[wakeID]; w != nil && w.awaitsAttempt() {
-		g.exhaust(w, "the supervisor's context is full and compacting it failed: "+why)
+		g.exhaust(w, because(CompactionFailed).saying(OneLine(why, 1000)))
 	}
 }

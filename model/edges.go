@@ -17,11 +17,27 @@ const (
 	needsTurn
 )
 
+// offer is what an item means for those that wait for it.
+type offer int
+
+const (
+	open offer = iota
+	// met means that its run has ended well, whether or not it has merged yet.
+	met
+	broken
+)
+
+// carries reports whether the item that waits has started from the other's code, or will.
+func (e *edge) carries() bool {
+	to := e.to
+	return e.kind == needsCode && to.When == WhenSucceeded || to.task == nil || to.change == nil && !to.treeless() || slices.Contains(to.task.Carries, e.from.ID)
+}
+
 // count adds the edge's share to the counters of the item that waits, or with
 // sign -1 takes it back. The counters spare a wide join from rereading its needs.
 func (e *edge) count(sign int) {
 	switch {
-	case e.from.phase != ended:
+	case e.from.offer == open:
 		e.to.openNeeds += sign
 	case e.broken():
 		e.to.brokenNeeds += sign
@@ -29,7 +45,7 @@ func (e *edge) count(sign int) {
 }
 
 func (e *edge) broken() bool {
-	return e.kind == needsCode && e.to.When == WhenSucceeded && e.from.phase == ended && e.from.status != Succeeded
+	return e.kind == needsCode && e.to.When == WhenSucceeded && e.from.offer == broken
 }
 
 func connect(from, to *item, kind edgeKind) {

@@ -16,6 +16,8 @@ const (
 	EventSuperseded  EventKind = "superseded"
 	EventRetrying    EventKind = "retrying"
 	EventChecking    EventKind = "checking"
+	EventChecked     EventKind = "checked"
+	EventReopened    EventKind = "reopened"
 	EventFlagged     EventKind = "flagged"
 	EventPaused      EventKind = "paused"
 	EventResumed     EventKind = "resumed"
@@ -34,5 +36,7 @@ type Event struct {
 	GraphID string    `json:"graphId"`
 	Kind    EventKind `json:"kind"`
 	WorkID  string    `json:"workId,omitempty"`
-	Text    string    `json:"text,omitempty"`
+	Why     Reason    `json:"why,omitzero"`
+	// Text is Why in words, which are added as the event is read.
+	Text string `json:"text,omitempty"`
 }

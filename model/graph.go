@@ -2,7 +2,8 @@ package model
 
 import (
 	"slices"
-	"strings"
+
+	"rouse/model/queue"
 )
 
 // Graph is the fold of one graph's rows. Every index in it is kept up to date
@@ -13,6 +14,9 @@ type Graph struct {
 	closing *Update
 	items   []*item
 	runs    []*run
+	changes []*change
+	checks  []*Check
+	repairs []*repair
 	wakes   []*wake
 	// results are the runs that ended their item, by Record.Result.
 	results []*run
@@ -26,28 +30,52 @@ type Graph struct {
 	attemptByID  map[string]*Attempt
 
 	ready     map[string]*readyQueue // by provider
-	live      []*run
-	merging   []*item
+	running   []*run
 	openWakes []*wake
 	// delivering holds the attempts that have begun and not completed.
 	delivering []*Attempt
 	pool       pool
 
+	// byOrigin has each change as it now stands. stack has the merged ones in order.
+	byOrigin              map[int]*change
+	stack, waiting, mends []*change
+	// shownChecks are those that run, by Check.Number, and openChecks those that
+	// the queue still weighs. passes has them by what they proved.
+	shownChecks, liveChecks, openChecks []*Check
+	passes                              map[string]*Check
+	openRepairs                         []*repair
+	conflictsIn                         map[string]int
+	// decision is the queue's last, which is out of date while queueStale is set.
+	// pulled are the changes kept aside that it took along, and probed those
+	// last seen to build in order.
+	decision   queue.Decision
+	queueStale bool
+	pulled     map[*change]bool
+	probed     []queue.ID
+	hasTrees   bool
+	// blocked is why some changes can go no further, if that is so.
+	blocked Reason
+	// takenOut are the items that the stack lost when the graph was last reopened.
+	takenOut []string
+	reopened bool
+
 	tally       Tally
 	spent       Usage
 	turns       int
 	lastFailure int
-	counts      struct{ provisions, bindings, records, attempts, events int }
+	counts      struct{ provisions, records, attempts, events int }
 
 	// What the host sees of the world outside. It is told again after a restart.
 	session    SessionState
 	sessionWhy string
 	holdup     string
+	// heldChecks has the fault that keeps each of some checks from running.
+	heldChecks map[int]string
 
 	now       Time
 	restoring bool
 	unsaved   Rows
-	changes   changeLog
+	touched   touchLog
 }
 
 // NewGraph begins a graph. Its first [Graph.Step] yields the header's row.
@@ -61,18 +89,12 @@ func NewGraph(header Header) *Graph {
 }
 
 // Origin says what the graph's work starts from.
-func (h Header) Origin() string {
-	text := "from " + ShortCommit(h.Base)
-	switch {
-	case h.Predecessor != "":
-		text += ", the result of " + h.Predecessor
-	case h.BaseBranch != "":
-		text += " on " + h.BaseBranch
-	}
+func (h Header) Origin() Reason {
+	origin := because(StartsFrom, h.BaseBranch).saying(h.Base)
 	if h.EditsLeftOut {
-		text += "; your uncommitted edits are left out"
+		origin.Number = 1
 	}
-	return text
+	return origin
 }
 
 func emptyGraph(header Header) *Graph {
@@ -87,7 +109,22 @@ func emptyGraph(header Header) *Graph {
 		attemptByID:  map[string]*Attempt{},
 		ready:        map[string]*readyQueue{},
 		pool:         pool{holder: map[string]*operator{}},
+		byOrigin:     map[int]*change{},
+		passes:       map[string]*Check{},
+		conflictsIn:  map[string]int{},
+		heldChecks:   map[int]string{},
 		session:      SessionUnknown,
+	}
+}
+
+// KeepSeen takes over, from an earlier fold of the same graph, what the host
+// has seen of the world outside. No row holds that.
+func (g *Graph) KeepSeen(earlier *Graph) {
+	g.session, g.sessionWhy, g.holdup, g.heldChecks = earlier.session, earlier.sessionWhy, earlier.holdup, earlier.heldChecks
+	for _, r := range g.running {
+		if seen := earlier.runByID[r.ID]; seen != nil {
+			r.progress = seen.progress
+		}
 	}
 }
 
@@ -100,14 +137,16 @@ func (g *Graph) Revision() int { return len(g.updates) }
 // Closed reports whether the graph is finished or stopped.
 func (g *Graph) Closed() bool { return g.closing != nil }
 
-// Step makes one change at the time now, then draws what follows from it: a
-// pause at the budget, a wake, a word to the person. It returns the rows to
+// Step makes one change at the time now, then draws what follows from it: the
+// queue's verdicts, a pause at the budget, a wake, a word to the person. It returns the rows to
 // write. Methods check before they change anything, so after an error there are
 // rows only if change did several things; the fold must then be thrown away.
 func (g *Graph) Step(now Time, change func(*Graph) error) (Rows, error) {
 	g.now = now
 	err := change(g)
 	if err == nil {
+		g.Settle()
+		g.finishByItself()
 		g.enforceBudget()
 		g.raiseWake()
 		g.callForAttention()
@@ -133,19 +172,19 @@ func without[T comparable](list []T, gone T) []T {
 	return list
 }
 
-func (g *Graph) emit(kind EventKind, workID, text string) Event {
+func (g *Graph) emit(kind EventKind, workID string, why Reason) Event {
 	if g.restoring {
 		return Event{}
 	}
 	g.counts.events++
-	event := Event{Seq: g.counts.events, At: g.now, GraphID: g.header.ID, Kind: kind, WorkID: workID, Text: text}
+	event := Event{Seq: g.counts.events, At: g.now, GraphID: g.header.ID, Kind: kind, WorkID: workID, Why: why}
 	g.unsaved.Events = append(g.unsaved.Events, &event)
 	return event
 }
 
 // notify emits an event that the person should hear of even when away.
-func (g *Graph) notify(kind EventKind, workID, text string) {
-	event := g.emit(kind, workID, text)
+func (g *Graph) notify(kind EventKind, workID string, why Reason) {
+	event := g.emit(kind, workID, why)
 	if g.header.Settings.Notify != "" {
 		g.header.Notices = append(slices.Clip(g.header.Notices), event)
 		g.saveHeader()
@@ -158,14 +197,8 @@ func (g *Graph) Notified(seq int) {
 	g.saveHeader()
 }
 
-// command spells out what the person can type, for reasons and errors.
-func (g *Graph) command(verb string, args ...string) string {
-	words := []string{"rouse", verb, Quote(g.header.ID)}
-	for _, arg := range args {
-		words = append(words, Quote(arg))
-	}
-	return "`" + strings.Join(words, " ") + "`"
-}
+// command spells out what the person can type, for errors.
+func (g *Graph) command(verb string) string { return Typed(verb, g.header.ID) }
 
 func (g *Graph) item(id string) (*item, error) {
 	if it := g.itemByID[id]; it != nil {
@@ -186,4 +219,23 @@ func (g *Graph) checkRevision(read int) error {
 		return Errorf(RevisionConflict, "the schedule is at revision %d, not %d", g.Revision(), read)
 	}
 	return nil
+}
+
+func setOf[T comparable](members []T) map[T]bool {
+	set := make(map[T]bool, len(members))
+	for _, member := range members {
+		set[member] = true
+	}
+	return set
+}
+
+// Flag puts something that the person should know in the timeline.
+func (g *Graph) Flag(text string) { g.emit(EventFlagged, "", Said(text)) }
+
+// TearDown records that the graph's trees and run files are gone.
+func (g *Graph) TearDown() {
+	g.header.TornDown = true
+	g.saveHeader()
+	g.touched.noteAll()
+	g.emit(EventTornDown, "", because(TreesRemoved))
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -38,7 +37,7 @@ func (g *Graph) hold(provider string) *Hold {
 }
 
 func (g *Graph) liveOn(provider string) (n int) {
-	for _, r := range g.live {
+	for _, r := range g.running {
 		if g.provider(r.operator.first.Agent) == provider {
 			n++
 		}
@@ -85,7 +84,7 @@ func (g *Graph) putHold(hold Hold) {
 		return
 	}
 	if earlier == nil || earlier.Until <= g.now || hold.Login {
-		g.emit(EventPaused, "", g.holdReason(hold))
+		g.emit(EventPaused, "", hold.reason())
 	}
 	g.LiftHolds(func(h Hold) bool { return h.Provider == hold.Provider })
 	g.header.Holds = append(g.header.Holds, hold)
@@ -95,7 +94,7 @@ func (g *Graph) putHold(hold Hold) {
 func (g *Graph) LiftHolds(match func(Hold) bool) {
 	g.header.Holds = slices.DeleteFunc(slices.Clone(g.header.Holds), match)
 	g.saveHeader()
-	g.changes.noteAll()
+	g.touched.noteAll()
 }
 
 // liftHold takes a run that began after the reset, and succeeded, as proof.
@@ -106,15 +105,11 @@ func (g *Graph) liftHold(r *run) {
 	}
 }
 
-func (g *Graph) holdReason(hold Hold) string {
-	if hold.Login {
-		return fmt.Sprintf("the login of %s has expired; log in again, then %s", hold.Agent, g.command("resume"))
+func (h Hold) reason() Reason {
+	if h.Login {
+		return because(LoginExpired, h.Agent).helpedBy(DoResume, "")
 	}
-	met := "a rate or usage limit"
-	if hold.Said != "" {
-		met = "a usage limit or an outage (" + hold.Said + ")"
-	}
-	return fmt.Sprintf("%s met %s; it goes on gradually from %s", hold.Agent, met, hold.Until.Std().Format("Jan 2 15:04:05"))
+	return Reason{Code: ProviderLimit, Names: []string{h.Agent}, Text: h.Said, At: h.Until}
 }
 
 // NextLaunch is when a hold next lets a ready item start, or zero.

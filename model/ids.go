@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -71,9 +70,22 @@ func RunRef(graphID, workID string, attempt int) string {
 	return fmt.Sprintf("refs/rouse/%s/runs/%s-%d", Slug(graphID), Slug(workID), attempt)
 }
 
-// RescueRef names a ref for what is found in a tree after its last run.
+// RescueRefs begins the names of the refs for what is found in a tree after its last run.
+func RescueRefs(graphID string) string { return "refs/rouse/" + Slug(graphID) + "/rescued" }
+
+// RescueRef names one of them.
 func RescueRef(graphID, tree string, now Time) string {
-	return fmt.Sprintf("refs/rouse/%s/rescued/%s-%d", Slug(graphID), path.Base(tree), now)
+	return fmt.Sprintf("%s/%s-%d", RescueRefs(graphID), tree, now)
+}
+
+// CheckRef names the ref that keeps a checked commit.
+func CheckRef(graphID string, number int) string {
+	return fmt.Sprintf("refs/rouse/%s/checks/%d", Slug(graphID), number)
+}
+
+// ConflictRef names the ref that keeps a commit on which a conflict is to be resolved.
+func ConflictRef(graphID, commit string) string {
+	return fmt.Sprintf("refs/rouse/%s/conflicts/%s", Slug(graphID), ShortCommit(commit))
 }
 
 // WorkBranch names the branch on which an item's tree is saved.

@@ -1,5 +1,11 @@
 package model
 
+import (
+	"slices"
+
+	"rouse/model/queue"
+)
+
 // item is a piece of work and all that has happened to it.
 type item struct {
 	*Work
@@ -7,24 +13,38 @@ type item struct {
 	// revision scheduled this version; since began its present set of attempts.
 	revision, since int
 	note            string
-	stopReason      string
-	replacedBy      *item
-	operator        *operator
-	follows         *item
+	// stoppedAt is the revision of stop. leftAt is that at which the graph was
+	// reopened without it, and so may finish without it.
+	stop              Reason
+	stoppedAt, leftAt int
+	replacedBy        *item
+	operator          *operator
+	follows           *item
 
 	needs, dependents      []*edge
 	openNeeds, brokenNeeds int
+	// chain counts the items in the longest line that waits for it.
+	chain int
 
-	// runs covers every version; last is this version's newest recorded run.
-	runs       []*run
-	last, live *run
+	// runs covers every version. Of this one, last is the newest that is
+	// recorded, task the newest for its own task, and own the newest that left
+	// its own work in a tree.
+	runs                  []*run
+	last, task, own, live *run
+	ownCheck              *Check
+
+	change *change
+	mends  []*change
+	// asked are all its repairs, and repairs the open ones, which it does in turn.
+	asked, repairs []*repair
+	waitsFor       *repair
+	wait           queue.Wait
 
 	phase  phase
 	status WorkStatus
+	offer  offer
 	// queue is the one that the item last joined.
 	queue *readyQueue
-	// carried means the result branch descends from the item; merged, that it holds its result.
-	carried, merged bool
 }
 
 // phase is what the drive does with an item, where status is what people see.
@@ -34,7 +54,8 @@ const (
 	pending phase = iota
 	ready
 	running
-	merging
+	checking
+	queued
 	ended
 	// cut is work that the graph's closing ended. It blocks nothing, so that a
 	// closed graph still shows which items a failure had blocked.
@@ -43,15 +64,20 @@ const (
 
 // operator is one conversation and one branch, which follow-ups share.
 type operator struct {
-	id           string
-	first        *Work
-	items        []*item
-	provisioned  bool
-	binding      *Binding
-	tree         string
+	id          string
+	first       *Work
+	items       []*item
+	provisioned bool
+	// tree is leased to it, and where is known once a run has begun there.
+	tree, where  string
 	live         *run
-	saved        *run // its newest recorded run in a tree
+	saved        *run // its newest run that left an item's own work in a tree
 	conversation string
+}
+
+// busy reports whether a run or a check is using the operator's tree.
+func (op *operator) busy() bool {
+	return op.live != nil || slices.ContainsFunc(op.items, func(it *item) bool { return it.ownCheck != nil })
 }
 
 // run is a claim and, once it has ended, its record.
@@ -61,6 +87,9 @@ type run struct {
 	operator *operator
 	record   *Record
 	progress Progress
+	repair   *repair
+	// takenBy is another item of its operator, which took up its unfinished work.
+	takenBy *item
 }
 
 // takesWork is false for an unknown operator, and for one whose item has a newer version.
@@ -75,123 +104,142 @@ func (it *item) current() *item {
 
 func (it *item) isAgent() bool { return it.Run == "" }
 
+// treeless reports whether it runs in an empty folder, as its operator's first item decides.
+func (it *item) treeless() bool { return it.operator.first.Scratch }
+
 func (it *item) canRetry() bool {
 	return it.status == Failed || it.status == Interrupted || it.status == Stopped
 }
 
+func (it *item) endedBadly() bool { return it.phase == ended && it.status != Succeeded }
+
+// settled reports whether the item's result stands, on the branch or aside.
+func (it *item) settled() bool {
+	return it.task != nil && it.task.record.good() && (it.treeless() || it.change != nil) && !it.has(ChangeWaiting) && len(it.repairs) == 0
+}
+
+// summary is the reply to the item's task, which a repair does not replace.
+func (it *item) summary() (text string) {
+	changed := false
+	for _, r := range it.runs {
+		if r.record != nil && r.repair == nil && r.Revision >= it.revision && (r.Purpose != RepairRun || !changed || r.record.Outcome != RunSucceeded && text == "") {
+			text, changed = r.record.Summary, r.record.Changed
+		}
+	}
+	return text
+}
+
 // derive works out an item's state from its rows and the counters of its needs.
 func (g *Graph) derive(it *item) (phase, WorkStatus) {
-	last := it.last
-	fresh := last == nil || last.Revision < it.since
-	switch {
+	repairing, waiting := len(it.repairs) > 0, it.has(ChangeWaiting)
+	switch gaveUp := it.gaveUp(); {
 	case it.replacedBy != nil:
 		return ended, Superseded
-	case last != nil && last.record.good():
+	case it.settled():
 		return ended, Succeeded
-	case it.stopReason != "":
+	case it.stoppedAt > 0 && !repairing && !waiting:
 		return ended, Stopped
 	case it.live != nil && g.closing == nil:
 		return running, Running
-	case it.live == nil && !fresh && last.record.Review == Merging:
-		if g.closing != nil {
-			return cut, Stopped
-		}
-		return merging, Running
-	case it.live == nil && !fresh && !it.triesAgain():
-		if last.record.Outcome == RunInterrupted {
-			return ended, Interrupted
-		}
-		return ended, Failed
-	case it.live == nil && it.brokenNeeds > 0:
+	case it.ownCheck != nil:
+		return checking, Running
+	case it.live == nil && gaveUp != "":
+		return ended, gaveUp
+	case it.live == nil && !repairing && it.brokenNeeds > 0:
 		return ended, Blocked
 	case g.closing != nil:
 		return cut, Stopped
-	case it.openNeeds > 0 || it.operator.live != nil:
+	case waiting && !repairing && it.wait.Blocked():
+		return queued, Blocked
+	case waiting && !repairing:
+		return queued, Running
+	case it.operator.busy() || !repairing && (it.openNeeds > 0 || it.waitsFor != nil && !it.waitsFor.Done):
 		return pending, Waiting
-	case !fresh && last.record.Outcome == RunInterrupted && g.header.Pause.Cause != "":
+	case it.last != nil && it.last.Revision >= it.since && it.last.record.Outcome == RunInterrupted && g.header.Pause.Cause != "":
 		return ready, Interrupted
 	}
 	return ready, Waiting
 }
 
-// triesAgain reports whether the last run, which was no good, is followed by
-// another without anyone asking.
-func (it *item) triesAgain() bool {
-	var failures, repairs, resumes int
-	var again bool
-	for _, r := range it.runs {
-		if r.record == nil || r.Revision < it.since {
-			continue
-		}
-		switch outcome := r.record.Outcome; {
-		case outcome == RunLimited, outcome == RunStopped:
-			again = true
-		case it.isAgent() && r.record.rejected():
-			repairs++
-			again = repairs <= MaxRepairs
-		case it.isAgent() && outcome == RunInterrupted:
-			// An interruption that rouse was asked for is not the agent's fault.
-			if r.Admission != Cancelled {
-				resumes++
-			}
-			again = resumes <= MaxResumes
-		default:
-			failures++
-			again = failures <= it.Retries
-		}
+// attempt is the newest run at what the item has to do next.
+func (it *item) attempt() *run {
+	if len(it.repairs) > 0 {
+		return it.repairs[0].last
 	}
-	return again
+	return it.task
+}
+
+// unpaid returns the repair for want of which the item has failed, if it has.
+func (it *item) unpaid() *repair {
+	if len(it.repairs) > 0 && it.repairs[0].Unpaid && it.repairs[0].Revision >= it.since {
+		return it.repairs[0]
+	}
+	return nil
+}
+
+// gaveUp says how an item has ended if it did not succeed, and nothing follows by itself.
+func (it *item) gaveUp() WorkStatus {
+	switch last := it.attempt(); {
+	case it.unpaid() != nil:
+		return Failed
+	case last == nil || last.Revision < it.since || last.record.Again || last.record.Outcome == RunSucceeded && last.record.Review != Faulty:
+		return ""
+	case last == it.task && it.change != nil:
+		return "" // a command waits to learn whether its needs are to blame
+	case last.record.Outcome == RunInterrupted:
+		return Interrupted
+	}
+	return Failed
+}
+
+func (g *Graph) offerOf(it *item, phase phase, status WorkStatus) offer {
+	switch own := it.change; {
+	case phase == ended && (status != Succeeded || it.has(ChangeDropped)):
+		return broken
+	case phase == ended:
+		return met
+	case own == nil || own.Failure != 0 || g.repairOf(own) != nil || own.State == ChangeWaiting && it.openNeeds > 0:
+		return open
+	}
+	return met
 }
 
 // refresh brings an item up to date, then whatever waits on it.
 func (g *Graph) refresh(it *item) {
-	g.changes.note(workRow, it.index)
+	g.touched.note(workRow, it.index)
 	phase, status := g.derive(it)
-	if phase == it.phase && status == it.status {
+	offer := g.offerOf(it, phase, status)
+	if phase != it.phase || status != it.status {
+		g.tally.add(it.status, -1)
+		g.tally.add(status, +1)
+		it.status, g.queueStale = status, true
+		g.setPhase(it, phase)
+		if phase == ended || phase == cut || status == Blocked {
+			g.noteEnd(it)
+		}
+	}
+	if offer == it.offer {
 		return
 	}
-	spreads := phase == ended || it.phase == ended
-	if spreads {
-		for _, e := range it.dependents {
-			e.count(-1)
-		}
+	for _, e := range it.dependents {
+		e.count(-1)
 	}
-	g.tally.add(it.status, -1)
-	g.tally.add(status, +1)
-	it.status = status
-	g.setPhase(it, phase)
-	if phase == ended || phase == cut {
-		g.noteEnd(it)
+	it.offer, g.queueStale = offer, true
+	for _, e := range it.dependents {
+		e.count(+1)
 	}
-	if spreads {
-		for _, e := range it.dependents {
-			e.count(+1)
-		}
-		for _, e := range it.dependents {
-			g.refresh(e.to)
-		}
+	for _, e := range it.dependents {
+		g.refresh(e.to)
 	}
 }
 
-// setPhase keeps the queues in step with an item's phase.
+// setPhase keeps the ready queues in step with an item's phase.
 func (g *Graph) setPhase(it *item, phase phase) {
-	switch it.phase {
-	case ready:
+	if it.phase == ready {
 		it.queue.waiting--
-	case merging:
-		g.merging = without(g.merging, it)
 	}
-	it.phase = phase
-	if len(g.header.RedSteps) > 0 {
-		for _, waiting := range g.merging {
-			g.changes.note(workRow, waiting.index) // it may have been waiting for this item
-		}
-	}
-	switch phase {
-	case ready:
+	if it.phase = phase; phase == ready {
 		g.enqueue(it)
-	case merging:
-		g.merging = append(g.merging, it)
 	}
 }
 
@@ -202,23 +250,23 @@ func (g *Graph) noteEnd(it *item) {
 	if g.restoring {
 		return
 	}
-	text := g.reason(it)
+	why := g.reason(it)
 	if it.status == Succeeded {
-		view := WorkView{Agent: it.operator.first.Agent, Summary: it.last.record.Summary}
-		text = view.Gist()
+		view := WorkView{Agent: it.operator.first.Agent, Summary: it.summary()}
+		why = Said(view.Gist())
 	}
-	g.emit(EventKind(it.status), it.ID, text)
+	g.emit(EventKind(it.status), it.ID, why)
 	byItsRun := it.status == Succeeded || it.status == Failed || it.status == Interrupted
-	if byItsRun && it.last.record.Result == 0 {
+	if byItsRun && it.last != nil && it.last.record.Result == 0 {
 		g.results = append(g.results, it.last)
-		it.last.record.Result = len(g.results)
-		save(&g.unsaved.Records, it.last.record)
+		it.last.record.Result, it.last.record.Ending = len(g.results), it.status
+		g.saveRecord(it.last)
 		g.noteResult(it.last)
 	}
 }
 
 func (g *Graph) noteResult(r *run) {
-	if !r.record.good() {
+	if r.record.Ending != Succeeded {
 		g.lastFailure = r.record.Result
 	}
 }

@@ -2,8 +2,10 @@ package model
 
 import (
 	"cmp"
-	"path"
 	"slices"
+	"strings"
+
+	"rouse/model/queue"
 )
 
 // Job is what the host needs to carry out a claim.
@@ -14,23 +16,51 @@ type Job struct {
 	Read      int
 	AgentName string
 	Agent     Agent
-	// Branch is where the tree is saved, and Scratch the folder of a run with no tree.
-	Branch, Scratch string
-	// From are the commits that a new tree starts at. If InPlace, the operator's
-	// own tree is already there.
-	From    []string
-	InPlace bool
-	// Bring are further commits to merge in.
-	Bring []string
-	// Prior is the run that this one goes on from, whose Start and Base hold
-	// unless something is brought in.
-	Prior        *Claim
-	Conversation Conversation
-	Inputs       []Handoff
+	// Folder names the run's tree or scratch folder, and Branch is where a tree is saved.
+	Folder, Branch string
+	// Conversation is the operator's, and Home names the folder that goes with it.
+	Conversation, Home string
+	Inputs             []Handoff
 
-	first      bool
-	note       string
-	last, flaw *Record
+	// Prior is set if the run goes on where another left off, at the commit Left.
+	// Otherwise the first of Recipes that builds is its base, and OwnWork, if
+	// there is any, goes on top.
+	Prior   *Start
+	Left    string
+	Recipes []Recipe
+	OwnWork Patch
+	// InPlace means that the operator's tree need not be made new.
+	InPlace bool
+
+	Brief Brief
+}
+
+// Recipe is some patches on a commit.
+type Recipe struct {
+	Onto    string
+	Patches []Patch
+	// changes end with those of Patches.
+	changes []int
+}
+
+// Brief is what an agent has to know of why it is run.
+type Brief struct {
+	// Knows means that its conversation has had the task.
+	Knows bool
+	// Last is how the run before ended, if this one follows from that.
+	Last *Record
+	// Repair is empty for the item's own task. Owner is another item whose
+	// conflict it resolves, and Others are the items that the repair bears on.
+	Repair RepairKind
+	Owner  string
+	Others []string
+	// Failed is the check that it is to mend, and FailedBefore that of a red tip.
+	Failed, FailedBefore *Check
+	// TakenOut are items that the stack has lost, and Dropped means that the
+	// operator's own earlier work is among them.
+	TakenOut []string
+	Dropped  bool
+	Note     string
 }
 
 // Job describes a live claim.
@@ -39,25 +69,24 @@ func (g *Graph) Job(claimID string) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
-	it, op := r.item, r.operator
-	job := Job{
-		Claim: *r.Claim, Work: *r.version(), Read: g.Revision(),
-		AgentName: op.first.Agent, Agent: g.header.Settings.Agents[op.first.Agent],
-		Branch: WorkBranch(g.header.ID, op.first.ID), Conversation: g.conversation(op), Inputs: g.handoffs(it),
-		first: it.last == nil, note: it.note,
-	}
-	if r.Tree == "" {
-		job.Scratch = path.Join(g.header.Dir, "scratch", r.RunID)
-		if it.isAgent() {
-			job.Scratch = path.Join(g.header.Dir, "scratch", op.id)
-		}
-	} else {
+	job := g.jobOf(r)
+	job.Inputs, job.Brief = g.handoffs(r.item), g.brief(r)
+	if r.Tree != "" && r.Admission == Claimed {
 		g.planTree(r, &job)
 	}
-	if it.last != nil {
-		job.last, job.flaw = new(*it.last.record), it.lastRejection()
-	}
 	return job, nil
+}
+
+func (g *Graph) jobOf(r *run) Job {
+	op := r.operator
+	job := Job{
+		Claim: *r.Claim, Work: *r.version(), Read: g.Revision(), AgentName: op.first.Agent, Agent: g.header.Settings.Agents[op.first.Agent],
+		Folder: cmp.Or(r.Tree, op.id), Branch: WorkBranch(g.header.ID, op.first.ID), Conversation: op.conversation, Home: "agents/" + op.id,
+	}
+	if r.Tree == "" && job.Work.Run != "" {
+		job.Folder = r.RunID
+	}
+	return job
 }
 
 // version is the work as it stood when the claim was made.
@@ -68,65 +97,244 @@ func (r *run) version() *Work {
 	return r.item.Work
 }
 
-func (g *Graph) conversation(op *operator) Conversation {
-	conversation := Conversation{Home: path.Join(g.header.Dir, "agents", op.id)}
-	if op.first.Conversation != nil {
-		conversation = *op.first.Conversation
-	}
-	conversation.ID = cmp.Or(op.conversation, conversation.ID)
-	return conversation
+// OwesChange reports whether an agent that changes no file must say that it meant to.
+func (j Job) OwesChange() bool {
+	return j.Tree != "" && j.Work.Prompt != "" && j.Work.Merge != MergeNever && j.Repair == 0
 }
 
 func (g *Graph) planTree(r *run, job *Job) {
-	saved := r.operator.saved
-	if !r.item.isAgent() || saved == nil {
-		job.From = g.commitsOf(r.Carries)
-		if r.Onto != "" {
-			job.From = append(job.From, r.Onto)
-		}
-		if len(job.From) == 0 {
-			job.From = []string{g.header.Base}
-		}
-		if r.item.Unmerged != "" {
-			job.From = append(job.From, r.item.Unmerged)
-		}
-		return
+	it, tip := r.item, g.header.Result.Commit
+	job.InPlace = it.isAgent() && r.operator.where != ""
+	var prior *run
+	if r.Continues != 0 {
+		prior = g.runs[r.Continues-1]
+		job.OwnWork = Patch{prior.Base, prior.record.Commit}
 	}
-	job.From, job.InPlace = []string{cmp.Or(saved.record.Commit, saved.Start)}, r.operator.bound()
-	if saved.item == r.item || !saved.record.good() {
-		job.Prior = new(*saved.Claim)
-	}
-	if saved.item != r.item {
-		job.Bring = without(g.commitsOf(r.Carries), saved.record.Commit)
-	}
-	if r.Onto != "" {
-		job.Bring = append(job.Bring, r.Onto)
+	unmerged := func(changes []*change) []*change { return slices.DeleteFunc(changes, (*change).onBranch) }
+	switch repair := r.repair; {
+	case prior != nil && prior.item == it:
+		job.Prior, job.Left = new(prior.Start), prior.record.Commit
+	case repair == nil:
+		needs := g.under(g.ancestors(r.Carries))
+		if it.task == nil || !it.task.record.Clashed {
+			job.Recipes = append(job.Recipes, g.recipe(g.header.Base, needs))
+		}
+		job.Recipes = append(job.Recipes, g.recipe(tip, unmerged(needs)))
+	case repair.Subject == 0:
+		job.Recipes = []Recipe{g.recipe(tip, unmerged(g.live(repair.Group)))}
+	default:
+		subject := g.changes[repair.Subject-1]
+		job.OwnWork, job.Recipes = subject.Patch, []Recipe{{Onto: repair.Onto}}
+		if repair.Onto == "" {
+			job.Recipes[0] = g.recipe(tip, unmerged(g.under(g.ancestors(subject.item.task.Carries))))
+		}
 	}
 }
 
-// commitsOf returns the items' commits. An item with no tree passes on those
-// of its own needs.
-func (g *Graph) commitsOf(ids []string) (commits []string) {
-	seen := map[string]bool{}
+// recipe takes a commit of the stack as one patch, and spares git those that
+// simply follow one another.
+func (g *Graph) recipe(onto string, changes []*change) Recipe {
+	recipe := Recipe{Onto: onto}
+	for i, c := range changes {
+		patch := c.Patch
+		if c.Place > 0 && i > 0 && changes[i-1].Layer == c.Layer {
+			continue
+		}
+		if c.Place > 0 && len(g.layerOf(c)) > 1 {
+			patch = Patch{g.below(c), c.Stacked}
+		}
+		if recipe.changes = append(recipe.changes, c.Seq); patch.Base == recipe.Onto && len(recipe.Patches) == 0 {
+			recipe.Onto = patch.Commit
+		} else {
+			recipe.Patches = append(recipe.Patches, patch)
+		}
+	}
+	return recipe
+}
+
+// below returns the commit under that of a merged change.
+func (g *Graph) below(c *change) string {
+	if first := g.layerOf(c)[0].Place; first > 1 {
+		return g.stack[first-2].Stacked
+	}
+	return g.header.Base
+}
+
+// carried returns the items whose code some results stand for. One with no tree
+// passes on that of its own needs.
+func (g *Graph) carried(ids []string) (items []*item) {
+	seen := make(map[*item]bool, len(ids))
 	for ids = slices.Clone(ids); len(ids) > 0; ids = ids[1:] {
-		last := g.itemByID[ids[0]].last
-		switch {
-		case seen[last.ID] || seen[last.record.Commit]:
-		case last.record.Commit == "":
-			seen[last.ID], ids = true, append(ids, last.Carries...)
+		switch it := g.itemByID[ids[0]].current(); {
+		case seen[it]:
+		case it.treeless() && it.task != nil:
+			seen[it], ids = true, append(ids, it.task.Carries...)
 		default:
-			seen[last.record.Commit], commits = true, append(commits, last.record.Commit)
+			seen[it], items = true, append(items, it)
 		}
 	}
-	return commits
+	return items
 }
 
-// lastRejection is the last rejection of this version's work, if there was one.
-func (it *item) lastRejection() *Record {
-	for _, r := range slices.Backward(it.runs) {
-		if r.Revision >= it.revision && r.record != nil && r.record.rejected() {
-			return new(*r.record)
+// ancestors returns some items and all whose code they hold, needs first.
+func (g *Graph) ancestors(ids []string) []*item {
+	return queue.Sorted(g.carried(ids), func(it *item) []*item {
+		if it.task == nil {
+			return nil
+		}
+		return g.carried(it.task.Carries)
+	})
+}
+
+// under returns the changes that stand for some items, in the order in which
+// they apply. A part of a group is red, so a merged or repaired one comes whole.
+func (g *Graph) under(items []*item) []*change {
+	var merged, rest []*change
+	has := map[*change]bool{}
+	add := func(c *change) {
+		switch {
+		case c == nil || has[c] || c.Failure != 0 || c.item != nil && c.item.endedBadly():
+		case c.State == ChangeMerged:
+			for _, member := range g.layerOf(c) {
+				has[member], merged = true, append(merged, member)
+			}
+		case c.State == ChangeWaiting || c.State == ChangeAside:
+			has[c], rest = true, append(rest, c)
 		}
 	}
-	return nil
+	for _, it := range items {
+		add(it.change)
+	}
+	for _, mend := range g.mends {
+		if mend.State == ChangeWaiting && slices.ContainsFunc(g.live(mend.After), func(c *change) bool { return has[c] }) {
+			add(mend)
+		}
+	}
+	slices.SortFunc(rest, inQueueOrder)
+	rest = queue.Sorted(rest, func(c *change) []*change {
+		needs, _ := g.needsOf(c)
+		return append(needs, slices.DeleteFunc(g.live(c.After), func(c *change) bool { return c.State != ChangeWaiting || !g.inQueue(c) })...)
+	})
+	slices.SortFunc(merged, func(a, b *change) int { return cmp.Compare(a.Place, b.Place) })
+	return append(merged, rest...)
+}
+
+// Obstruct gives up a claim whose last recipe does not build. The conflict goes
+// to whoever is to resolve it, and the item starts once that is done.
+func (g *Graph) Obstruct(job Job, conflict Conflict) error {
+	r, err := g.liveRun(job.ID)
+	if err != nil {
+		return err
+	}
+	recipe := job.Recipes[len(job.Recipes)-1]
+	changes, at := g.changesAt(recipe.changes), len(recipe.changes)-len(recipe.Patches)+conflict.Patch
+	c, why := changes[at], Naming(NeedsConflict, conflict.Paths())
+	current := g.byOrigin[c.Origin] == c && !c.onBranch() && r.Admission == Claimed
+	if current && c.State == ChangeAside && g.resolver(c) == nil {
+		return g.End(job.ID, Ending{Record: Record{Outcome: RunFailed, Reason: why}})
+	}
+	g.cancel(r, RunStopped, why)
+	if current {
+		if repair := g.resolve(c, changes[:at], conflict); repair != nil && repair != r.repair {
+			r.WaitsFor = repair.Seq
+		}
+		if r.repair != nil && !r.repair.Done {
+			r.repair.Free = true
+			g.closeRepair(r.repair)
+		}
+	}
+	return g.End(job.ID, Ending{})
+}
+
+func (g *Graph) brief(r *run) Brief {
+	it := r.item
+	brief := Brief{Note: it.note, Knows: it.task != nil && it.task.record.Conversation != ""}
+	if last := it.attempt(); last != nil {
+		brief.Last = new(*last.record)
+	}
+	if it.last != nil && it.last.Revision >= it.since && it.last.record.good() {
+		brief.Note = "" // it has been heeded
+	}
+	brief.Dropped = slices.ContainsFunc(it.operator.items, func(other *item) bool { return other.has(ChangeDropped) })
+	for _, earlier := range slices.Backward(it.runs) {
+		if earlier.record != nil && earlier.repair == r.repair && earlier.Revision >= it.revision && earlier.record.Check != 0 {
+			brief.Failed = new(g.CheckAt(earlier.record.Check))
+			break
+		}
+	}
+	repair := r.repair
+	if repair == nil {
+		return brief
+	}
+	if brief.Repair = repair.Kind; repair.Check != 0 && brief.Failed == nil {
+		brief.Failed = new(g.CheckAt(repair.Check))
+	}
+	switch subject := g.subjectOf(r); repair.Kind {
+	case GroupRepair:
+		if brief.Others = workIDsOf(g.live(repair.Group)); g.tip().Red() {
+			brief.FailedBefore = new(g.CheckAt(g.header.Proof.Failed))
+		}
+	case StepRepair:
+		for _, e := range it.dependents {
+			brief.Others = append(brief.Others, e.to.ID)
+		}
+	case ConflictRepair:
+		if subject != it {
+			brief.Owner = subject.ID
+		}
+		if g.changes[repair.Subject-1].Requeued {
+			brief.TakenOut = g.takenOut
+		}
+	}
+	return brief
+}
+
+func (g *Graph) handoff(it *item) Handoff {
+	handoff := Handoff{GraphID: g.header.ID, WorkID: it.ID, Status: it.status, Summary: it.summary()}
+	if it.offer == met {
+		handoff.Status = Succeeded
+	}
+	if it.last != nil {
+		handoff.RecordID, handoff.Commit = it.last.record.ID, it.patch().Commit
+	}
+	return handoff
+}
+
+// patch is the item's own change, or what it has so far.
+func (it *item) patch() Patch {
+	switch {
+	case it.change != nil && it.change.Failure == 0:
+		return it.change.Patch
+	case it.own != nil:
+		return Patch{it.own.Base, it.own.record.Commit}
+	}
+	return Patch{}
+}
+
+// handoffs gathers the results that an item needs, within MaxHandoffBytes.
+// Long summaries give way first, so that every result keeps its share.
+func (g *Graph) handoffs(it *item) []Handoff {
+	handoffs := append([]Handoff{}, it.Earlier...)
+	for _, id := range it.needIDs(func(e *edge) bool { return e.kind != needsTurn }) {
+		handoffs = append(handoffs, g.handoff(g.itemByID[id]))
+	}
+	sizes := make([]int, len(handoffs))
+	for i, handoff := range handoffs {
+		sizes[i] = len(handoff.Summary)
+	}
+	slices.Sort(sizes)
+	share, room := MaxSummaryBytes, MaxHandoffBytes
+	for i, size := range sizes {
+		if fair := room / (len(sizes) - i); size > fair {
+			share = min(share, max(fair, len(ellipsis)))
+			break
+		}
+		room -= size
+	}
+	for i := range handoffs {
+		summary := handoffs[i].Summary
+		handoffs[i].Summary = Head(summary, share)
+		handoffs[i].Truncated = len(summary) > share || len(summary) > MaxSummaryBytes-8 && strings.Contains(summary, ellipsis)
+	}
+	return handoffs
 }

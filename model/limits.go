@@ -25,11 +25,13 @@ const (
 	MaxSummaryBytes  = 16 << 10
 	MaxHandoffBytes  = 48 << 10
 	MaxEvidenceBytes = 8 << 10
+	// MaxChangeFiles bounds the names stored with a change, which only guide blame.
+	MaxChangeFiles = 2_000
 )
 
 // How often rouse tries again by itself.
 const (
-	MaxRepairs      = 2
+	DefaultRepairs  = 2
 	MaxResumes      = 3
 	MaxWakeAttempts = 3
 	MaxReminders    = 2

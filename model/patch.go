@@ -50,3 +50,6 @@ type Landing struct {
 	From   string `json:"from"`
 	To     string `json:"to"`
 }
+
+// HandoutFolder is the folder of a tree that holds what a run is given to read.
+const HandoutFolder = ".rouse-repair"

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"maps"
 	"time"
 )
@@ -9,7 +8,7 @@ import (
 // Pause is why a graph starts nothing new. The zero value is no pause.
 type Pause struct {
 	Cause  PauseCause `json:"cause"`
-	Reason string     `json:"reason"`
+	Reason Reason     `json:"reason"`
 }
 
 // PauseCause decides what ends a pause.
@@ -51,8 +50,8 @@ func (g *Graph) setPause(pause Pause) {
 }
 
 // Interrupt cancels every live run. Agents resume when the graph does.
-func (g *Graph) Interrupt(reason string) {
-	for _, r := range g.live {
+func (g *Graph) Interrupt(reason Reason) {
+	for _, r := range g.running {
 		g.cancel(r, RunInterrupted, reason)
 	}
 }
@@ -62,47 +61,61 @@ func (g *Graph) Resume() error {
 	if err := g.checkOpen(); err != nil {
 		return err
 	}
-	if spent := g.overBudget(); spent != "" && g.header.Pause.Cause == ForBudget {
-		return Errorf(Refused, "%s; raise `budget` in rouse.yaml, or in the plan and run it again", spent)
+	if spent := g.overBudget(); !spent.IsZero() && g.header.Pause.Cause == ForBudget {
+		return Errorf(Refused, "the budget of graph %s is still spent; raise `budget` in rouse.yaml, or in the plan and run it again", g.header.ID)
 	}
-	g.header.Unfinished = ""
-	g.saveHeader()
+	if g.checksKeepDying() {
+		g.forgive()
+	}
 	if g.header.Pause.Cause != "" {
 		g.setPause(Pause{})
-		g.emit(EventResumed, "", "")
+		g.emit(EventResumed, "", Reason{})
 	}
 	return nil
 }
 
-// Configure replaces the graph's settings. Agents that the new ones lack stay,
-// since scheduled work may name them.
-func (g *Graph) Configure(settings Settings) {
+// Configure replaces the graph's settings, and names those that differ. Agents
+// that the new ones lack stay, since scheduled work may name them. So does the
+// check, unless noCheck asks for none in so many words.
+func (g *Graph) Configure(settings Settings, noCheck bool) (changed []string) {
+	h := &g.header
 	agents := make(map[string]Agent, len(settings.Agents))
-	maps.Copy(agents, g.header.Settings.Agents)
+	maps.Copy(agents, h.Settings.Agents)
 	maps.Copy(agents, settings.Agents)
-	settings.Agents = agents
-	if settings.Check != g.header.Settings.Check {
-		g.header.Result.Check, g.header.RedSteps = CheckNone, nil
+	if settings.Agents = agents; settings.Check == "" && !noCheck {
+		// A check that stays needs the setup that it had.
+		if settings.Check = h.Settings.Check; settings.Check != "" && settings.Setup == "" {
+			settings.Setup, settings.SetupInputs = h.Settings.Setup, h.Settings.SetupInputs
+		}
 	}
-	g.header.Settings = settings
+	if changed = h.Settings.differences(settings); len(changed) == 0 {
+		return nil
+	}
+	if settings.recipe() != h.Settings.recipe() {
+		h.Result.Check, h.Proof, h.CutChecks = CheckNone, TipProof{}, 0
+		g.dropChecks()
+		for _, c := range g.waiting {
+			c.Red = false
+			g.saveChange(c)
+		}
+	}
+	h.Settings, g.queueStale = settings, true
 	g.saveHeader()
-	g.changes.noteAll()
+	g.touched.noteAll()
+	g.emit(EventFlagged, "", because(SettingsChanged, changed...))
+	return changed
 }
 
-func (g *Graph) pauseReason() string {
-	pause := g.header.Pause
-	switch pause.Cause {
-	case ForBudget:
-		return fmt.Sprintf("%s; raise `budget`, then %s", pause.Reason, g.command("resume"))
-	case ForDisk:
-		return pause.Reason + "; free some, or try `rouse gc`"
+func (g *Graph) pauseReason() Reason {
+	if g.header.Pause.Cause == ForDisk {
+		return g.header.Pause.Reason
 	}
-	return fmt.Sprintf("%s; %s goes on", pause.Reason, g.command("resume"))
+	return g.header.Pause.Reason.helpedBy(DoResume, "")
 }
 
 func (g *Graph) usage() Usage {
 	usage := g.spent
-	for _, r := range g.live {
+	for _, r := range g.running {
 		usage = usage.Plus(r.progress.Usage)
 	}
 	return usage
@@ -114,27 +127,27 @@ func (g *Graph) SpendTime(d time.Duration) {
 	g.saveHeader()
 }
 
-func (g *Graph) overBudget() string {
+func (g *Graph) overBudget() Reason {
 	budget, usage := g.header.Settings.Budget, g.usage()
 	switch {
 	case budget.USD > 0 && usage.USD >= budget.USD:
-		return fmt.Sprintf("spent $%.2f of a budget of $%.2f", usage.USD, budget.USD)
+		return Reason{Code: OverMoney, Number: usage.USD, Limit: budget.USD}
 	case budget.Tokens > 0 && usage.Tokens >= budget.Tokens:
-		return fmt.Sprintf("spent %d tokens of a budget of %d", usage.Tokens, budget.Tokens)
+		return Reason{Code: OverTokens, Number: float64(usage.Tokens), Limit: float64(budget.Tokens)}
 	case budget.Time > 0 && g.header.Worked >= budget.Time:
-		return fmt.Sprintf("the time budget of %s is spent", budget.Time)
+		return Reason{Code: OverTime, Limit: float64(budget.Time)}
 	case budget.Turns > 0 && g.turns >= budget.Turns && g.nextWake() != nil:
-		return fmt.Sprintf("the supervisor has had its budget of %s", Count(budget.Turns, "turn"))
+		return because(OverTurns).outOf(budget.Turns)
 	}
-	return ""
+	return Reason{}
 }
 
 func (g *Graph) enforceBudget() {
-	wouldSpend := len(g.live) > 0 || g.HasReady() || len(g.openWakes) > 0
+	wouldSpend := len(g.running) > 0 || g.HasReady() || len(g.openWakes) > 0
 	if g.closing != nil || g.header.Pause.Cause == ForBudget || !wouldSpend {
 		return
 	}
-	if spent := g.overBudget(); spent != "" {
+	if spent := g.overBudget(); !spent.IsZero() {
 		g.pause(Pause{Cause: ForBudget, Reason: spent})
 		g.Interrupt(spent)
 	}

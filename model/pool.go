@@ -1,7 +1,6 @@
 package model
 
 import (
-	"path"
 	"slices"
 	"strconv"
 )
@@ -10,24 +9,41 @@ import (
 // tree belongs to the operator of the last claim that named it.
 type pool struct {
 	holder map[string]*operator
-	// spare holds items that succeeded, oldest first.
-	spare []*item
+	// idle holds commands whose run has ended well, and spare holds agents that
+	// have succeeded, each oldest first.
+	idle, spare []*item
 }
 
 func (p *pool) assign(tree string, op *operator) {
 	if tree == "" {
 		return
 	}
-	if previous := p.holder[tree]; previous != nil {
-		previous.tree = ""
+	if previous := p.holder[tree]; previous != nil && previous != op {
+		previous.tree, previous.where = "", ""
 	}
 	p.holder[tree], op.tree = op, tree
 }
 
 func (p *pool) offer(it *item) {
-	if it.operator.tree != "" {
+	switch {
+	case it.operator.tree == "":
+	case it.isAgent():
 		p.spare = append(p.spare, it)
+	default:
+		p.idle = append(p.idle, it)
 	}
+}
+
+// take returns the first of some operators that is still done with its tree.
+func take(offers *[]*item) *operator {
+	inUse := func(it *item) bool { return it.status != Succeeded && (it.isAgent() || it.offer != met) }
+	for len(*offers) > 0 {
+		op := (*offers)[0].operator
+		if *offers = (*offers)[1:]; op.tree != "" && !slices.ContainsFunc(op.items, inUse) {
+			return op
+		}
+	}
+	return nil
 }
 
 func (g *Graph) lease(it *item) string {
@@ -38,20 +54,20 @@ func (g *Graph) lease(it *item) string {
 	if n := len(it.runs); n > 0 && it.runs[n-1].operator.first.ID == it.ID && it.runs[n-1].operator.tree != "" {
 		return it.runs[n-1].operator.tree
 	}
-	for len(g.pool.holder) >= g.header.Settings.MaxTrees() && len(g.pool.spare) > 0 {
-		done := g.pool.spare[0].operator
-		g.pool.spare = g.pool.spare[1:]
-		if done.tree != "" && !slices.ContainsFunc(done.items, func(it *item) bool { return it.status != Succeeded }) {
-			g.noteItems(done)
-			return done.tree
-		}
+	done := take(&g.pool.idle)
+	if done == nil && len(g.pool.holder) >= g.header.Settings.MaxTrees() {
+		done = take(&g.pool.spare)
 	}
-	return g.newTree()
+	if done == nil {
+		return g.newTree()
+	}
+	g.noteItems(done)
+	return done.tree
 }
 
 func (g *Graph) newTree() string {
 	for n := len(g.pool.holder) + 1; ; n++ {
-		if tree := path.Join(g.header.Dir, "tree-"+strconv.Itoa(n)); g.pool.holder[tree] == nil {
+		if tree := "tree-" + strconv.Itoa(n); g.pool.holder[tree] == nil {
 			return tree
 		}
 	}
@@ -64,15 +80,10 @@ func (g *Graph) LeaseAnother(claimID, why string) error {
 	if err != nil {
 		return err
 	}
-	g.emit(EventFlagged, r.WorkID, "kept the tree "+r.Tree+": "+why)
+	g.emit(EventFlagged, r.WorkID, because(KeptTree).saying(why))
 	g.pool.assign(r.Tree, &operator{})
 	r.Tree = g.newTree()
 	g.pool.assign(r.Tree, r.operator)
 	g.saveRun(r)
 	return nil
-}
-
-// bound reports whether the operator still has the tree that was made ready for it.
-func (op *operator) bound() bool {
-	return op.binding != nil && op.tree != "" && op.binding.Path == op.tree
 }

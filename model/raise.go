@@ -3,12 +3,13 @@ package model
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
-// quiet reports whether no result is on its way.
-func (g *Graph) quiet() bool { return len(g.live) == 0 && len(g.merging) == 0 && !g.HasReady() }
+// quiet reports whether no run, check or repair can start or is under way.
+func (g *Graph) quiet() bool {
+	return len(g.running) == 0 && !g.HasReady() && !g.HasMerges() && !slices.ContainsFunc(g.liveChecks, func(c *Check) bool { return !c.Cancelled })
+}
 
 // resultsWake is the one wake that new results join, if there is one.
 func (g *Graph) resultsWake() *wake {
@@ -21,7 +22,7 @@ func (g *Graph) told() int { return max(g.header.Supervisor.Seen, g.header.Super
 // hasNews reports whether there are results that the supervisor has neither
 // seen nor is being told of just now.
 func (g *Graph) hasNews() bool {
-	return len(g.results) > g.header.Supervisor.Seen &&
+	return g.header.Supervisor.Alarm || len(g.results) > g.header.Supervisor.Seen &&
 		!slices.ContainsFunc(g.delivering, func(a *Attempt) bool { return a.Through == len(g.results) })
 }
 
@@ -31,13 +32,13 @@ func (g *Graph) unseen() []*run {
 	return slices.DeleteFunc(slices.Clone(g.results[supervisor.Seen:]), supervisor.knows)
 }
 
-// MarkPageSeen records the results that the supervisor has now read. A wake that
+// MarkSeen records the results that the supervisor has now read. A wake that
 // is due stays so: a supervisor that only looked still counts on it, and one
 // that acts takes it back by yielding again.
-func (g *Graph) MarkPageSeen(page Page) {
+func (g *Graph) MarkSeen(listing Listing) {
 	supervisor := &g.header.Supervisor
 	var read []int
-	for _, work := range page.Work {
+	for _, work := range listing.Entries {
 		for _, r := range g.itemByID[work.WorkID].runs {
 			if r.record != nil && !supervisor.knows(r) {
 				read = append(read, r.record.Result)
@@ -67,7 +68,7 @@ func (g *Graph) markSeen(n int) {
 }
 
 func (g *Graph) markSent() {
-	g.header.Supervisor.Sent = len(g.results)
+	g.header.Supervisor.Sent, g.header.Supervisor.Alarm = len(g.results), false
 	g.saveHeader()
 }
 
@@ -83,11 +84,15 @@ func (g *Graph) takeBackNews(w *wake) {
 // part of the step that stored the result, so no crash can come between them.
 func (g *Graph) raiseWake() {
 	supervisor := &g.header.Supervisor
-	if supervisor.SessionID == "" || g.closing != nil {
+	if !g.supervised() || g.closing != nil {
 		return
 	}
+	if trouble := g.trouble(); trouble.Code != supervisor.Trouble.Code || !slices.Equal(trouble.Names, supervisor.Trouble.Names) {
+		supervisor.Trouble, supervisor.Alarm = trouble, !trouble.IsZero()
+		g.saveHeader()
+	}
 	quiet, unseen := g.quiet(), len(g.results) > g.told()
-	toJudge := g.lastFailure > g.told() || unseen && quiet
+	toJudge := supervisor.Alarm || g.lastFailure > g.told() || unseen && quiet
 	switch w := g.resultsWake(); {
 	case w == nil && toJudge:
 		g.release(g.newWake(Wake{Kind: ForResults}))
@@ -105,10 +110,13 @@ func (g *Graph) release(w *wake) {
 	w.DueAt = g.now
 	g.saveWake(w)
 	why := g.wakeReason(w)
-	if w.Kind == Reminder {
-		why = "a reminder to add work or finish"
+	if why.Code == AwaitsDue {
+		why = Reason{}
 	}
-	g.emit(EventWake, "", strings.TrimSuffix(w.label()+" raised: "+why, ": "+whenDue))
+	if w.Kind == Reminder {
+		why = because(WakeReminds)
+	}
+	g.emit(EventWake, "", w.label().after(because(WakeRaised).after(why)))
 	g.enforceBudget() // or the very next step could attempt it
 }
 
@@ -144,14 +152,14 @@ func (y Yielded) Refusal() error {
 // Yield makes sure that a wake will follow if one can; see [Yielded.Refusal].
 // Either way it takes back a wake that would only repeat what has been seen.
 func (g *Graph) Yield(yield Yield) (Yielded, error) {
-	if err := g.checkOpen(); err != nil {
+	if err := g.checkSupervised(); err != nil {
 		return Yielded{}, err
 	}
 	var w *wake
 	if g.hasNews() || !g.quiet() {
 		w = g.holdForResults(yield.OnAny)
 	} else if stale := g.resultsWake(); stale != nil {
-		g.setWake(stale, WakeSuperseded, "the supervisor has seen its news")
+		g.setWake(stale, WakeSuperseded, because(NewsWasSeen))
 	}
 	if yield.In > 0 || yield.Every > 0 {
 		w = g.scheduleForYield(yield)
@@ -178,4 +186,43 @@ func (g *Graph) holdForResults(onAny bool) *wake {
 		g.release(w)
 	}
 	return w
+}
+
+// News is what a wake has to tell.
+type News struct {
+	Kind WakeKind
+	Note string
+	// Planned means that the graph has had work.
+	Planned, Paused, Quiet bool
+	Tally                  Tally
+	Trouble                Reason
+	// Results have failures first, since they are what needs judging.
+	Results []Finding
+}
+
+// Finding is one item's result, for a supervisor.
+type Finding struct {
+	WorkID  string
+	Status  WorkStatus
+	Why     Reason
+	Summary string
+}
+
+func (g *Graph) news(w *wake) News {
+	news := News{
+		Kind: w.Kind, Note: w.Note, Planned: g.Revision() > 0, Paused: g.status() == GraphPaused, Quiet: g.quiet(), Tally: g.tally, Trouble: g.trouble(),
+	}
+	var good []Finding
+	for _, r := range g.unseen() {
+		// An item that was retried is known by its newest result.
+		switch finding := (Finding{r.WorkID, r.item.status, g.reason(r.item), r.item.summary()}); {
+		case r.item.last != r:
+		case r.record.Ending == Succeeded:
+			good = append(good, finding)
+		default:
+			news.Results = append(news.Results, finding)
+		}
+	}
+	news.Results = append(news.Results, good...)
+	return news
 }

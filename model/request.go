@@ -35,6 +35,7 @@ func (s *Snapshot) Merge(changed Snapshot) {
 	changed.Work = mergeRows(s.Work, changed.Work, func(w WorkView) int { return w.Index })
 	changed.Claims = mergeRows(s.Claims, changed.Claims, func(c ClaimView) int { return c.Index })
 	changed.Wakes = mergeRows(s.Wakes, changed.Wakes, func(w WakeView) int { return w.Index })
+	changed.Checks = mergeRows(s.Checks, changed.Checks, func(c CheckView) int { return c.Number - 1 })
 	*s = changed
 }
 
@@ -56,9 +57,11 @@ type WorkRef struct {
 	WorkID  string `json:"workId,omitempty"`
 }
 
-// OutputRequest asks for the output of an item's latest run.
+// OutputRequest asks for the output of an item's latest run, or of a check.
 type OutputRequest struct {
 	WorkRef
+	// CheckID is a check's id or number.
+	CheckID string `json:"checkId,omitempty"`
 	// RunID and Offset continue an earlier chunk. If a newer run has begun, the
 	// answer starts that one. A negative Offset counts from the end.
 	RunID  string `json:"runId,omitempty"`
@@ -88,8 +91,9 @@ const (
 	DoResume     Verb = "resume"      //
 	DoFinish     Verb = "finish"      // WorkIDs; none selects the default
 	DoRetry      Verb = "retry"       // WorkIDs; none is all that failed or were interrupted
-	DoTell       Verb = "tell"        // WorkIDs[0], Text
+	DoTell       Verb = "tell"        // WorkIDs[0], or none for the supervisor; Text
 	DoAdd        Verb = "add"         // Work; an empty id or agent gets a default
+	DoSync       Verb = "sync"        // Onto
 	DoDrop       Verb = "drop"        // WorkIDs
 	DoLand       Verb = "land"        // Onto, Squash, Text as the squash's message
 	DoAllow      Verb = "allow"       // WorkIDs[0], ID of the request if known
@@ -117,7 +121,6 @@ type Command struct {
 
 // Receipt says what a request did.
 type Receipt struct {
-	// GraphID is where the work goes on, which may be a successor.
 	GraphID string `json:"graphId"`
 	// Message is a line or two for the person.
 	Message string `json:"message"`

@@ -24,120 +24,44 @@ func (g *Graph) Revise(plan []Work) (changed []Work) {
 	return changed
 }
 
-// CheckEdits refuses new versions of items that have succeeded.
-func (g *Graph) CheckEdits(changed []Work) error {
-	for _, work := range changed {
-		if err := g.checkReplaceable(work.Replaces); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// sameWork compares what a plan says of an item. A need that an earlier graph
-// met still counts as one.
+// sameWork compares what a plan says of an item.
 func sameWork(a, b Work) bool {
 	planned := func(w Work) Work {
-		w.Needs = slices.Clone(w.Needs)
-		for _, earlier := range w.Earlier {
-			w.Needs = append(w.Needs, earlier.WorkID)
-		}
-		w.Needs = slices.Compact(slices.Sorted(slices.Values(w.Needs)))
-		w.Replaces, w.Earlier = "", nil
+		w.Needs, w.Replaces = slices.Compact(slices.Sorted(slices.Values(w.Needs))), ""
 		return w
 	}
 	return reflect.DeepEqual(planned(a), planned(b))
 }
 
-// Outgrow returns the items of a plan that this finished graph leaves to its
-// successor: the new ones, and edited ones that had not succeeded. Their needs
-// on this graph become results handed on.
-func (g *Graph) Outgrow(plan []Work) ([]Work, error) {
-	rest := g.Revise(plan)
-	if err := g.CheckEdits(rest); err != nil {
-		return nil, err
-	}
-	goesOn := setOf(WorkIDs(rest))
-	for i := range rest {
-		work := &rest[i]
-		var needs []string
-		for _, id := range work.Needs {
-			it := g.itemByID[id]
-			switch {
-			case it == nil || goesOn[id]:
-				needs = append(needs, id)
-			case work.When == WhenSettled || it.merged || it.status == Succeeded && it.Scratch:
-				work.Earlier = append(slices.Clip(work.Earlier), g.handoff(it))
-			case it.status == Succeeded:
-				return nil, Errorf(InvalidInput, "%s needs %s, which is not in the result of the finished graph %s; give %s a new id so that it runs again",
-					work.ID, id, g.header.ID, id)
-			default:
-				return nil, Errorf(InvalidInput, "%s needs %s, which is not in the result of the finished graph %s; edit %s so that it runs again",
-					work.ID, id, g.header.ID, id)
-			}
-		}
-		work.Needs, work.Replaces = needs, ""
-	}
-	return rest, nil
-}
-
-// Selected returns a result that this graph's finish selected, for a later graph.
-func (g *Graph) Selected(id string) (Handoff, error) {
-	it, err := g.resolve(id)
-	if err != nil {
-		return Handoff{}, err
-	}
-	if g.status() != GraphFinished || !it.carried || g.isDropped(it) {
-		return Handoff{}, Errorf(InvalidInput, "%s is not among the results that a finish of graph %s selected", id, g.header.ID)
-	}
-	return g.handoff(it), nil
-}
-
 // Tell turns the person's words for an item's operator into a request: another
-// go if the item did not succeed, else a follow-up. For a finished graph the
-// request is meant for its successor.
+// go if the item did not succeed, else a follow-up.
 func (g *Graph) Tell(workID, text string) (Request, error) {
 	it, err := g.item(workID)
-	if err = cmp.Or(err, CheckText("the text", text, MaxInstructionChars)); err != nil {
+	if err != nil {
 		return Request{}, err
 	}
-	op := it.operator
-	switch {
-	case !it.isAgent():
-		return Request{}, Errorf(Refused, "%s is a command, and has no agent to tell; give the work to one with %s", workID, g.command("add"))
-	case g.status() == GraphStopped:
-		return Request{}, g.checkOpen()
-	case g.status() == GraphFinished:
-		return Request{Add: []Work{g.sequel(it, text)}}, nil
-	case it.canRetry():
+	if err := cmp.Or(g.checkTellable(it), CheckText("the text", text, MaxInstructionChars)); err != nil {
+		return Request{}, err
+	}
+	if it.canRetry() {
 		return Request{Retry: []Redo{{WorkID: it.ID, Note: text}}}, nil
 	}
+	op := it.operator
 	work := Work{ID: g.FreeID(op.first.ID), Prompt: text, Operator: op.id, Check: it.Check, Timeout: it.Timeout}
-	if it.Merge == MergeNever {
+	if it.has(ChangeAside) || it.Merge == MergeNever && it.change == nil {
 		work.Merge = MergeNever
 	}
 	return Request{Add: []Work{work}}, nil
 }
 
-// sequel has a finished graph's operator go on in the successor, with its work
-// so far even if the result lacks it. Only what was dropped stays out.
-func (g *Graph) sequel(it *item, text string) Work {
-	op := it.operator
-	work := Work{
-		ID: it.ID, Prompt: text, Agent: op.first.Agent, Scratch: op.first.Scratch, Check: it.Check, Timeout: it.Timeout,
-		Conversation: new(g.conversation(op)), Earlier: []Handoff{g.handoff(it)},
+func (g *Graph) checkTellable(it *item) error {
+	switch {
+	case !it.isAgent():
+		return Errorf(Refused, "%s is a command, and has no agent to tell; give the work to one with %s", it.ID, g.command("add"))
+	case g.status() == GraphStopped:
+		return g.checkOpen()
 	}
-	switch saved := op.saved; {
-	case saved == nil || saved.item.merged || work.Scratch:
-	case g.holdsDropped(saved):
-		work.Prompt += "\n\nYour earlier work was dropped from the result, so it is not in your tree."
-	default:
-		work.Unmerged = saved.record.Commit
-	}
-	if it.status != Succeeded && work.Conversation.ID == "" {
-		work.Prompt = Head(work.Prompt+"\n\nYour task, which is not done yet:\n"+it.Prompt, max(MaxInstructionChars, len(text)))
-	}
-	return work
+	return nil
 }
 
 // FreeID returns stem-1, stem-2 or the first like them that is not in use. An
@@ -154,12 +78,41 @@ func (g *Graph) FreeID(stem string) string {
 	}
 }
 
-// Retryable names every item that failed or was interrupted, and stays so.
-func (g *Graph) Retryable() (ids []string) {
-	for _, it := range g.items {
-		if it.phase == ended && (it.status == Failed || it.status == Interrupted) {
-			ids = append(ids, it.ID)
+// Retry gives items that did not succeed another go: by default all that failed
+// or were interrupted. It also has the failed checks run again, which is all
+// that it does for an item that the queue has blocked. It returns the items.
+func (g *Graph) Retry(ids []string) ([]string, error) {
+	if len(ids) == 0 {
+		for _, it := range g.items {
+			if it.phase == ended && (it.status == Failed || it.status == Interrupted) {
+				ids = append(ids, it.ID)
+			}
 		}
 	}
-	return ids
+	var request Request
+	for _, id := range ids {
+		if it := g.itemByID[id]; it == nil || !it.blockedInQueue() {
+			request.Retry = append(request.Retry, Redo{WorkID: id})
+		}
+	}
+	switch {
+	case len(request.Retry) > 0:
+		_, _, err := g.Commit(request, "")
+		return ids, err
+	case g.trouble().IsZero():
+		return nil, Errorf(Refused, "no item of graph %s has failed or been interrupted; name any stopped item that is to run again", g.header.ID)
+	}
+	g.forgive()
+	return nil, nil
+}
+
+func (it *item) blockedInQueue() bool { return it.phase == queued && it.status == Blocked }
+
+// WorkID returns the item that an id names, which may be that of a record.
+func (g *Graph) WorkID(id string) (string, bool) {
+	it, err := g.find(id)
+	if err != nil {
+		return id, false
+	}
+	return it.ID, true
 }

@@ -9,8 +9,10 @@ type Rows struct {
 	Updates    []*Update
 	Claims     []*Claim
 	Provisions []*Provision
-	Bindings   []*Binding
 	Records    []*Record
+	Changes    []*Change
+	Checks     []*Check
+	Repairs    []*Repair
 	Wakes      []*Wake
 	Attempts   []*Attempt
 	// Events are only ever written; a fold needs just the count of them.
@@ -20,25 +22,27 @@ type Rows struct {
 
 // Empty reports whether there is nothing to write.
 func (r Rows) Empty() bool {
-	return r.Header == nil && len(r.Updates)+len(r.Claims)+len(r.Provisions)+len(r.Bindings)+
+	return r.Header == nil && len(r.Updates)+len(r.Claims)+len(r.Provisions)+len(r.Changes)+len(r.Checks)+len(r.Repairs)+
 		len(r.Records)+len(r.Wakes)+len(r.Attempts)+len(r.Events) == 0
 }
 
 // Header is the one row of a graph that belongs to no table.
 type Header struct {
 	ID string `json:"id"`
-	// Dir holds the graph's trees and run files. No other graph, of any
-	// repository, ever has the same one.
+	// Dir is the name under which a worker keeps the graph's trees and run files.
+	// No other graph, of any repository, ever has the same one.
 	Dir string `json:"dir"`
 	// Checkout is the user's own tree, where the graph was made.
-	Checkout     string   `json:"checkout"`
-	CreatedAt    Time     `json:"createdAt"`
-	Base         string   `json:"base"`
-	BaseBranch   string   `json:"baseBranch,omitempty"`
-	EditsLeftOut bool     `json:"editsLeftOut,omitempty"`
-	Predecessor  string   `json:"predecessor,omitempty"`
-	Successor    string   `json:"successor,omitempty"`
-	Settings     Settings `json:"settings"`
+	Checkout     string `json:"checkout"`
+	CreatedAt    Time   `json:"createdAt"`
+	Base         string `json:"base"`
+	BaseBranch   string `json:"baseBranch,omitempty"`
+	EditsLeftOut bool   `json:"editsLeftOut,omitempty"`
+	// Plan is the name that its plan gives it, if that is not ID, and PlanBase
+	// the revision that the plan names.
+	Plan     string   `json:"plan,omitempty"`
+	PlanBase string   `json:"planBase,omitempty"`
+	Settings Settings `json:"settings"`
 
 	Supervisor Supervisor `json:"supervisor,omitzero"`
 	Pause      Pause      `json:"pause,omitzero"`
@@ -46,21 +50,21 @@ type Header struct {
 	// Worked is the time that counts against the budget.
 	Worked time.Duration `json:"worked,omitempty"`
 
-	Result Result `json:"result"`
-	// RedSteps are known to fail the check until what needs them is done.
-	RedSteps []string `json:"redSteps,omitempty"`
-	// Unfinished is why the graph could not finish by itself at this revision.
-	Unfinished string `json:"unfinished,omitempty"`
-	// Choice stands in for the selection of a plan that finished by itself.
-	Choice *Finish `json:"choice,omitempty"`
-	// FormerBases were the base until a drop rebuilt the predecessor's result.
-	FormerBases []string `json:"formerBases,omitempty"`
-	Dropped     []string `json:"dropped,omitempty"`
-	Landed      string   `json:"landed,omitempty"`
-	TornDown    bool     `json:"tornDown,omitempty"`
+	// Result is the top of the stack, and Branch the commit at which git's
+	// result branch was last left, or is Intended to go.
+	Result   Result   `json:"result"`
+	Branch   string   `json:"branch,omitempty"`
+	Intended string   `json:"intended,omitempty"`
+	Proof    TipProof `json:"proof,omitzero"`
+	// CutChecks counts the checks in a row that were cut short.
+	CutChecks int       `json:"cutChecks,omitempty"`
+	Landings  []Landing `json:"landings,omitempty"`
+	// Landed is the commit of the last landing, until the result changes.
+	Landed   string `json:"landed,omitempty"`
+	TornDown bool   `json:"tornDown,omitempty"`
 
 	// Attention is what the person was last told is needed of them.
-	Attention string `json:"attention,omitempty"`
+	Attention Reason `json:"attention,omitzero"`
 	// Notices are events that the notify command has yet to get.
 	Notices []Event `json:"notices,omitempty"`
 }
@@ -72,6 +76,11 @@ type Supervisor struct {
 	Agent        string `json:"agent,omitempty"`
 	Goal         string `json:"goal,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
+	// Dismissed is set by a finish, until the person gives the graph back.
+	Dismissed bool `json:"dismissed,omitempty"`
+	// Trouble is the last that the queue was in, and Alarm that it has yet to be sent.
+	Trouble Reason `json:"trouble,omitzero"`
+	Alarm   bool   `json:"alarm,omitempty"`
 	// Approve holds the first plan until the person resumes the graph.
 	Approve bool `json:"approve,omitempty"`
 	// Seen counts the results known to have reached it; Sent, those for which
@@ -92,35 +101,46 @@ type Claim struct {
 	WorkID     string `json:"workId"`
 	OperatorID string `json:"operatorId"`
 	RunID      string `json:"runId"`
-	// Revision is the schedule that the claim was made under.
+	// Revision is the schedule that the claim was made under, and Sees the newest change by then.
 	Revision int     `json:"revision"`
+	Sees     int     `json:"sees,omitempty"`
 	Attempt  int     `json:"attempt"`
 	Purpose  Purpose `json:"purpose"`
-	// Tree is the worktree leased for the run; empty for a scratch folder.
-	Tree string `json:"tree,omitempty"`
-	// Carries names the items whose code the run starts from.
-	Carries []string `json:"carries,omitempty"`
-	// Onto is a result tip that the run starts on top of, after a rejection there.
-	Onto string `json:"onto,omitempty"`
+	// Repair is what the run is for, if not for the item's own task.
+	Repair int `json:"repair,omitempty"`
+	// Tree names the worktree leased for the run; empty is a scratch folder.
+	// Where is the worker's word for its place.
+	Tree  string `json:"tree,omitempty"`
+	Where string `json:"where,omitempty"`
+	// Carries names the items whose code the run starts from, and Continues the
+	// claim whose unfinished work it takes up.
+	Carries   []string `json:"carries,omitempty"`
+	Continues int      `json:"continues,omitempty"`
 
 	Admission Admission `json:"admission"`
 	// CancelledAs is the outcome that a cancelled run is recorded with.
 	CancelledAs  Outcome `json:"cancelledAs,omitempty"`
-	CancelReason string  `json:"cancelReason,omitempty"`
-	// Start is the commit that the run began at. The item's own change is
-	// measured from Base.
-	Start string `json:"start,omitempty"`
-	Base  string `json:"base,omitempty"`
-	// Conflicts are the files that the run is given to resolve.
-	Conflicts []string `json:"conflicts,omitempty"`
+	CancelReason Reason  `json:"cancelReason,omitzero"`
+	// WaitsFor is the repair that has to end a conflict before the item can start.
+	WaitsFor int `json:"waitsFor,omitempty"`
+
+	Start
 	// Asked is the last permission request that the person was told of.
 	Asked string `json:"asked,omitempty"`
-	// Draft is the saved result while the item's own check runs.
-	Draft *Record `json:"draft,omitempty"`
 
 	ClaimedAt Time `json:"claimedAt"`
 	BeganAt   Time `json:"beganAt,omitempty"`
 	EndedAt   Time `json:"endedAt,omitempty"`
+}
+
+// Start is the state in which a run finds its tree.
+type Start struct {
+	// Commit is where the run begins, and Base what its change is measured from.
+	Commit string `json:"start,omitempty"`
+	Base   string `json:"base,omitempty"`
+	// Conflicts are for the run to resolve, between Base and the commit Own.
+	Conflicts []ConflictFile `json:"conflictFiles,omitempty"`
+	Own       string         `json:"own,omitempty"`
 }
 
 // Provision says that an operator exists.
@@ -132,35 +152,41 @@ type Provision struct {
 	At         Time   `json:"at"`
 }
 
-// Binding says that an operator's leased tree has been made ready.
-type Binding struct {
-	Seq        int    `json:"seq"`
-	LeaseID    string `json:"leaseId"`
-	OperatorID string `json:"operatorId"`
-	Path       string `json:"path"`
-	BoundAt    Time   `json:"boundAt"`
-}
-
 // Record is how one run ended, and what became of its result.
 type Record struct {
 	Seq     int     `json:"seq"`
 	ID      string  `json:"id"`
 	ClaimID string  `json:"claimId"`
 	Outcome Outcome `json:"outcome"`
-	// Reason says why the run, or its result, was no good.
-	Reason  string `json:"reason,omitempty"`
+	Review  Review  `json:"review,omitempty"`
+	// Reason says why the run, or its result, was no good. Check has the output
+	// behind that, or else Evidence does.
+	Reason   Reason `json:"reason,omitzero"`
+	Check    int    `json:"check,omitempty"`
+	Evidence string `json:"evidence,omitempty"`
+	// Again means that another run follows by itself, and Free that this one
+	// counts against no limit. Clashed has the next start from the result's tip.
+	Again   bool `json:"again,omitempty"`
+	Free    bool `json:"free,omitempty"`
+	Clashed bool `json:"clashed,omitempty"`
+
 	Summary string `json:"summary,omitempty"`
 	Commit  string `json:"commit,omitempty"`
-	Review  Review `json:"review,omitempty"`
-	// Evidence is the output of the check, or the files in conflict.
-	Evidence     string   `json:"evidence,omitempty"`
+	// Changed means that the run changed some file. Change is the row that it
+	// made, and FirstCheck the number of the item's first own check of that.
+	Changed    bool `json:"changed,omitempty"`
+	Change     int  `json:"change,omitempty"`
+	FirstCheck int  `json:"firstCheck,omitempty"`
+
 	Usage        Usage    `json:"usage,omitzero"`
 	Conversation string   `json:"conversation,omitempty"`
 	Denied       []string `json:"denied,omitempty"`
 	Flags        []string `json:"flags,omitempty"`
 	EndedAt      Time     `json:"endedAt"`
-	// Result numbers the records that ended their item, in the order they did.
-	Result int `json:"result,omitempty"`
+	// Result numbers the records that ended their item, in the order they did,
+	// and Ending says how.
+	Result int        `json:"result,omitempty"`
+	Ending WorkStatus `json:"ending,omitempty"`
 }
 
 // Review is what became of a run that ended well.
@@ -168,17 +194,10 @@ type Review string
 
 // The states of a review.
 const (
-	// Accepted is a result that does not merge by itself.
 	Accepted Review = ""
-	Merging  Review = "merging"
-	Merged   Review = "merged"
-	// Faulty failed in its own tree; Clashing, together with the result branch.
+	// Checking waits for the item's own check.
+	Checking Review = "checking"
 	Faulty   Review = "faulty"
-	Clashing Review = "clashing"
 )
 
-func (r *Record) good() bool {
-	return r.Outcome == RunSucceeded && (r.Review == Accepted || r.Review == Merged)
-}
-
-func (r *Record) rejected() bool { return r.Review == Faulty || r.Review == Clashing }
+func (r *Record) good() bool { return r.Outcome == RunSucceeded && r.Review == Accepted }

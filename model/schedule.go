@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -18,6 +17,17 @@ type Request struct {
 	Stop   []Stop  `json:"stop,omitempty"`
 	Retry  []Redo  `json:"retry,omitempty"`
 	Finish *Finish `json:"finish,omitempty"`
+	Reopen *Reopen `json:"reopen,omitempty"`
+}
+
+// Reopen has a finished graph go on under its own name.
+type Reopen struct {
+	// Left are the items that had not succeeded, and without which it finishes again.
+	Left []string `json:"left,omitempty"`
+	// Cut are those of them that the finish stopped, and that stay so.
+	Cut []string `json:"cut,omitempty"`
+	// TakenOut are items that the stack has lost, for the agents that rebuild it.
+	TakenOut []string `json:"takenOut,omitempty"`
 }
 
 // Stop ends an item, or with no WorkID the graph.
@@ -37,9 +47,7 @@ type Redo struct {
 // Finish closes the graph with the named results, and what they need.
 type Finish struct {
 	WorkIDs []string `json:"workIds"`
-	Reason  string   `json:"reason,omitempty"`
-	// ByItself marks the finish of a plan that was all done.
-	ByItself bool `json:"byItself,omitempty"`
+	Reason  Reason   `json:"reason,omitzero"`
 }
 
 // Update is a request that was accepted: one row of the schedule.
@@ -93,18 +101,61 @@ func (g *Graph) Commit(request Request, fingerprint string) (_ Update, created b
 	if err := g.CheckRequest(request); err != nil {
 		return Update{}, false, err
 	}
+	if g.closing != nil && request.Finish == nil && request.Reopen == nil {
+		request.Reopen = g.reopening()
+	}
+	g.takeBack(request)
 	update := &Update{Revision: g.Revision() + 1, ID: id, Fingerprint: fingerprint, At: g.now, Request: request}
 	save(&g.unsaved.Updates, update)
+	if g.closing != nil && update.Reopen != nil {
+		g.emit(EventReopened, "", Reason{})
+	}
 	if len(update.Add) > 0 {
-		g.emit(EventScheduled, "", List(WorkIDs(update.Add)))
+		g.emit(EventScheduled, "", Naming(Listed, WorkIDs(update.Add)))
 	}
 	touched := g.fold(update)
+	g.measureChains(g.itemsOf(WorkIDs(update.Add)))
 	g.cancelUnwanted()
+	for _, it := range touched {
+		if it.replacedBy != nil || it.stoppedAt == update.Revision || g.closing != nil && it.gaveUp() == "" {
+			g.withdraw(it)
+		}
+	}
 	for _, it := range touched {
 		g.refresh(it)
 	}
 	g.afterUpdate(update)
 	return *update, true, nil
+}
+
+// takeBack withdraws the work of items that are about to get a new version.
+func (g *Graph) takeBack(request Request) {
+	for _, work := range request.Add {
+		if it := g.itemByID[work.ID]; it != nil {
+			g.withdraw(it)
+		}
+	}
+}
+
+func (g *Graph) reopening() *Reopen {
+	var reopen Reopen
+	for _, it := range g.items {
+		if it.status != Succeeded && it.status != Superseded {
+			reopen.Left = append(reopen.Left, it.ID)
+		}
+		if it.phase != ended {
+			reopen.Cut = append(reopen.Cut, it.ID)
+		}
+	}
+	return &reopen
+}
+
+func (g *Graph) itemsOf(ids []string) []*item {
+	items := make([]*item, len(ids))
+	for i, id := range ids {
+		items[i] = g.itemByID[id]
+	}
+	return items
 }
 
 // WorkIDs lists the ids of work.
@@ -118,29 +169,43 @@ func WorkIDs(work []Work) []string {
 
 func (g *Graph) afterUpdate(update *Update) {
 	supervisor := &g.header.Supervisor
-	g.header.Unfinished, supervisor.Reminders = "", 0
-	if update.Source != "" {
+	if supervisor.Reminders = 0; update.Source != "" {
 		supervisor.Unheard = ""
 	}
 	g.saveHeader()
+	if len(update.Retry) > 0 {
+		g.forgive()
+	}
+	if update.Reopen != nil {
+		g.header.Landed, g.header.TornDown = "", false
+		g.touched.noteAll()
+	}
+	if g.closing != nil {
+		g.dropChecks()
+		g.queueStale = true
+	}
 	switch {
 	case update.Finish != nil:
-		g.markAllMerged()
-		g.closeWakes(update)
+		g.dismissSupervisor(update)
 		g.notify(EventFinished, "", g.DescribeResult())
 	case g.closing != nil:
-		g.closeWakes(update)
+		g.closeWakes(update, g.endReason())
 		g.emit(EventStopped, "", g.closeReason())
 	case supervisor.Approve && len(update.Add) > 0:
 		supervisor.Approve = false
-		g.pause(Pause{Cause: ForApproval, Reason: "the supervisor's plan waits for your approval"})
+		g.pause(Pause{Cause: ForApproval, Reason: because(AwaitsApproval)})
 	}
 }
+
+func (g *Graph) endReason() Reason { return because(GraphEnded).saying(string(g.status())) }
 
 // fold applies a checked update, and returns the items whose state may differ.
 func (g *Graph) fold(update *Update) (touched []*item) {
 	g.updates = append(g.updates, update)
 	g.updateByID[update.ID] = update
+	if update.Reopen != nil {
+		g.reopen(update)
+	}
 	added := make([]*item, len(update.Add))
 	for i := range update.Add {
 		added[i] = g.addItem(&update.Add[i], update.Revision)
@@ -156,7 +221,7 @@ func (g *Graph) fold(update *Update) (touched []*item) {
 	touched = append(touched, added...)
 	for _, redo := range update.Retry {
 		it := g.itemByID[redo.WorkID]
-		it.since, it.note, it.stopReason = update.Revision, redo.Note, ""
+		it.since, it.note, it.stoppedAt, it.leftAt = update.Revision, redo.Note, 0, 0
 		touched = append(touched, it)
 	}
 	for _, stop := range update.Stop {
@@ -169,10 +234,20 @@ func (g *Graph) fold(update *Update) (touched []*item) {
 	if update.Finish != nil {
 		g.closing = update
 	}
-	if g.closing != nil {
+	if g.closing != nil || update.Reopen != nil {
 		return g.items
 	}
 	return touched
+}
+
+func (g *Graph) reopen(update *Update) {
+	g.closing, g.reopened, g.takenOut = nil, true, update.Reopen.TakenOut
+	for _, it := range g.itemsOf(update.Reopen.Left) {
+		it.leftAt = update.Revision
+	}
+	for _, it := range g.itemsOf(update.Reopen.Cut) {
+		it.stop, it.stoppedAt = because(GraphEnded).saying(string(GraphFinished)), update.Revision
+	}
 }
 
 // addItem makes an item, or gives one a new version with an operator of its own.
@@ -190,7 +265,8 @@ func (g *Graph) addItem(work *Work, revision int) *item {
 		}
 	}
 	it.Work, it.revision, it.since = work, revision, revision
-	it.note, it.stopReason, it.last, it.follows = "", "", nil, nil
+	it.note, it.stoppedAt, it.leftAt, it.follows, it.waitsFor = "", 0, 0, nil, nil
+	it.last, it.task, it.own, g.hasTrees = nil, nil, nil, g.hasTrees || !work.Scratch
 	if op := g.operatorByID[work.Operator]; op != nil {
 		it.operator, it.follows = op, op.items[len(op.items)-1]
 	} else {
@@ -203,8 +279,8 @@ func (g *Graph) addItem(work *Work, revision int) *item {
 
 // stopItem marks an item and, with cascade, all that waited on it before this revision.
 func stopItem(target *item, stop Stop, revision int) []*item {
-	reason := cmp.Or(stop.Reason, "stopped")
-	target.stopReason = reason
+	reason := because(StoppedWith).after(Said(stop.Reason))
+	target.stop, target.stoppedAt = reason, revision
 	stopped := []*item{target}
 	if !stop.Cascade {
 		return stopped
@@ -213,7 +289,7 @@ func stopItem(target *item, stop Stop, revision int) []*item {
 	for i := 0; i < len(stopped); i++ {
 		for _, e := range stopped[i].dependents {
 			if !seen[e.to] && e.to.revision < revision {
-				seen[e.to], e.to.stopReason = true, reason+" (cascade)"
+				seen[e.to], e.to.stop, e.to.stoppedAt = true, reason.numbered(1), revision
 				stopped = append(stopped, e.to)
 			}
 		}
@@ -221,10 +297,10 @@ func stopItem(target *item, stop Stop, revision int) []*item {
 	return stopped
 }
 
-func (g *Graph) closeReason() string {
-	if finish := g.finish(); finish != nil {
+func (g *Graph) closeReason() Reason {
+	if finish := g.closing.Finish; finish != nil {
 		return finish.Reason
 	}
 	i := slices.IndexFunc(g.closing.Stop, func(s Stop) bool { return s.WorkID == "" })
-	return g.closing.Stop[i].Reason
+	return Said(g.closing.Stop[i].Reason)
 }

@@ -44,7 +44,9 @@ type Delivery struct {
 	// AttemptID is also in Message, as the token to find in the session's log.
 	AttemptID string `json:"attemptId"`
 	Partial   bool   `json:"partial"`
-	Message   string `json:"message"`
+	// Message is News in words, which package prompt finds.
+	Message string `json:"message"`
+	News    News   `json:"-"`
 }
 
 // DeliveryResult is how an attempt ended, as a deliver command may print it.
@@ -63,6 +65,8 @@ type DeliveryResult struct {
 	Usage        Usage  `json:"-"`
 	Conversation string `json:"-"`
 	Answer       string `json:"-"`
+
+	why Reason
 }
 
 // WakeStatus is the state of a wake, and of each attempt at it.

@@ -2,7 +2,10 @@ package model
 
 import (
 	"cmp"
+	"reflect"
+	"strings"
 	"time"
+	"unicode"
 )
 
 // Settings are a graph's copy of rouse.yaml, with its plan's overrides.
@@ -58,7 +61,7 @@ func DefaultSettings() Settings {
 	return Settings{
 		Jobs:         4,
 		Checks:       1,
-		Repairs:      MaxRepairs,
+		Repairs:      DefaultRepairs,
 		CheckTimeout: time.Hour,
 		Stall:        30 * time.Minute,
 		Budget:       Budget{Turns: 200},
@@ -68,3 +71,22 @@ func DefaultSettings() Settings {
 
 // MaxTrees is the count past which trees are recycled.
 func (s Settings) MaxTrees() int { return cmp.Or(s.Worktrees.Max, max(16, 2*s.Jobs)) }
+
+// differences names, as rouse.yaml does, the settings that are not the same in other.
+func (s Settings) differences(other Settings) (keys []string) {
+	mine, theirs := reflect.ValueOf(s), reflect.ValueOf(other)
+	for i := range mine.NumField() {
+		if Fingerprint(mine.Field(i).Interface()) == Fingerprint(theirs.Field(i).Interface()) {
+			continue
+		}
+		var key strings.Builder
+		for at, letter := range mine.Type().Field(i).Name {
+			if at > 0 && unicode.IsUpper(letter) {
+				key.WriteByte('_')
+			}
+			key.WriteRune(unicode.ToLower(letter))
+		}
+		keys = append(keys, key.String())
+	}
+	return keys
+}

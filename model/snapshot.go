@@ -6,12 +6,12 @@ import (
 )
 
 // Mark counts the changes to the graph's rows, for [Graph.Since].
-func (g *Graph) Mark() int { return g.changes.mark() }
+func (g *Graph) Mark() int { return g.touched.mark() }
 
 func (g *Graph) emptySnapshot() Snapshot {
 	snapshot := Snapshot{
 		Overview: g.Overview(), Agents: g.header.Settings.AgentNames(),
-		Work: []WorkView{}, Claims: []ClaimView{}, Wakes: []WakeView{},
+		Work: []WorkView{}, Claims: []ClaimView{}, Checks: []CheckView{}, Wakes: []WakeView{},
 	}
 	if snapshot.Root != "" {
 		snapshot.Supervisor = g.session
@@ -29,6 +29,9 @@ func (g *Graph) Snapshot() Snapshot {
 	for _, r := range g.runs {
 		snapshot.Claims = append(snapshot.Claims, r.view())
 	}
+	for _, c := range g.shownChecks {
+		snapshot.Checks = append(snapshot.Checks, c.view())
+	}
 	for _, w := range g.wakes {
 		snapshot.Wakes = append(snapshot.Wakes, g.wakeView(w))
 	}
@@ -37,7 +40,7 @@ func (g *Graph) Snapshot() Snapshot {
 
 // Since gives the rows that changed after a [Graph.Mark], or else the whole graph.
 func (g *Graph) Since(mark int) (snapshot Snapshot, whole bool) {
-	changes, remembered := g.changes.since(mark)
+	changes, remembered := g.touched.since(mark)
 	if !remembered {
 		return g.Snapshot(), true
 	}
@@ -48,6 +51,8 @@ func (g *Graph) Since(mark int) (snapshot Snapshot, whole bool) {
 			snapshot.Work = append(snapshot.Work, g.workView(g.items[changed.index]))
 		case claimRow:
 			snapshot.Claims = append(snapshot.Claims, g.runs[changed.index].view())
+		case checkRow:
+			snapshot.Checks = append(snapshot.Checks, g.shownChecks[changed.index].view())
 		case wakeRow:
 			snapshot.Wakes = append(snapshot.Wakes, g.wakeView(g.wakes[changed.index]))
 		}
@@ -66,18 +71,23 @@ func (g *Graph) SnapshotOf(workID string) (Snapshot, error) {
 	for _, r := range it.runs {
 		snapshot.Claims = append(snapshot.Claims, r.view())
 	}
+	for _, c := range g.shownChecks {
+		if slices.Contains(c.WorkIDs, it.ID) {
+			snapshot.Checks = append(snapshot.Checks, c.view())
+		}
+	}
 	return snapshot, nil
 }
 
 func (g *Graph) workView(it *item) WorkView {
 	view := WorkView{
-		Index: it.index, WorkID: it.ID, Status: it.status, Reason: g.reason(it),
+		Index: it.index, WorkID: it.ID, Status: it.status, Why: g.reason(it),
 		Title: OneLine(Head(it.Prompt+it.Run, 400), 200), Agent: it.operator.first.Agent, OperatorID: it.operator.id,
 		Needs:  it.needIDs(func(*edge) bool { return true }),
-		Merged: it.merged, Optional: it.Merge == MergeNever, Dropped: g.isDropped(it), Attempts: len(it.runs),
+		Queued: it.phase == queued, Merged: it.change.onBranch(), Optional: it.Merge == MergeNever, Dropped: it.has(ChangeDropped), Attempts: len(it.runs),
 	}
-	if it.operator.bound() && !g.header.TornDown {
-		view.Worktree = it.operator.tree
+	if it.operator.tree != "" && !g.header.TornDown {
+		view.Worktree = it.operator.where
 	}
 	for _, r := range it.runs {
 		if view.EndedAt != 0 {
@@ -88,12 +98,12 @@ func (g *Graph) workView(it *item) WorkView {
 		if r.record != nil {
 			view.Usage = view.Usage.Plus(r.record.Usage)
 		}
-		if r.Purpose == Repair {
+		if r.Purpose == RepairRun && (r.BeganAt != 0 || r.EndedAt == 0) {
 			view.Repairs++
 		}
 	}
 	if it.last != nil {
-		view.Summary, view.RecordID, view.Commit = it.last.record.Summary, it.last.record.ID, it.last.record.Commit
+		view.Summary, view.RecordID, view.Commit = it.summary(), it.last.record.ID, it.patch().Commit
 	}
 	if view.Commit != "" || view.Worktree != "" {
 		view.Branch = WorkBranch(g.header.ID, it.operator.first.ID)
@@ -107,75 +117,31 @@ func (g *Graph) workView(it *item) WorkView {
 func (r *run) view() ClaimView {
 	view := ClaimView{
 		Index: r.Seq - 1, ClaimID: r.ID, WorkID: r.WorkID, RunID: r.RunID, Admission: r.Admission,
-		Attempt: r.Attempt, Purpose: r.Purpose, Reason: r.CancelReason, ClaimedAt: r.ClaimedAt, EndedAt: r.EndedAt,
+		Attempt: r.Attempt, Purpose: r.Purpose, Why: r.CancelReason, ClaimedAt: r.ClaimedAt, EndedAt: r.EndedAt,
 	}
 	if r.record != nil {
-		view.Outcome, view.Reason = r.record.Outcome, r.record.Reason
-		if r.record.rejected() {
+		view.Outcome, view.Why = r.record.Outcome, r.record.Reason
+		if r.record.Review == Faulty {
 			view.Outcome = RunFailed
 		}
 	}
 	return view
 }
 
+func (c *Check) view() CheckView {
+	return CheckView{
+		Number: c.Number, CheckID: c.ID, Commit: c.Commit, WorkIDs: append([]string{}, c.WorkIDs...), Purpose: c.Why, Outcome: c.Outcome,
+		Flake: c.Flake, Headline: c.Failure.Headline, QueuedAt: c.QueuedAt, BeganAt: c.BeganAt, EndedAt: c.EndedAt,
+	}
+}
+
 func (g *Graph) wakeView(w *wake) WakeView {
 	view := WakeView{
 		Index: w.Seq - 1, WakeID: w.ID, Status: w.Status, AttemptCount: w.AttemptCount, DueAt: w.DueAt,
-		RecurMs: w.RecurMs, Note: w.Note, Reason: g.wakeReason(w), CreatedAt: w.CreatedAt,
+		RecurMs: w.RecurMs, Note: w.Note, Why: g.wakeReason(w), CreatedAt: w.CreatedAt,
 	}
 	for _, attempt := range w.attempts {
 		view.Attempts = append(view.Attempts, *attempt)
 	}
 	return view
-}
-
-// Trace says where to look for an item's changes and output.
-type Trace struct {
-	// Base..Commit is its own change. While it runs, Tree has the newest state.
-	Base, Commit, Tree string
-	// RunID is its newest run, if any began.
-	RunID string
-	Live  bool
-	// Ended means no further run will follow by itself.
-	Ended bool
-}
-
-// Trace finds an item's changes and output.
-func (g *Graph) Trace(workID string) (Trace, error) {
-	it, err := g.item(workID)
-	if err != nil {
-		return Trace{}, err
-	}
-	trace := Trace{Ended: it.live == nil && (it.phase == ended || it.phase == cut)}
-	for _, r := range it.runs {
-		if r.BeganAt != 0 {
-			trace.RunID, trace.Base, trace.Live, trace.Tree, trace.Commit = r.RunID, r.Base, r.EndedAt == 0, r.Tree, ""
-			if r.record != nil {
-				trace.Commit = r.record.Commit
-			}
-		}
-	}
-	return trace, nil
-}
-
-// Detail gives all that the rows say of an item. Its files are for git to tell.
-func (g *Graph) Detail(workID string) (Detail, error) {
-	it, err := g.resolve(workID)
-	if err != nil {
-		return Detail{}, err
-	}
-	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run}
-	for _, r := range it.runs {
-		if r.record == nil {
-			continue
-		}
-		detail.CheckOutput = cmp.Or(r.record.Evidence, detail.CheckOutput)
-		detail.Denied = append(detail.Denied, r.record.Denied...)
-		detail.Flags = append(detail.Flags, r.record.Flags...)
-		if r.record.rejected() && r != it.last {
-			detail.Flags = append(detail.Flags, "sent back: "+r.record.Reason)
-		}
-	}
-	detail.Flags = slices.Compact(detail.Flags)
-	return detail, nil
 }

@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // Supervise gives the graph a supervisor, or a new one that knows nothing of
@@ -12,15 +11,15 @@ func (g *Graph) Supervise(supervisor Supervisor) error {
 	if err := g.checkOpen(); err != nil {
 		return err
 	}
-	const why = "the graph has a new supervisor"
+	why := because(NewSupervisor)
 	for _, w := range slices.Clone(g.openWakes) {
-		if w.Kind != Scheduled {
+		if w.Kind != Scheduled && w.Kind != FromPerson {
 			g.dismiss(w, false, why)
 		}
 	}
 	// A scheduled wake that was under way goes to the new one, with no attempt spent.
 	for _, attempt := range g.OpenAttempts() {
-		if err := g.CompleteAttempt(attempt.ID, DeliveryResult{FailureReason: why, Lost: true, Limited: true}, false); err != nil {
+		if err := g.CompleteAttempt(attempt.ID, DeliveryResult{why: why, Lost: true, Limited: true}, false); err != nil {
 			return err
 		}
 	}
@@ -34,15 +33,35 @@ func (g *Graph) Supervise(supervisor Supervisor) error {
 	return nil
 }
 
+// TellSupervisor wakes the supervisor with the person's words. A graph that has
+// finished is reopened, and is the supervisor's again.
+func (g *Graph) TellSupervisor(text string) error {
+	if err := CheckText("the text", text, MaxInstructionChars); err != nil {
+		return err
+	}
+	if g.header.Supervisor.SessionID == "" {
+		return Errorf(Refused, "graph %s has no supervisor; name the item whose agent to tell", g.header.ID)
+	}
+	if g.closing != nil {
+		if _, _, err := g.Commit(Request{Reopen: g.reopening()}, ""); err != nil {
+			return err
+		}
+	}
+	g.header.Supervisor.Dismissed, g.header.Supervisor.Reminders = false, 0
+	g.hearFromSupervisor()
+	g.release(g.newWake(Wake{Kind: FromPerson, Note: text}))
+	return nil
+}
+
 // SeeSession notes what the supervisor's session is doing, and why if unknown.
 func (g *Graph) SeeSession(state SessionState, why string) {
 	if state == g.session && why == g.sessionWhy {
 		return
 	}
 	g.session, g.sessionWhy = state, why
-	g.changes.note(graphRow, 0)
+	g.touched.note(graphRow, 0)
 	for _, w := range g.openWakes {
-		g.changes.note(wakeRow, w.Seq-1)
+		g.touched.note(wakeRow, w.Seq-1)
 	}
 }
 
@@ -52,24 +71,18 @@ func (g *Graph) ForgetConversation() {
 	g.saveHeader()
 }
 
-const whenDue = "waits until it is due"
-
-func (g *Graph) sessionReason() string {
-	if g.session == SessionUnknown && g.header.Supervisor.Agent != "" {
-		return whenDue // between its turns, a managed supervisor is always idle
+func (g *Graph) sessionReason() Reason {
+	switch {
+	case g.session == SessionIdle, g.session == SessionUnknown && g.header.Supervisor.Agent != "":
+		return because(AwaitsDue) // between its turns, a managed supervisor is always idle
+	case g.session == SessionBusy:
+		return because(AwaitsIdle)
+	case g.session == SessionWaiting:
+		return because(AwaitsAnswer)
+	case g.session == SessionGone:
+		return because(SessionHasGone)
 	}
-	switch g.session {
-	case SessionIdle:
-		return whenDue
-	case SessionBusy:
-		return "waits for the supervisor to be idle"
-	case SessionWaiting:
-		return "waits for the supervisor, which waits for your answer"
-	case SessionGone:
-		return "the supervisor's session is gone; start it again, or give the graph another with `rouse run --graph " +
-			Quote(g.header.ID) + " --supervisor AGENT`"
-	}
-	return "waits until the supervisor is known to be idle" + strings.TrimSuffix(": "+g.sessionWhy, ": ")
+	return because(AwaitsSession).saying(g.sessionWhy)
 }
 
 // supervisorHold is the hold on a managed supervisor's provider, if there is one.
@@ -94,6 +107,6 @@ func (g *Graph) noteTurn(result DeliveryResult) {
 		g.saveHeader()
 	}
 	if answer := OneLine(result.Answer, 1000); answer != "" {
-		g.emit(EventWake, "", "the supervisor says: "+answer)
+		g.emit(EventWake, "", because(SupervisorAnswer).saying(answer))
 	}
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -92,12 +93,15 @@ func LastLine(output string) string {
 }
 
 // List names the first few of names and counts the rest.
-func List(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
+func List(names []string) string { return ListOf(names, len(names)) }
+
+// ListOf is [List] for the first names of a longer list.
+func ListOf(names []string, total int) string {
+	names = names[:min(len(names), 5)]
+	if total <= len(names) {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), total-len(names))
 }
 
 // Count gives "1 item" or "3 items".
@@ -114,4 +118,19 @@ func Quote(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// ShortCommit abbreviates a commit's id.
+func ShortCommit(commit string) string { return fmt.Sprintf("%.10s", commit) }
+
+// Typed is a command as the person would type it. verb may end with flags.
+func Typed(verb string, names ...string) string {
+	words := []string{"rouse", verb}
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
+		words = append(words, "--")
+	}
+	for _, name := range names {
+		words = append(words, Quote(name))
+	}
+	return "`" + strings.Join(words, " ") + "`"
 }

@@ -11,7 +11,7 @@ import (
 func (g *Graph) schedule(id string, in, every time.Duration, note string) *wake {
 	in = cmp.Or(in, every)
 	w := g.newWake(Wake{ID: id, Kind: Scheduled, DueAt: g.now.Add(in), RecurMs: every.Milliseconds(), Note: note})
-	g.emit(EventWake, "", w.label()+" scheduled in "+in.String())
+	g.emit(EventWake, "", w.label().after(Reason{Code: WakeScheduled, Number: float64(in)}))
 	return w
 }
 
@@ -30,7 +30,7 @@ func (g *Graph) scheduleForYield(yield Yield) *wake {
 		return old
 	case old.awaitsAttempt():
 		g.takeBackNews(old)
-		g.setWake(old, WakeSuperseded, "a later yield set another time")
+		g.setWake(old, WakeSuperseded, because(TimeWasChanged))
 	default:
 		old.RecurMs = 0
 		g.saveWake(old)
@@ -58,7 +58,7 @@ func (g *Graph) ScheduleWake(id string, in, every time.Duration, note string) (c
 	if g.wakeByID[id] != nil {
 		return false, nil
 	}
-	if err := cmp.Or(CheckID("the wake's id", id), g.checkOpen()); err != nil {
+	if err := cmp.Or(CheckID("the wake's id", id), g.checkSupervised()); err != nil {
 		return false, err
 	}
 	switch {
@@ -95,14 +95,14 @@ func (g *Graph) CancelWake(id string) error {
 		return err
 	}
 	if w.Status.Final() {
-		return Errorf(Refused, "%s is already %s", w.label(), w.Status)
+		return Errorf(Refused, "wake %s is already %s", id, w.Status)
 	}
 	if w.Kind == ForResults {
 		g.markSent()
 	} else if w.Status != WakeRunning {
 		g.takeBackNews(w) // for a running one, the end of its turn decides
 	}
-	g.dismiss(w, false, "cancelled")
+	g.dismiss(w, false, because(WakeCancelled))
 	return nil
 }
 
@@ -110,7 +110,7 @@ func (g *Graph) CancelWake(id string) error {
 // wake in its place.
 func (g *Graph) RetryWake(id string) error {
 	w, err := g.findWake(id)
-	if err = cmp.Or(err, g.checkOpen()); err != nil {
+	if err = cmp.Or(err, g.checkSupervised()); err != nil {
 		return err
 	}
 	switch w.Status {
@@ -123,11 +123,11 @@ func (g *Graph) RetryWake(id string) error {
 			g.release(g.newWake(again))
 		}
 	case WakeWaitingPermission:
-		return g.CompleteAttempt(w.attempts[len(w.attempts)-1].ID, DeliveryResult{Lost: true, FailureReason: "retried by the person"}, false)
+		return g.CompleteAttempt(w.attempts[len(w.attempts)-1].ID, DeliveryResult{Lost: true, why: because(RetriedByHand)}, false)
 	case WakePending, WakeRetryableFailed:
 		g.release(w)
 	default:
-		return Errorf(Refused, "%s is %s; there is nothing to retry", w.label(), w.Status)
+		return Errorf(Refused, "wake %s is %s; there is nothing to retry", id, w.Status)
 	}
 	return nil
 }

@@ -10,7 +10,10 @@ import (
 // CheckRequest refuses a request that is malformed, could not be folded, or
 // goes against how its items stand.
 func (g *Graph) CheckRequest(request Request) error {
-	if err := g.checkFoldable(request); err != nil {
+	if err := g.checkOpenTo(request); err != nil {
+		return err
+	}
+	if err := g.checkShape(request); err != nil {
 		return err
 	}
 	for _, work := range request.Add {
@@ -19,8 +22,8 @@ func (g *Graph) CheckRequest(request Request) error {
 		}
 	}
 	for _, redo := range request.Retry {
-		if it := g.itemByID[redo.WorkID]; !it.canRetry() {
-			return Errorf(Refused, "%s is %s; only an item that failed, was interrupted or was stopped can be retried", it.ID, it.status)
+		if err := g.itemByID[redo.WorkID].checkRetryable(); err != nil {
+			return err
 		}
 	}
 	if request.Finish != nil {
@@ -28,6 +31,31 @@ func (g *Graph) CheckRequest(request Request) error {
 		return err
 	}
 	return nil
+}
+
+// checkOpenTo lets only the person reopen a finished graph.
+func (g *Graph) checkOpenTo(request Request) error {
+	switch reopens := len(request.Add)+len(request.Retry) > 0 || request.Finish != nil || request.Reopen != nil; {
+	case request.Source != "":
+		return g.checkSupervised()
+	case reopens && g.status() == GraphFinished:
+		return nil
+	}
+	return g.checkOpen()
+}
+
+func (g *Graph) checkSupervised() error {
+	if g.closing == nil && g.header.Supervisor.Dismissed {
+		return Errorf(GraphClosed, "graph %s has finished; what goes on in it now is the person's", g.header.ID)
+	}
+	return g.checkOpen()
+}
+
+func (it *item) checkRetryable() error {
+	if it.canRetry() {
+		return nil
+	}
+	return Errorf(Refused, "%s is %s; only an item that failed, was interrupted or was stopped can be retried", it.ID, it.status)
 }
 
 func (g *Graph) checkWork(work Work) error {
@@ -49,6 +77,11 @@ func (g *Graph) checkWork(work Work) error {
 	if op := g.operatorByID[work.Operator]; op != nil && op.first.Run != "" {
 		return Errorf(InvalidInput, "%s is a command, which takes no follow-up", op.first.ID)
 	}
+	for _, id := range work.Needs {
+		if need := g.itemByID[id]; need != nil && need.has(ChangeDropped) && work.When == WhenSucceeded {
+			return Errorf(InvalidInput, "%s needs %s, which was dropped; give that work a new id so that it runs again", work.ID, id)
+		}
+	}
 	if work.Prompt != "" && work.Operator == "" {
 		return g.header.Settings.CheckAgent(work.Agent)
 	}
@@ -56,7 +89,7 @@ func (g *Graph) checkWork(work Work) error {
 }
 
 func (g *Graph) checkReplaceable(id string) error {
-	if old := g.itemByID[id]; old != nil && old.status == Succeeded {
+	if old := g.itemByID[id]; old != nil && (old.status == Succeeded || old.change != nil && old.change.State != ChangeWaiting) {
 		return Errorf(InvalidInput, "%s has already succeeded, so it cannot be edited or replaced; add the new work under another id", id)
 	}
 	return nil
@@ -83,14 +116,10 @@ func (s Settings) AgentNames() []string {
 	return names
 }
 
-// checkFoldable holds the checks that depend on the schedule alone, and so
-// apply to stored updates too.
-func (g *Graph) checkFoldable(request Request) error {
-	if err := g.checkOpen(); err != nil {
-		return err
-	}
+// checkShape holds the checks that depend on the schedule alone.
+func (g *Graph) checkShape(request Request) error {
 	switch {
-	case len(request.Add)+len(request.Stop)+len(request.Retry) == 0 && request.Finish == nil:
+	case len(request.Add)+len(request.Stop)+len(request.Retry) == 0 && request.Finish == nil && request.Reopen == nil:
 		return Errorf(InvalidInput, "the update is empty")
 	case len(request.Add) > 0 && request.Finish != nil:
 		return Errorf(InvalidInput, "an update cannot both add work and finish; finish in a later one")

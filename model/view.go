@@ -1,9 +1,11 @@
 package model
 
+import "strings"
+
 // GraphStatus is the state of a graph.
 type GraphStatus string
 
-// The states of a graph. The last two are final.
+// The states of a graph. Stopped is final; the person can reopen one that has finished.
 const (
 	GraphActive   GraphStatus = "active"
 	GraphPaused   GraphStatus = "paused"
@@ -14,7 +16,8 @@ const (
 // Closed reports whether the schedule takes no more updates.
 func (s GraphStatus) Closed() bool { return s == GraphStopped || s == GraphFinished }
 
-// WorkStatus is the state of an item. Only succeeded and superseded are final.
+// WorkStatus is the state of an item. One that has succeeded runs again only
+// to resolve a conflict, or when the stack is rebuilt.
 type WorkStatus string
 
 // The states of an item.
@@ -62,9 +65,13 @@ type Tally struct {
 type Overview struct {
 	GraphID string      `json:"graphId"`
 	Status  GraphStatus `json:"status"`
-	// Reason says why the graph is paused, closed or held up.
-	Reason string `json:"reason"`
-	// Attention says what the person should do, when something needs them.
+	Plan    string      `json:"plan,omitempty"`
+	// Why says why the graph is paused, closed or held up, and Needs what the
+	// person should do. Package words puts them in Reason and Attention, and
+	// does the like for each view below.
+	Why       Reason `json:"why,omitzero"`
+	Needs     Reason `json:"needs,omitzero"`
+	Reason    string `json:"reason"`
 	Attention string `json:"attention,omitempty"`
 	// Stuck means nothing more happens until someone acts.
 	Stuck bool `json:"stuck"`
@@ -83,10 +90,10 @@ type Overview struct {
 	Landed   string `json:"landed,omitempty"`
 	TornDown bool   `json:"tornDown,omitempty"`
 
-	Root        string `json:"rootSessionId,omitempty"`
-	Goal        string `json:"goal,omitempty"`
-	Predecessor string `json:"predecessor,omitempty"`
-	Successor   string `json:"successor,omitempty"`
+	Root string `json:"rootSessionId,omitempty"`
+	Goal string `json:"goal,omitempty"`
+	// Dismissed means that a finish has closed the graph to its supervisor.
+	Dismissed bool `json:"dismissed,omitempty"`
 
 	Jobs      int   `json:"jobs"`
 	Tally     Tally `json:"tally"`
@@ -109,6 +116,7 @@ type Snapshot struct {
 	Agents []string    `json:"agents"`
 	Work   []WorkView  `json:"work"`
 	Claims []ClaimView `json:"claims"`
+	Checks []CheckView `json:"checks"`
 	Wakes  []WakeView  `json:"wakes"`
 }
 
@@ -118,8 +126,9 @@ type WorkView struct {
 	Index  int        `json:"index"`
 	WorkID string     `json:"workId"`
 	Status WorkStatus `json:"status"`
-	// Reason says why the item is not moving and what would move it, or which
-	// step a running item is at.
+	// Why says why the item is not moving and what would move it, or which step
+	// a running item is at.
+	Why    Reason `json:"why,omitzero"`
 	Reason string `json:"reason"`
 	// Title is the start of the prompt or command, on one line.
 	Title string `json:"title"`
@@ -135,7 +144,9 @@ type WorkView struct {
 	Commit   string `json:"commit"`
 	Branch   string `json:"branch,omitempty"`
 	Worktree string `json:"worktree"`
-	Merged   bool   `json:"merged"`
+	// Queued means that its change waits to merge.
+	Queued bool `json:"queued,omitempty"`
+	Merged bool `json:"merged"`
 	// Optional marks merge: false, which a default finish leaves out.
 	Optional bool `json:"optional,omitempty"`
 	Dropped  bool `json:"dropped,omitempty"`
@@ -153,6 +164,19 @@ type WorkView struct {
 	Ask        *Ask   `json:"ask,omitempty"`
 }
 
+// Gist is the summary in one line. An agent leads with its outcome, and a
+// command ends with it.
+func (w *WorkView) Gist() string {
+	if w.Agent == "" {
+		return LastLine(w.Summary)
+	}
+	opening, _, _ := strings.Cut(strings.TrimSpace(Head(w.Summary, 1000)), "\n\n")
+	return OneLine(opening, 200)
+}
+
+// ClockStart is when a clock that counts only the item's runs would have started.
+func (w *WorkView) ClockStart() Time { return w.StartedAt + Time(w.BetweenMs) }
+
 // Admission is how far a claim got. It never moves backwards.
 type Admission string
 
@@ -168,10 +192,10 @@ type Purpose string
 
 // The purposes of a claim.
 const (
-	FirstRun Purpose = "first"
-	Retry    Purpose = "retry"
-	Resume   Purpose = "resume"
-	Repair   Purpose = "repair"
+	FirstRun  Purpose = "first"
+	RetryRun  Purpose = "retry"
+	ResumeRun Purpose = "resume"
+	RepairRun Purpose = "repair"
 )
 
 // Outcome is how a run ended.
@@ -199,9 +223,26 @@ type ClaimView struct {
 	Purpose Purpose `json:"purpose"`
 	// Outcome is empty while the run lasts, and if it never began.
 	Outcome   Outcome `json:"outcome,omitempty"`
+	Why       Reason  `json:"why,omitzero"`
 	Reason    string  `json:"reason,omitempty"`
 	ClaimedAt Time    `json:"claimedAt"`
 	EndedAt   Time    `json:"endedAt,omitempty"`
+}
+
+// CheckView is a check's row.
+type CheckView struct {
+	Number  int          `json:"number"`
+	CheckID string       `json:"checkId"`
+	Commit  string       `json:"commit"`
+	WorkIDs []string     `json:"workIds"`
+	Purpose CheckPurpose `json:"purpose"`
+	// Outcome is empty while it waits for its turn or runs.
+	Outcome  CheckOutcome `json:"outcome,omitempty"`
+	Flake    bool         `json:"flake,omitempty"`
+	Headline string       `json:"headline,omitempty"`
+	QueuedAt Time         `json:"queuedAt"`
+	BeganAt  Time         `json:"beganAt,omitempty"`
+	EndedAt  Time         `json:"endedAt,omitempty"`
 }
 
 // WakeView is a wake's row.
@@ -215,7 +256,8 @@ type WakeView struct {
 	DueAt   Time   `json:"dueAt"`
 	RecurMs int64  `json:"recurMs,omitempty"`
 	Note    string `json:"note,omitempty"`
-	// Reason says what an open wake waits for, or why a closed one ended.
+	// Why says what an open wake waits for, or why a closed one ended.
+	Why       Reason    `json:"why,omitzero"`
 	Reason    string    `json:"reason,omitempty"`
 	CreatedAt Time      `json:"createdAt"`
 	Attempts  []Attempt `json:"attempts,omitempty"`
@@ -227,10 +269,11 @@ type Detail struct {
 	// Instruction is the whole prompt or command.
 	Instruction string   `json:"instruction"`
 	Files       []string `json:"files,omitempty"`
-	// CheckOutput is the end of the last check's output, or the last conflict.
+	// CheckOutput is the failing part of its last failed check, or the files of its last conflict.
 	CheckOutput string   `json:"checkOutput,omitempty"`
 	Denied      []string `json:"denied,omitempty"`
-	// Flags are what a reviewer should know, such as a resolved conflict.
+	// Notes are what a reviewer should know, such as a resolved conflict.
+	Notes []Reason `json:"notes,omitempty"`
 	Flags []string `json:"flags,omitempty"`
 }
 

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +22,7 @@ type Wake struct {
 	AttemptCount int      `json:"attemptCount"`
 	Overflow     Overflow `json:"overflow,omitempty"`
 	// Reason is the last failure, or why the wake was superseded.
-	Reason    string `json:"reason,omitempty"`
+	Reason    Reason `json:"reason,omitzero"`
 	CreatedAt Time   `json:"createdAt"`
 }
 
@@ -37,6 +36,8 @@ const (
 	// ForGoal is a managed supervisor's first turn.
 	ForGoal  WakeKind = "goal"
 	Reminder WakeKind = "reminder"
+	// FromPerson carries what the person has to say, in its note.
+	FromPerson WakeKind = "person"
 )
 
 // Overflow is how far a wake is through its one recovery from a full context.
@@ -93,27 +94,23 @@ func (g *Graph) addWake(row *Wake) *wake {
 
 func (g *Graph) saveWake(w *wake) {
 	save(&g.unsaved.Wakes, w.Wake)
-	g.changes.note(wakeRow, w.Seq-1)
+	g.touched.note(wakeRow, w.Seq-1)
 }
 
-func (g *Graph) setWake(w *wake, status WakeStatus, reason string) {
-	w.Status, w.Reason = status, OneLine(reason, 1000)
+func (g *Graph) setWake(w *wake, status WakeStatus, reason Reason) {
+	w.Status, w.Reason = status, reason
 	g.saveWake(w)
 	if status.Final() {
 		g.openWakes = without(g.openWakes, w)
 	}
-	text := string(status) + ": " + w.Reason
-	if status == WakeRunning {
-		text = "sent: the supervisor is idle"
-	}
-	g.emit(EventWake, "", w.label()+" "+strings.TrimSuffix(text, ": "))
+	g.emit(EventWake, "", w.label().after(because(WakeIs).saying(string(status)).after(reason)))
 }
 
-func (w *wake) label() string {
+func (w *wake) label() Reason {
 	if w.namedByRouse() {
-		return "wake " + strconv.Itoa(w.Seq)
+		return because(OfWake).numbered(w.Seq)
 	}
-	return "wake " + w.ID
+	return because(OfWake).saying(w.ID)
 }
 
 // nextWake is the wake that is due first, if any awaits an attempt.
@@ -127,21 +124,21 @@ func (g *Graph) nextWake() (next *wake) {
 }
 
 // withheld says why no wake may be attempted until someone acts.
-func (g *Graph) withheld() string {
+func (g *Graph) withheld() Reason {
 	agent, cause := g.header.Supervisor.Agent, g.header.Pause.Cause
 	if cause == ForBudget || cause != "" && agent != "" {
 		return g.pauseReason()
 	}
 	if hold := g.supervisorHold(); hold != nil && hold.Login {
-		return g.holdReason(*hold)
+		return hold.reason()
 	}
-	return ""
+	return Reason{}
 }
 
 // NextWake returns the wake to attempt next, with DueAt saying when.
 func (g *Graph) NextWake() (Wake, bool) {
 	w := g.nextWake()
-	if w == nil || g.withheld() != "" {
+	if w == nil || !g.withheld().IsZero() {
 		return Wake{}, false
 	}
 	next := *w.Wake
@@ -152,20 +149,20 @@ func (g *Graph) NextWake() (Wake, bool) {
 }
 
 // closeWakes ends every open wake of a graph that has closed.
-func (g *Graph) closeWakes(closing *Update) {
+func (g *Graph) closeWakes(closing *Update, why Reason) {
 	// A supervisor that closes the graph in the middle of a delivery has plainly had it.
 	heard := closing.Source != "" && closing.Source == g.header.Supervisor.SessionID
 	for _, w := range slices.Clone(g.openWakes) {
-		g.dismiss(w, heard, "the graph was "+string(g.status()))
+		g.dismiss(w, heard, why)
 	}
 }
 
 // dismiss ends a wake. Its running attempt stays open, since the session is
 // busy until that turn has ended.
-func (g *Graph) dismiss(w *wake, heard bool, reason string) {
+func (g *Graph) dismiss(w *wake, heard bool, reason Reason) {
 	status := WakeSuperseded
 	if heard && !w.awaitsAttempt() {
-		status, reason = WakeDelivered, ""
+		status, reason = WakeDelivered, Reason{}
 	}
 	if w.Status == WakeWaitingPermission {
 		g.completeAttempt(w.attempts[len(w.attempts)-1], status, reason)
@@ -174,24 +171,28 @@ func (g *Graph) dismiss(w *wake, heard bool, reason string) {
 }
 
 // wakeReason says what an open wake waits for, or why a closed one ended.
-func (g *Graph) wakeReason(w *wake) string {
-	var waits string
+func (g *Graph) wakeReason(w *wake) Reason {
+	var waits Reason
 	switch {
 	case w.Status == WakeExhausted && g.closing == nil:
-		waits = g.command("wake retry", w.ID) + " tries again"
+		return w.Reason.helpedBy(DoRetryWake, w.ID)
 	case w.Status.Final():
+		return w.Reason
 	case w.Status == WakeRunning:
-		waits = "the supervisor's turn has not ended"
+		waits = because(TurnGoesOn)
 	case w.Status == WakeWaitingPermission:
-		waits = "the supervisor waits for your answer"
+		waits = because(SupervisorAsks)
 	case w.DueAt == 0 && w.OnAny:
-		waits = "held until the next result"
+		waits = because(AwaitsResult)
 	case w.DueAt == 0:
-		waits = "held until an item fails or the graph goes quiet"
-	case g.withheld() == "" && g.supervisorHold() != nil:
-		waits = g.holdReason(*g.supervisorHold())
+		waits = because(AwaitsQuiet)
+	case g.withheld().IsZero() && g.supervisorHold() != nil:
+		waits = g.supervisorHold().reason()
 	default:
-		waits = cmp.Or(g.withheld(), g.sessionReason())
+		waits = g.withheld().or(g.sessionReason())
 	}
-	return strings.Trim(w.Reason+"; "+waits, "; ")
+	if w.Reason.IsZero() {
+		return waits
+	}
+	return Reason{Code: FailedAndWaits, Cause: new(w.Reason), Then: &waits}
 }

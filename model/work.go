@@ -24,10 +24,6 @@ type Work struct {
 	Inputs []string `json:"inputs,omitempty"`
 	// Earlier are results of finished graphs.
 	Earlier []Handoff `json:"earlier,omitempty"`
-	// Conversation continues one that an operator of an earlier graph began.
-	Conversation *Conversation `json:"conversation,omitempty"`
-	// Unmerged is that operator's last commit, if the earlier result lacks it.
-	Unmerged string `json:"unmerged,omitempty"`
 	// Replaces names the item that this one supersedes. Its own id makes it a
 	// new version under the same name.
 	Replaces string `json:"replaces,omitempty"`
@@ -61,17 +57,11 @@ type Merge string
 
 // The values of merge.
 const (
-	// MergeAuto merges an item that nothing needs; any other goes with its dependents.
+	// MergeAuto lets a step that fails the check merge together with what needs it.
 	MergeAuto   Merge = ""
 	MergeAlways Merge = "always"
 	MergeNever  Merge = "never"
 )
-
-// Conversation is where an operator's talk with its program can be found again.
-type Conversation struct {
-	ID   string `json:"id"`
-	Home string `json:"home"`
-}
 
 // Handoff is one result handed to a later item, and an entry of $ROUSE_INPUTS.
 type Handoff struct {

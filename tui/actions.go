@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // Each dialog builds its order as it opens, so it acts on the row that it
@@ -82,7 +83,7 @@ func (c *console) dropDialog() dialog {
 func (c *console) landDialog() dialog {
 	b, o := &c.board, c.graphOrder(model.DoLand, "Landing")
 	consequence := fmt.Sprintf("This merges %s (%s) into %s. If that has moved, the merge is checked again first.",
-		b.Result.Branch, b.Result.Verdict(), cmp.Or(b.BaseBranch, "the branch it began on"))
+		b.Result.Branch, words.Verdict(b.Result), cmp.Or(b.BaseBranch, "the branch it began on"))
 	squash := c.newForm("Land "+b.GraphID+" as one commit", "land", func(values []string) (order, error) {
 		squashed := o
 		squashed.Squash, squashed.Text = true, values[0]

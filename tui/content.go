@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 func workInfo(d model.Detail) []paragraph {
@@ -52,7 +53,7 @@ func runFacts(w *model.WorkView) string {
 	if w.Repairs > 0 {
 		said += ", " + model.Count(w.Repairs, "repair")
 	}
-	return said + prefixed(", ", w.Usage.Cost())
+	return said + prefixed(", ", words.Cost(w.Usage))
 }
 
 func mergeState(w *model.WorkView) string {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // elapsed shows the time from start to end. With no end it is a moving clock.
@@ -15,7 +16,7 @@ func (cv *canvas) elapsed(start, end model.Time) string {
 	case end == 0:
 		return cv.moving(cv.now.Sub(start))
 	}
-	return model.Duration(end.Sub(start))
+	return words.Duration(end.Sub(start))
 }
 
 // countdown shows the time left until due, and is empty once that has passed.
@@ -35,7 +36,7 @@ func (cv *canvas) moving(d time.Duration) string {
 	if cv.redrawIn == 0 || step < cv.redrawIn {
 		cv.redrawIn = step
 	}
-	return model.Duration(d)
+	return words.Duration(d)
 }
 
 func timeOfDay(t model.Time) string { return t.Std().Format(time.TimeOnly) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // graphRows are the repository's graphs. The selected one is the one shown.
@@ -35,7 +36,7 @@ func (graphRows) cells(_ *canvas, b *board, index int, _ bool) []line {
 		text(plain, g.GraphID),
 		graphStatus(g).line(),
 		text(muted, fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
-		text(muted, g.Usage.Cost()),
+		text(muted, words.Cost(g.Usage)),
 		text(muted, dayAndTime(g.CreatedAt)),
 	}
 }
@@ -57,7 +58,7 @@ func graphInfo(g *model.Overview) []paragraph {
 	info.add("Needs you", warn, g.Attention)
 	info.add("Goal", plain, g.Goal)
 	if g.Result.Commit != "" {
-		info.add("Result", plain, fmt.Sprintf("%s at %s, %s", g.Result.Branch, model.ShortCommit(g.Result.Commit), g.Result.Verdict()))
+		info.add("Result", plain, fmt.Sprintf("%s at %s, %s", g.Result.Branch, model.ShortCommit(g.Result.Commit), words.Verdict(g.Result)))
 	}
 	info.add("Landed", good, prefixed("as ", model.ShortCommit(g.Landed)))
 	info.add("Base", plain, model.ShortCommit(g.Base)+prefixed(" on ", g.BaseBranch))
@@ -66,7 +67,5 @@ func graphInfo(g *model.Overview) []paragraph {
 	}
 	info.add("Jobs", plain, fmt.Sprintf("up to %s at once", model.Count(g.Jobs, "run")))
 	info.add("Supervisor", plain, g.Root)
-	info.add("Follows", plain, g.Predecessor)
-	info.add("Goes on in", plain, g.Successor)
 	return info
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 func (c *console) drawHeader(width int) []line {
@@ -58,7 +59,7 @@ func progressLine(cv *canvas, b *board, width int) line {
 	done := text(plain, fmt.Sprintf("%d/%d done", t.Succeeded, t.Total))
 	main := dotted(done, count(t.Running, model.Running), count(t.Failed, model.Failed), count(t.Waiting, model.Waiting))
 	all := dotted(main, count(t.Interrupted, model.Interrupted), count(t.Blocked, model.Blocked), count(t.Stopped, model.Stopped))
-	spent := join(dotted(text(plain, b.Usage.Cost()), text(plain, cv.elapsed(b.CreatedAt, cmp.Or(b.ClosedAt, b.clockEnd())))), blank(1))
+	spent := join(dotted(text(plain, words.Cost(b.Usage)), text(plain, cv.elapsed(b.CreatedAt, cmp.Or(b.ClosedAt, b.clockEnd())))), blank(1))
 
 	const leastBar, widestBar = 7, 30
 	room := width - cv.width(spent) - 3
@@ -115,8 +116,8 @@ func graphAlert(cv *canvas, b *board, width int) []line {
 	switch {
 	case b.Attention != "" && !repeatsAsk:
 		return cv.alert(warn, "!", b.withKeys(b.Attention), width)
-	case b.Status == model.GraphFinished && b.Landed == "" && b.Successor == "" && b.Result.Commit != "":
-		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+b.Result.Verdict())
+	case b.Status == model.GraphFinished && b.Landed == "" && b.Result.Commit != "":
+		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+words.Verdict(b.Result))
 		return []line{cv.offer(ready, hints(keyHint("D", "review"), keyHint("L", "land")), width)}
 	case b.Reason != "" && !b.Status.Closed():
 		return cv.alert(plain, "◐", b.withKeys(b.Reason), width)

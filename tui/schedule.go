@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // scheduleRows are the items, drawn as their dependency graph.
@@ -48,7 +49,7 @@ func (scheduleRows) cells(cv *canvas, b *board, index int, filtered bool) []line
 		text(state.tone, state.word),
 		text(muted, w.Agent),
 		text(muted, workTime(cv, w)),
-		text(muted, w.Usage.Cost()),
+		text(muted, words.Cost(w.Usage)),
 	}
 }
 

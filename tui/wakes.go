@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // wakeRows are the supervisor's wakes, newest first.
@@ -82,7 +83,7 @@ func wakeInfo(w *model.WakeView) []paragraph {
 		info.add("Due", plain, dayAndTime(w.DueAt))
 	}
 	if w.RecurMs > 0 {
-		info.add("Repeats", plain, "every "+model.Duration(time.Duration(w.RecurMs)*time.Millisecond))
+		info.add("Repeats", plain, "every "+words.Duration(time.Duration(w.RecurMs)*time.Millisecond))
 	}
 	info.add("Id", muted, w.WakeID)
 	return info

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // storeBackoff spaces out the tries at a store that cannot be written.
@@ -101,6 +102,7 @@ func (r *Root) deliver(ctx context.Context, graphID string, wake model.Wake) err
 	if err != nil {
 		return err
 	}
+	delivery.Message = prompt.Wake(delivery)
 	return r.attempt(ctx, graphID, delivery.AttemptID, func() (model.DeliveryResult, error) {
 		return r.Courier.Deliver(ctx, delivery)
 	})

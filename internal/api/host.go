@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // Reader is the part of a host that starts no work. With no host running it is
@@ -44,7 +45,7 @@ type Host interface {
 	RemoveSession(ctx context.Context, id string) error
 
 	// View, Schedule and Yield are a supervisor's three tools.
-	View(context.Context, ViewRequest) (model.Page, error)
+	View(context.Context, ViewRequest) (prompt.Page, error)
 	Schedule(context.Context, ScheduleRequest) (Scheduled, error)
 	Yield(context.Context, YieldRequest) (model.Yielded, error)
 }
@@ -73,6 +74,8 @@ type RunRequest struct {
 	Dir string `json:"dir"`
 	// PlanFile is the plan's path within Dir, if it is there.
 	PlanFile string `json:"planFile,omitempty"`
+	// Fresh starts a new graph even if the plan has one.
+	Fresh bool `json:"fresh,omitempty"`
 	// SessionID makes an added session the graph's supervisor.
 	SessionID string `json:"sessionId,omitempty"`
 	Goal      string `json:"goal,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // methods is the server's side of [Host]. The client's side follows it.
@@ -92,8 +93,8 @@ func (c *Client) Status(ctx context.Context, in model.WorkRef) (model.Snapshot, 
 	return read[model.Snapshot](ctx, c, "Status", in)
 }
 
-func (c *Client) View(ctx context.Context, in ViewRequest) (model.Page, error) {
-	return read[model.Page](ctx, c, "View", in)
+func (c *Client) View(ctx context.Context, in ViewRequest) (prompt.Page, error) {
+	return read[prompt.Page](ctx, c, "View", in)
 }
 
 func (c *Client) Watch(ctx context.Context, in model.WatchRequest) (model.Frame, error) {

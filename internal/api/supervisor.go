@@ -1,6 +1,9 @@
 package api
 
-import "rouse/model"
+import (
+	"rouse/model"
+	"rouse/model/prompt"
+)
 
 // Caller is the session behind a tool call, and the graph that it means.
 type Caller struct {
@@ -38,13 +41,13 @@ type Change struct {
 // NewWork is an item, with the results of earlier graphs that it is to be handed.
 type NewWork struct {
 	model.Work
-	Selected []model.Selected `json:"selected,omitempty"`
+	Selected []prompt.Selected `json:"selected,omitempty"`
 }
 
 // Scheduled is the answer to an update.
 type Scheduled struct {
-	Update Committed  `json:"update"`
-	Graph  model.Page `json:"graph"`
+	Update Committed   `json:"update"`
+	Graph  prompt.Page `json:"graph"`
 }
 
 // Committed says where an update stands in the schedule.

@@ -72,7 +72,7 @@ their work into one tested branch. With no command it opens the console.`,
 	group("Start", a.demoCommand(), a.initCommand(), a.doctorCommand(), a.runCommand(), a.superviseCommand())
 	group("Look", a.statusCommand(), a.waitCommand(), a.eventsCommand(), a.logsCommand())
 	group("Steer", a.steerCommands()...)
-	group("Review", a.reportCommand(), a.diffCommand(), a.dropCommand(), a.landCommand())
+	group("Review", a.reportCommand(), a.diffCommand(), a.dropCommand(), a.syncCommand(), a.landCommand())
 	group("Supervisors", a.mcpCommand(), a.sessionCommand(), a.wakeCommand())
 	group("Upkeep", a.serveCommand(), a.shutdownCommand(), a.gcCommand(), a.storeCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Upkeep")

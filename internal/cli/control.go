@@ -7,14 +7,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rouse/internal/daemon"
 	"rouse/model"
 )
 
 // do sends one of the person's commands, to a background host if need be.
 func (a *app) do(ctx context.Context, c model.Command) error {
+	_, err := a.send(ctx, c)
+	return err
+}
+
+func (a *app) send(ctx context.Context, c model.Command) (model.Receipt, error) {
 	// A mistyped name should start no host.
 	if _, err := a.overview(ctx, c.GraphID); err != nil {
-		return err
+		return model.Receipt{}, err
 	}
 	if c.Verb == model.DoPause || c.Verb == model.DoStop {
 		a.daemon.FirstMemory, _ = json.Marshal(hostMemory{Halting: c.GraphID}) // plain data
@@ -22,7 +28,7 @@ func (a *app) do(ctx context.Context, c model.Command) error {
 	c.Env = os.Environ()
 	receipt, err := a.daemon.OnDemand().Do(ctx, c)
 	a.out.say(plain(receipt.Message))
-	return err
+	return receipt, err
 }
 
 // verb completes a command whose arguments are a graph and its items. Its
@@ -49,8 +55,10 @@ func (a *app) steerCommands() []*cobra.Command {
 			Example: "  rouse resume rename-api",
 		}),
 		a.verb(&model.Command{Verb: model.DoRetry}, &cobra.Command{
-			Use:     "retry GRAPH [WORK...]",
-			Short:   "Run items again: by default all that failed or were interrupted",
+			Use:   "retry GRAPH [WORK...]",
+			Short: "Run items again: by default all that failed or were interrupted",
+			Long: `Run items again: by default all that failed or were interrupted. Checks that
+failed are run again too, that of a red base among them.`,
 			Example: "  rouse retry rename-api\n  rouse retry rename-api callers-web",
 		}),
 		a.addCommand(),
@@ -74,10 +82,9 @@ func (a *app) steerCommands() []*cobra.Command {
 			Use:   "finish GRAPH [WORK...]",
 			Short: "Choose the results, stop what is left and close the graph",
 			Long: `Choose the results, stop what is left and close the graph. The result branch
-keeps the items named and what they need: by default all that succeeded, less
-those with merge: false. If that branch conflicts or fails its check, the finish
-is refused. A plan that has finished by itself can still be given a choice that
-names an item with merge: false.`,
+keeps the items named and what they need: by default all that has merged. If
+they conflict, their agents resolve that first. If they fail the check, the
+finish is refused. A graph that has finished can be given another choice.`,
 			Example: "  rouse finish rename-api\n  rouse finish parser attempt-2",
 		}),
 	}
@@ -107,17 +114,44 @@ func (a *app) addCommand() *cobra.Command {
 
 func (a *app) tellCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "tell GRAPH WORK TEXT",
-		Short: "Give an item's agent more to do, in the same conversation",
+		Use:   "tell GRAPH [WORK] TEXT",
+		Short: "Give an item's agent, or the supervisor, more to do",
 		Long: `Give an item's agent more to do, in the same conversation and on the same branch.
-If the graph has finished, the work goes on in its successor.`,
-		Example:           `  rouse tell rename-api core "Keep Do as a deprecated wrapper."`,
+With no item, speak to the graph's supervisor. A graph that has finished is reopened.`,
+		Example: `  rouse tell rename-api core "Keep Do as a deprecated wrapper."
+  rouse tell slog "Leave vendor/ alone."`,
+		Args:              cobra.RangeArgs(2, 3),
+		ValidArgsFunction: a.completeArgs,
+		RunE: a.inRepo(func(ctx context.Context, args []string) error {
+			last := len(args) - 1
+			return a.do(ctx, model.Command{Verb: model.DoTell, GraphID: args[0], WorkIDs: args[1:last], Text: args[last]})
+		}),
+	}
+}
+
+func (a *app) syncCommand() *cobra.Command {
+	sync := model.Command{Verb: model.DoSync}
+	command := &cobra.Command{
+		Use:   "sync GRAPH",
+		Short: "Move the result to the tip of its branch, and check it there",
+		Long: `Move the result to the tip of the branch that the graph began on, and check it
+there. Conflicts and failures go to the agents. It follows the graph as wait does.`,
+		Example:           "  rouse sync rename-api && rouse land rename-api\n  rouse sync rename-api --onto origin/main",
 		Args:              arity,
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
-			return a.do(ctx, model.Command{Verb: model.DoTell, GraphID: args[0], WorkIDs: args[1:2], Text: args[2]})
+			sync.GraphID = args[0]
+			receipt, err := a.send(ctx, sync)
+			if err != nil {
+				return err
+			}
+			return a.asMember(ctx, a.daemon.Attach, func(ctx context.Context, m *daemon.Member) error {
+				return a.interruptible(ctx, m, sync.GraphID, func() error { return a.follow(ctx, m, sync.GraphID, receipt.LastEvent) })
+			})
 		}),
 	}
+	command.Flags().StringVar(&sync.Onto, "onto", "", "the `REVISION` to move to, in place of the branch's tip")
+	return command
 }
 
 func (a *app) dropCommand() *cobra.Command {
@@ -132,10 +166,10 @@ func (a *app) landCommand() *cobra.Command {
 	land := model.Command{Verb: model.DoLand}
 	command := a.verb(&land, &cobra.Command{
 		Use:   "land GRAPH",
-		Short: "Merge the result into the branch that the graph began on",
-		Long: `Merge the result into the branch that the graph began on, as one commit for each
-item. If that branch has moved, the merge is checked again first. It is refused
-rather than touch uncommitted edits.`,
+		Short: "Put the result on the branch that the graph began on",
+		Long: `Put the result on the branch that the graph began on, with the result's
+commits. If that branch has moved, they are checked again on top of it first.
+It is refused rather than touch uncommitted edits.`,
 		Example: "  rouse land rename-api\n  rouse land rename-api --squash -m \"Rename Client.Do to Client.Send\"",
 	})
 	command.Flags().StringVar(&land.Onto, "onto", "", "the `BRANCH` to land on, in place of the one that the graph began on")

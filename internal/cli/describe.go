@@ -8,16 +8,17 @@ import (
 	"time"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // state colours the name of a status or of an event by what it means.
 func state[S ~string](s S) span {
 	switch name := string(s); name {
-	case "succeeded", "finished", "delivered", "landed", "idle":
+	case "succeeded", "passed", "finished", "delivered", "landed", "idle":
 		return green(name)
 	case "failed", "exhausted", "attention", "gone":
 		return red(name)
-	case "interrupted", "blocked", "stopped", "paused", "retrying", "flagged", "retryable_failed", "waiting_permission":
+	case "interrupted", "flake", "blocked", "stopped", "paused", "retrying", "flagged", "retryable_failed", "waiting_permission":
 		return yellow(name)
 	case "active", "running", "started", "checking", "busy":
 		return cyan(name)
@@ -42,7 +43,7 @@ func now() model.Time { return model.At(time.Now()) }
 
 // elapsed is the time from start to end, or to now if there is no end.
 func elapsed(start, end model.Time) string {
-	return when(start != 0, model.Duration(cmp.Or(end, now()).Sub(start)))
+	return when(start != 0, words.Duration(cmp.Or(end, now()).Sub(start)))
 }
 
 // clock gives a time of day, with the date if it is not today's.
@@ -59,11 +60,11 @@ func progress(t model.Tally) string {
 
 func notSucceeded(t model.Tally) string {
 	t.Succeeded, t.Total = 0, 0
-	return when(t != model.Tally{}, t.String())
+	return when(t != model.Tally{}, words.Tally(t))
 }
 
 func figures(g model.Overview) string {
-	return phrases(progress(g.Tally), elapsed(g.CreatedAt, g.ClosedAt), g.Usage.Cost())
+	return phrases(progress(g.Tally), elapsed(g.CreatedAt, g.ClosedAt), words.Cost(g.Usage))
 }
 
 func headline(g model.Overview) []span {
@@ -83,12 +84,12 @@ func (p *printer) facts(facts []fact) {
 }
 
 func graphFacts(g model.Overview) []fact {
-	origin := cmp.Or(when(g.Predecessor != "", ", the result of "+g.Predecessor), when(g.BaseBranch != "", " on "+g.BaseBranch))
+	origin := when(g.BaseBranch != "", " on "+g.BaseBranch)
 	return []fact{
 		{"Reason", g.Reason},
 		{"Goal", g.Goal},
 		{"Base", phrases(model.ShortCommit(g.Base)+origin, when(g.EditsLeftOut, "without your uncommitted edits"))},
-		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), g.Result.Verdict()))},
+		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), words.Verdict(g.Result)))},
 		{"Landed", when(g.Landed != "", "as "+model.ShortCommit(g.Landed))},
 	}
 }
@@ -108,18 +109,6 @@ func note(w model.WorkView) string {
 	return cmp.Or(w.Reason, w.Gist(), model.OneLine(w.Title, 120))
 }
 
-// typed is a command as the person would type it.
-func typed(verb string, names ...string) string {
-	words := []string{"rouse", verb}
-	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
-		words = append(words, "--")
-	}
-	for _, name := range names {
-		words = append(words, model.Quote(name))
-	}
-	return "`" + strings.Join(words, " ") + "`"
-}
-
 // nextSteps says what the person can do about a graph.
 func nextSteps(g model.Overview, hosted bool) []string {
 	id := g.GraphID
@@ -130,18 +119,16 @@ func nextSteps(g model.Overview, hosted bool) []string {
 		}
 	}
 	step(g.Attention != "", g.Attention)
-	step(g.Live && !hosted, "No host is running: "+typed("wait", id)+" or "+typed("serve")+" carries on.")
+	step(g.Live && !hosted, "No host is running: "+model.Typed("wait", id)+" or "+model.Typed("serve")+" carries on.")
 	switch {
-	case g.Successor != "" && g.Landed == "":
-		step(true, "The work goes on in a successor: see "+typed("status", g.Successor)+".")
-	case g.Status == model.GraphFinished && g.Landed == "" && (hasResult(g) || g.Predecessor != ""):
-		step(true, "Review with "+typed("diff", id)+", then merge with "+typed("land", id)+when(g.BaseBranch == "", " and --onto BRANCH")+".")
+	case g.Status == model.GraphFinished && g.Landed == "" && hasResult(g):
+		step(true, "Review with "+model.Typed("diff", id)+", then merge with "+model.Typed("land", id)+when(g.BaseBranch == "", " and --onto BRANCH")+".")
 	case g.Status.Closed():
-		step(g.Landed != "" && !g.TornDown, typed("gc", id)+" removes its worktrees and keeps its branches.")
+		step(g.Landed != "" && !g.TornDown, model.Typed("gc", id)+" removes its worktrees and keeps its branches.")
 		step(g.Status == model.GraphStopped, "What its runs left is saved on the branches under rouse/"+model.Slug(id)+"/.")
 	case g.Attention == "":
-		step(g.Status == model.GraphPaused, typed("resume", id)+" carries on.")
-		step(g.Tally.Failed+g.Tally.Interrupted > 0, typed("retry", id)+" runs what failed again; "+typed("finish", id)+" keeps what succeeded.")
+		step(g.Status == model.GraphPaused, model.Typed("resume", id)+" carries on.")
+		step(g.Tally.Failed+g.Tally.Interrupted > 0, model.Typed("retry", id)+" runs what failed again; "+model.Typed("finish", id)+" keeps what succeeded.")
 	}
 	return steps
 }

@@ -74,7 +74,7 @@ func (a *app) interruptible(ctx context.Context, m *daemon.Member, graphID strin
 	receipt, err := m.Do(ctx, model.Command{Verb: model.DoInterrupt, GraphID: graphID, Env: os.Environ()})
 	if err == nil {
 		a.errOut.say(plain(receipt.Message))
-		a.errOut.linef("%s carries on; %s runs interrupted commands again.", typed("resume", graphID), typed("retry", graphID))
+		a.errOut.linef("%s carries on; %s runs interrupted commands again.", model.Typed("resume", graphID), model.Typed("retry", graphID))
 	} else if ctx.Err() == nil && model.CodeOf(err) != model.GraphClosed {
 		a.errOut.linef("rouse: the graph was not paused: %v", err)
 	}
@@ -104,7 +104,7 @@ func (a *app) follow(ctx context.Context, m *daemon.Member, graphID string, afte
 		case ended(g), g.Stuck && (g.Root == "" || !moves(ctx, m, g)):
 			return a.verdict(g, hosted)
 		case !hosted:
-			return model.Errorf(model.Unavailable, "the host was shut down, and its runs carry on; continue with %s", typed("wait", graphID))
+			return model.Errorf(model.Unavailable, "the host was shut down, and its runs carry on; continue with %s", model.Typed("wait", graphID))
 		}
 	}
 }

@@ -14,21 +14,26 @@ import (
 
 func (a *app) logsCommand() *cobra.Command {
 	var follow bool
+	var checkID string
 	command := &cobra.Command{
-		Use:               "logs GRAPH WORK",
-		Short:             "Print the output of an item's latest run",
-		Example:           "  rouse logs rename-api core -f",
+		Use:               "logs GRAPH [WORK]",
+		Short:             "Print the output of an item's latest run, or of a check",
+		Example:           "  rouse logs rename-api core -f\n  rouse logs rename-api --check 3",
 		Args:              arity,
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
-			req := model.OutputRequest{WorkRef: workRef(args), Wait: follow}
+			req := model.OutputRequest{WorkRef: workRef(args), CheckID: checkID, Wait: follow}
+			if (req.WorkID == "") == (checkID == "") {
+				return usageError("name an item, or a check with --check")
+			}
 			sayNoHost := sync.OnceFunc(func() {
-				a.errOut.line(faint("rouse: no host is running; this goes on once " + typed("wait", req.GraphID) + " starts one"))
+				a.errOut.line(faint("rouse: no host is running; this goes on once " + model.Typed("wait", req.GraphID) + " starts one"))
 			})
 			return a.daemon.Await(ctx, func() error { return a.printOutput(ctx, &req, sayNoHost) })
 		}),
 	}
-	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the item has ended")
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the item or check has ended")
+	command.Flags().StringVar(&checkID, "check", "", "the `ID` or number of a check")
 	return command
 }
 

@@ -79,5 +79,5 @@ func TestMarkdownKeepsAnAgentsWordsAsText(t *testing.T) {
 }
 
 func TestSuggestedCommandsCanBePasted(t *testing.T) {
-	equal(t, typed("land", "-$(x) y"), "`rouse land -- '-$(x) y'`")
+	equal(t, model.Typed("land", "-$(x) y"), "`rouse land -- '-$(x) y'`")
 }

@@ -11,6 +11,7 @@ import (
 	"rouse/executor/shim"
 	"rouse/internal/api"
 	"rouse/internal/daemon"
+	"rouse/internal/environ"
 	"rouse/internal/host"
 	"rouse/model"
 )
@@ -37,7 +38,7 @@ func (a *app) open(dir string) error {
 
 // hostMemory is what a host is told as it starts.
 type hostMemory struct {
-	Envs    host.Envs
+	Envs    environ.Saved
 	Halting string
 }
 

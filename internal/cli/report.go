@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"rouse/internal/api"
 	"rouse/internal/daemon"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -45,10 +47,11 @@ func (a *app) reportCommand() *cobra.Command {
 
 type report struct {
 	model.Overview
-	ElapsedMs int64          `json:"elapsedMs"`
-	Repairs   int            `json:"repairs"`
-	Work      []model.Detail `json:"work"`
-	Next      []string       `json:"next"`
+	ElapsedMs int64             `json:"elapsedMs"`
+	Repairs   int               `json:"repairs"`
+	Work      []model.Detail    `json:"work"`
+	Checks    []model.CheckView `json:"checks"`
+	Next      []string          `json:"next"`
 }
 
 func readReport(ctx context.Context, from api.Reader, graphID string) (report, error) {
@@ -60,6 +63,7 @@ func readReport(ctx context.Context, from api.Reader, graphID string) (report, e
 		Overview:  s.Overview,
 		ElapsedMs: int64(cmp.Or(s.ClosedAt, now()) - s.CreatedAt),
 		Work:      []model.Detail{},
+		Checks:    orEmpty(s.Checks),
 		Next:      orEmpty(nextSteps(s.Overview, s.HostPID != 0)),
 	}
 	for _, w := range s.Work {
@@ -118,7 +122,7 @@ func (r report) parts(yield func(string, *table) bool) {
 		tables[part].add(cells...)
 	}
 	for _, d := range r.Work {
-		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.ClockStart(), d.EndedAt)), plain(d.Usage.Cost()),
+		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.ClockStart(), d.EndedAt)), plain(words.Cost(d.Usage)),
 			plain(when(len(d.Files) > 0, model.Count(len(d.Files), "file"))),
 			plain(when(d.Attempts > 1, phrases(model.Count(d.Attempts, "run"), when(d.Repairs > 0, model.Count(d.Repairs, "repair"))))), plain(note(d.WorkView)))
 		for _, flag := range slices.Concat(d.Flags, []string{when(len(d.Denied) > 0, "refused tools: "+model.List(d.Denied))}) {
@@ -132,10 +136,21 @@ func (r report) parts(yield func(string, *table) bool) {
 			return
 		}
 	}
+	if t := checksTable(r.Checks, func(c model.CheckView) bool { return c.Outcome == model.Fail }); len(t.rows) > 0 {
+		yield("Checks that failed", t)
+	}
 }
 
 func (r report) facts() []fact {
-	return append(graphFacts(r.Overview), fact{"Repairs", when(r.Repairs > 0, strconv.Itoa(r.Repairs))})
+	counts := map[string]int{}
+	for _, c := range r.Checks {
+		counts[words.CheckState(c)]++
+	}
+	var checks []string
+	for _, state := range []string{"passed", "failed", "flake", "cancelled", "interrupted", "running", "waiting"} {
+		checks = append(checks, when(counts[state] > 0, fmt.Sprint(counts[state], " ", state)))
+	}
+	return append(graphFacts(r.Overview), fact{"Checks", phrases(checks...)}, fact{"Repairs", when(r.Repairs > 0, strconv.Itoa(r.Repairs))})
 }
 
 func (r report) print(p *printer) {

@@ -21,9 +21,9 @@ import (
 
 // runFlags are the flags of run.
 type runFlags struct {
-	graph, session, goal, supervisor  string
-	jobs                              int
-	headless, detach, dryRun, approve bool
+	graph, session, goal, supervisor         string
+	jobs                                     int
+	headless, detach, dryRun, approve, fresh bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -58,6 +58,7 @@ and saves its runs. Closing the terminal leaves it going in the background.`,
 	flags.BoolVar(&f.headless, "headless", false, "print a line for each event, even on a terminal")
 	flags.BoolVarP(&f.detach, "detach", "d", false, "return once the plan is stored, and run it in the background")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check the plan and print it in waves; store nothing")
+	flags.BoolVar(&f.fresh, "fresh", false, "start a new graph from today's code, under the next free name")
 	flags.StringVar(&f.goal, "goal", "", "start a supervisor that plans and finishes `TEXT`")
 	flags.StringVar(&f.supervisor, "supervisor", "", "the `AGENT` that supervises")
 	flags.BoolVar(&f.approve, "approve", false, "hold the supervisor's first plan until you resume the graph")
@@ -80,7 +81,7 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 		receipt, err := a.daemon.OnDemand().Run(ctx, req)
 		if err == nil {
 			a.out.say(plain(receipt.Message))
-			a.out.linef("Follow it with %s, or open the console with `rouse`.", typed("wait", receipt.GraphID))
+			a.out.linef("Follow it with %s, or open the console with `rouse`.", model.Typed("wait", receipt.GraphID))
 		}
 		return err
 	}
@@ -106,6 +107,8 @@ func (f runFlags) check(hasPlan bool) error {
 		return usageError("give a plan or --goal, not both")
 	case !hasPlan && f.goal == "" && (f.graph == "" || f.supervisor == ""):
 		return usageError("give a plan file, or --goal TEXT")
+	case !hasPlan && f.goal == "" && f.fresh:
+		return usageError("--fresh needs a plan or a goal to start")
 	case !hasPlan && f.dryRun:
 		return usageError("--dry-run needs a plan; to see a supervisor's plan before it runs, use --approve")
 	case f.approve && f.goal == "" && f.supervisor == "":
@@ -126,7 +129,7 @@ func (a *app) runRequest(ctx context.Context, f runFlags, args []string) (req ap
 	if err := f.check(len(args) > 0); err != nil {
 		return req, err
 	}
-	req = api.RunRequest{Dir: a.repo.Root, SessionID: f.session, Goal: f.goal, Supervisor: f.supervisor, Approve: f.approve, Env: os.Environ()}
+	req = api.RunRequest{Dir: a.repo.Root, SessionID: f.session, Goal: f.goal, Supervisor: f.supervisor, Approve: f.approve, Fresh: f.fresh, Env: os.Environ()}
 	if req.Plan.Settings, err = plan.Settings(a.repo.Root); err != nil {
 		return req, err
 	}

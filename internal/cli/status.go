@@ -11,6 +11,7 @@ import (
 
 	"rouse/internal/api"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -113,7 +114,7 @@ func (graphs graphsView) print(p *printer) {
 	t := newTable("GRAPH", "STATUS", "DONE", "STARTED", "TIME", "COST", "NOTE")
 	for _, g := range graphs {
 		t.add(plain(g.GraphID), state(cmp.Or(when(g.Landed != "", "landed"), string(g.Status))), plain(fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
-			plain(clock(g.CreatedAt)), plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(g.Usage.Cost()),
+			plain(clock(g.CreatedAt)), plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(words.Cost(g.Usage)),
 			plain(cmp.Or(g.Attention, strings.Trim(notSucceeded(g.Tally)+"; "+g.Reason, "; "))))
 	}
 	p.table(t)
@@ -123,6 +124,7 @@ type graphView struct{ model.Snapshot }
 
 func newGraphView(s model.Snapshot) graphView {
 	s.Agents, s.Work, s.Claims, s.Wakes = orEmpty(s.Agents), orEmpty(s.Work), orEmpty(s.Claims), orEmpty(s.Wakes)
+	s.Checks = orEmpty(s.Checks)
 	return graphView{s}
 }
 
@@ -132,7 +134,7 @@ func (g graphView) print(p *printer) {
 	items := newTable("ITEM", "STATUS", "AGENT", "TIME", "COST", "NOTE")
 	for _, w := range g.Work {
 		if w.Status != model.Superseded {
-			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.ClockStart(), w.EndedAt)), plain(w.Usage.Cost()), plain(note(w)))
+			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.ClockStart(), w.EndedAt)), plain(words.Cost(w.Usage)), plain(note(w)))
 		}
 	}
 	var wakes wakesView
@@ -142,8 +144,20 @@ func (g graphView) print(p *printer) {
 		}
 	}
 	p.block(span{}, items)
+	p.block(span{}, checksTable(g.Checks, func(c model.CheckView) bool { return c.Outcome == "" || c.Number == len(g.Checks) }))
 	p.block(span{}, wakes.table())
 	p.section("Next", nextSteps(g.Overview, g.HostPID != 0)...)
+}
+
+func checksTable(checks []model.CheckView, shown func(model.CheckView) bool) *table {
+	t := newTable("CHECK", "OUTCOME", "TIME", "COMMIT", "WHY", "ITEMS", "NOTE")
+	for _, c := range checks {
+		if shown(c) {
+			t.add(plain(fmt.Sprint(c.Number)), state(words.CheckState(c)), plain(elapsed(c.BeganAt, c.EndedAt)), plain(model.ShortCommit(c.Commit)),
+				plain(words.CheckPurpose(c.Purpose)), plain(model.List(c.WorkIDs)), plain(c.Headline))
+		}
+	}
+	return t
 }
 
 // itemView is a graph with only one item's rows, and that item in full.
@@ -160,7 +174,7 @@ func (v itemView) print(p *printer) {
 		{"Activity", d.Activity},
 		{"Agent", d.Agent},
 		{"Needs", model.List(d.Needs)},
-		{"Spent", phrases(elapsed(d.ClockStart(), d.EndedAt), d.Usage.Cost())},
+		{"Spent", phrases(elapsed(d.ClockStart(), d.EndedAt), words.Cost(d.Usage))},
 		{"Commit", when(d.Commit != "", phrases(model.ShortCommit(d.Commit), d.Branch))},
 		{"Worktree", d.Worktree},
 	})
@@ -176,4 +190,5 @@ func (v itemView) print(p *printer) {
 			state(cmp.Or(string(c.Outcome), string(c.Admission))), plain(c.Reason))
 	}
 	p.block(span{}, runs)
+	p.block(span{}, checksTable(v.Checks, func(model.CheckView) bool { return true }))
 }

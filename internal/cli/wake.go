@@ -9,6 +9,7 @@ import (
 
 	"rouse/internal/api"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 func (a *app) wakeCommand() *cobra.Command {
@@ -54,7 +55,7 @@ func (a *app) wakeVerb(verb model.Verb, name, short string) *cobra.Command {
 				args = append(args, id)
 			}
 			if len(args) != 2 {
-				return usageError("name one wake; " + typed("wake list", args[0]) + " shows them")
+				return usageError("name one wake; " + model.Typed("wake list", args[0]) + " shows them")
 			}
 			return a.do(ctx, model.Command{Verb: verb, GraphID: args[0], ID: args[1]})
 		}),
@@ -114,7 +115,7 @@ func (wakes wakesView) table() *table {
 	t := newTable("GRAPH", "WAKE", "STATUS", "ATTEMPTS", "DUE", "NOTE")
 	for _, w := range wakes {
 		due := phrases(
-			when(w.DueAt > now() && !w.Status.Final(), "in "+model.Duration(w.DueAt.Sub(now()))),
+			when(w.DueAt > now() && !w.Status.Final(), "in "+words.Duration(w.DueAt.Sub(now()))),
 			when(w.RecurMs > 0, "every "+(time.Duration(w.RecurMs)*time.Millisecond).String()))
 		t.add(plain(w.GraphID), plain(w.WakeID), state(w.Status), plain(fmt.Sprint(w.AttemptCount)), plain(due), plain(phrases(w.Reason, w.Note)))
 	}

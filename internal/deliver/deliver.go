@@ -6,23 +6,34 @@ package deliver
 import (
 	"context"
 
+	"rouse/boltstore"
+	"rouse/executor"
 	"rouse/executor/shim"
 	"rouse/harness/programs"
-	"rouse/internal/site"
+	"rouse/internal/environ"
 	"rouse/internal/sys/crashpoint"
+	"rouse/internal/worker"
 	"rouse/model"
 	"rouse/wakes"
 )
 
-// NewRoot joins a session to the wake runtime. guidance explains the tools to
-// a managed supervisor.
-func NewRoot(s *site.Site, session model.Session, guidance string) *wakes.Root {
-	config := wakes.Config{SessionID: session.ID, Store: s.Store, Clock: s.Clock, Idleness: Idleness(session)}
+// Config is what the delivery of wakes works with. Supervisors run on the host's own machine.
+type Config struct {
+	Store   *boltstore.Store
+	Repo    *executor.Repo
+	Machine *worker.Machine
+	Envs    *environ.Envs
+	Clock   wakes.Clock
+}
+
+// NewRoot joins a session to the wake runtime.
+func NewRoot(c Config, session model.Session) *wakes.Root {
+	config := wakes.Config{SessionID: session.ID, Store: c.Store, Clock: c.Clock, Idleness: Idleness(session)}
 	if session.Agent != "" {
-		turns := managed{s, session, guidance}
+		turns := managed{c, session}
 		config.Courier, config.Compactor = turns, turns
 	} else {
-		theirs := external{s, session}
+		theirs := external{c, session}
 		if config.Courier = theirs; session.Compact != "" || programs.CanCompact(session) {
 			config.Compactor = theirs
 		}

@@ -11,7 +11,6 @@ import (
 
 	"rouse/executor/shim"
 	"rouse/harness/programs"
-	"rouse/internal/site"
 	"rouse/internal/worker"
 	"rouse/model"
 )
@@ -20,26 +19,26 @@ import (
 // or else through its program's queue. A command is a run named after its
 // attempt, so its outcome is there for the next host to find.
 type external struct {
-	*site.Site
+	host    Config
 	session model.Session
 }
 
 func (e external) launch(header model.Header, script string) worker.Launch {
-	return worker.Launch{Script: script, Dir: cmp.Or(e.session.Dir, header.Checkout), Env: e.SessionEnv(header), Linger: true}
+	return worker.Launch{Script: script, Dir: cmp.Or(e.session.Dir, e.host.Repo.Checkout(header.Checkout)), Env: e.host.Envs.OfSession(header), Linger: true}
 }
 
 func (e external) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
-	header, err := readyFor(ctx, e.Site, delivery)
+	header, err := e.host.readyFor(ctx, delivery)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
 	if e.session.Deliver == "" {
-		return programs.Deliver(ctx, e.session, delivery, e.SessionEnv(header))
+		return programs.Deliver(ctx, e.session, delivery, e.host.Envs.OfSession(header))
 	}
 	launch := e.launch(header, e.session.Deliver)
 	input, _ := json.Marshal(delivery) // it is only text and a flag
 	launch.Stdin = fmt.Appendf(nil, "%s\n", input)
-	if err := e.Engine.Start(worker.Run{Dir: header.Dir, ID: delivery.AttemptID}, launch); err != nil {
+	if err := e.host.Machine.Start(ctx, worker.Run{Dir: header.Dir, ID: delivery.AttemptID}, launch); err != nil {
 		return model.DeliveryResult{}, err
 	}
 	return e.Settle(ctx, delivery.GraphID, model.Attempt{ID: delivery.AttemptID})
@@ -48,14 +47,14 @@ func (e external) Deliver(ctx context.Context, delivery model.Delivery) (model.D
 // Settle looks for a command's run first, since the session may have been
 // changed or removed since the attempt began.
 func (e external) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {
-	header, err := e.Header(graphID)
+	header, err := e.host.Store.Header(graphID)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
 	byLog := func() (model.DeliveryResult, error) {
-		return programs.Settle(ctx, e.session, attempt.ID, e.SessionEnv(header))
+		return programs.Settle(ctx, e.session, attempt.ID, e.host.Envs.OfSession(header))
 	}
-	ending, err := e.Engine.Wait(ctx, worker.Run{Dir: header.Dir, ID: attempt.ID}, nil)
+	ending, err := e.host.Machine.Wait(ctx, worker.Run{Dir: header.Dir, ID: attempt.ID}, nil)
 	switch neverRan := errors.Is(err, worker.ErrNeverStarted); {
 	case neverRan && e.session.Deliver == "":
 		return byLog()
@@ -121,14 +120,14 @@ func failure(name string, exit shim.Exit) string {
 }
 
 func (e external) Compact(ctx context.Context, graphID string) error {
-	header, err := e.Header(graphID)
+	header, err := e.host.Store.Header(graphID)
 	if err != nil {
 		return err
 	}
 	if e.session.Compact == "" {
 		return programs.Compact(ctx, e.session)
 	}
-	ending, err := compact(ctx, e.Site, header, e.launch(header, e.session.Compact))
+	ending, err := e.host.compact(ctx, header, e.launch(header, e.session.Compact))
 	if err == nil && !ending.OK() {
 		return errors.New(failure("compact", ending.Exit))
 	}

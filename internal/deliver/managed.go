@@ -5,55 +5,58 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"rouse/executor/shim"
-	"rouse/internal/site"
 	"rouse/internal/worker"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // managed wakes a supervisor that rouse runs itself, one headless turn for
 // each attempt. Between turns there is no process, so it is always idle.
 type managed struct {
-	*site.Site
-	session  model.Session
-	guidance string
+	host    Config
+	session model.Session
 }
 
-const supervisorTree = "supervisor"
+func supervisorTree(header model.Header) worker.Tree {
+	return worker.Tree{Graph: header.Dir, Name: "supervisor"}
+}
 
 func (m managed) launch(header model.Header, turn model.Turn) worker.Launch {
-	turn.Home = filepath.Join(header.Dir, "agents", model.Slug(m.session.ID))
-	return worker.Launch{Turn: &turn, Dir: site.SpareTree(header, supervisorTree).Path, Env: m.Env(header), Stall: header.Settings.Stall}
+	turn.Home = "agents/" + model.Slug(m.session.ID)
+	return worker.Launch{Turn: &turn, Dir: m.host.Machine.Path(supervisorTree(header)), Env: m.host.Envs.Of(header), Stall: header.Settings.Stall}
 }
 
 func (m managed) Deliver(ctx context.Context, delivery model.Delivery) (model.DeliveryResult, error) {
-	header, err := readyFor(ctx, m.Site, delivery)
+	header, err := m.host.readyFor(ctx, delivery)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
-	if _, err := m.Repo.Fresh(ctx, site.SpareTree(header, supervisorTree), []string{header.Result.Commit}); err != nil {
+	// It only reads, and so needs no setup.
+	copied := worker.PrepareRequest{Tree: supervisorTree(header), Commit: header.Result.Commit}
+	copied.Settings.Worktrees = header.Settings.Worktrees
+	if _, err := m.host.Machine.Prepare(ctx, copied); err != nil {
 		return model.DeliveryResult{}, err
 	}
 	rouse, err := os.Executable()
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
-	turn := header.SupervisorTurn(m.guidance, delivery.Message)
-	turn.Tools = []string{rouse, "-C", header.Checkout, "mcp", "--session", m.session.ID}
-	if err := m.Engine.Start(worker.Run{Dir: header.Dir, ID: delivery.AttemptID}, m.launch(header, turn)); err != nil {
+	turn := prompt.Supervisor(header, delivery.Message)
+	turn.Tools = []string{rouse, "-C", m.host.Repo.Checkout(header.Checkout), "mcp", "--session", m.session.ID}
+	if err := m.host.Machine.Start(ctx, worker.Run{Dir: header.Dir, ID: delivery.AttemptID}, m.launch(header, turn)); err != nil {
 		return model.DeliveryResult{}, err
 	}
 	return m.Settle(ctx, delivery.GraphID, model.Attempt{ID: delivery.AttemptID})
 }
 
 func (m managed) Settle(ctx context.Context, graphID string, attempt model.Attempt) (model.DeliveryResult, error) {
-	header, err := m.Header(graphID)
+	header, err := m.host.Store.Header(graphID)
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
-	ending, err := m.Engine.Wait(ctx, worker.Run{Dir: header.Dir, ID: attempt.ID}, nil)
+	ending, err := m.host.Machine.Wait(ctx, worker.Run{Dir: header.Dir, ID: attempt.ID}, nil)
 	if errors.Is(err, worker.ErrNeverStarted) {
 		return lost("the host ended before its turn began"), nil
 	} else if err != nil {
@@ -72,7 +75,7 @@ func (m managed) Settle(ctx context.Context, graphID string, attempt model.Attem
 	case model.TurnLimited, model.TurnLoggedOut:
 		// The hold on its provider decides when the next turn starts.
 		result.Limited, result.Lost = true, true
-		err = m.MeetLimit(graphID, m.session.Agent, report)
+		err = m.host.Store.MeetLimit(graphID, m.session.Agent, report)
 	case "":
 		result.Lost, result.Limited = true, ending.Cause == shim.Stopped
 	}
@@ -81,15 +84,15 @@ func (m managed) Settle(ctx context.Context, graphID string, attempt model.Attem
 
 // Compact falls back on a new conversation, which can go on from the store alone.
 func (m managed) Compact(ctx context.Context, graphID string) error {
-	header, err := m.Header(graphID)
+	header, err := m.host.Store.Header(graphID)
 	if err != nil {
 		return err
 	}
-	turn := header.SupervisorTurn("", "")
+	turn := prompt.Supervisor(header, "")
 	turn.Compact = true
-	ending, err := compact(ctx, m.Site, header, m.launch(header, turn))
+	ending, err := m.host.compact(ctx, header, m.launch(header, turn))
 	if err != nil || ending.Report.End == model.TurnCompleted {
 		return err
 	}
-	return m.Change(graphID, (*model.Graph).ForgetConversation)
+	return m.host.Store.Change(graphID, (*model.Graph).ForgetConversation)
 }

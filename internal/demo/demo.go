@@ -19,6 +19,7 @@ import (
 	"rouse/executor"
 	"rouse/internal/api"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 //go:embed project
@@ -104,10 +105,10 @@ func (d Demo) TakeTurn(ctx context.Context, host api.Host, input io.Reader) (err
 	time.Sleep(1500 * time.Millisecond)
 	caller := api.Caller{SessionID: SessionID, GraphID: wake.GraphID, Dir: d.Repo()}
 	page, err := host.View(ctx, api.ViewRequest{Caller: caller})
-	if err != nil || slices.ContainsFunc(page.Work, func(w model.PageWork) bool { return w.Status != model.Succeeded }) {
+	if err != nil || slices.ContainsFunc(page.Work, func(w prompt.PageWork) bool { return w.Status != model.Succeeded }) {
 		return err
 	}
-	finish := &model.Finish{Reason: "the scripted supervisor saw that every item succeeded"}
+	finish := &model.Finish{Reason: model.Said("the scripted supervisor saw that every item succeeded")}
 	_, err = host.Schedule(ctx, api.ScheduleRequest{Caller: caller, Key: "finish", Change: api.Change{Finish: finish}})
 	return err
 }

@@ -13,8 +13,8 @@ import (
 
 	"rouse/executor"
 	"rouse/harness/programs"
+	"rouse/internal/environ"
 	"rouse/internal/plan"
-	"rouse/internal/site"
 	"rouse/internal/sys/awake"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -39,7 +39,7 @@ const (
 // Examine looks at each thing in turn, with no store and no model call, and
 // reports whether it found no fault.
 func Examine(ctx context.Context, repo *executor.Repo, dir string, env []string, report func(Finding)) bool {
-	d := &doctor{Site: &site.Site{Repo: repo, Engine: worker.Local{}}, env: site.Unbind(env), report: report}
+	d := &doctor{repo: repo, machine: worker.NewMachine(repo), env: environ.Unbind(env), report: report}
 	d.header = model.Header{ID: "doctor", Checkout: dir}
 	base, err := repo.Base(ctx, dir, "")
 	if !d.find("git", describeBase(base), cmp.Or(err, repo.GraphRefsFree(ctx, "rouse-doctor"))) {
@@ -55,14 +55,15 @@ func Examine(ctx context.Context, repo *executor.Repo, dir string, env []string,
 	} else {
 		d.find("sleep", "the machine is kept awake while work runs", nil)
 	}
-	if d.header.Dir, err = site.NewGraphDir(dir, d.header.ID); d.find("state", filepath.Dir(d.header.Dir), err) {
+	if d.header.Dir, err = worker.NewGraphDir(dir, d.header.ID); d.find("state", filepath.Dir(d.header.Dir), err) {
 		d.tryTree(ctx, base.Commit)
 	}
 	return !d.foundFault
 }
 
 type doctor struct {
-	*site.Site
+	repo       *executor.Repo
+	machine    *worker.Machine
 	header     model.Header
 	env        []string
 	report     func(Finding)
@@ -84,7 +85,7 @@ func (d *doctor) warn(subject, text string) { d.report(Finding{Warning, subject,
 
 func describeBase(base executor.Base) string {
 	text := fmt.Sprintf("work would start from %s on %s", model.ShortCommit(base.Commit), cmp.Or(base.Branch, "a detached HEAD"))
-	if site.LeavesOutEdits(base) {
+	if plan.LeavesOut(base.Uncommitted) {
 		text += ", without your uncommitted changes to " + model.List(base.Uncommitted)
 	}
 	return text
@@ -110,27 +111,34 @@ func (d *doctor) probeAgents(ctx context.Context) {
 }
 
 func (d *doctor) tryTree(ctx context.Context, commit string) {
-	tree, settings := site.SpareTree(d.header, site.CheckTree), d.header.Settings
+	tree, settings := worker.Tree{Graph: d.header.Dir, Name: "trial"}, d.header.Settings
+	path := d.machine.Path(tree)
 	defer func() {
-		if err := cmp.Or(d.Repo.Discard(context.WithoutCancel(ctx), tree), os.RemoveAll(d.header.Dir)); err != nil {
+		ctx := context.WithoutCancel(ctx)
+		err := d.repo.Discard(ctx, executor.Tree{Path: path})
+		if err == nil {
+			_, err = d.machine.Release(ctx, worker.ReleaseRequest{Graph: d.header.Dir})
+		}
+		if err != nil {
 			d.find("clean-up", "", err)
 		}
 	}()
-	began := time.Now()
-	_, err := d.Repo.Fresh(ctx, tree, []string{commit})
+	began, request := time.Now(), worker.PrepareRequest{Tree: tree, Commit: commit}
+	request.Settings.Worktrees = settings.Worktrees
+	_, err := d.machine.Prepare(ctx, request)
 	if !d.find("worktree", "made in "+time.Since(began).Round(time.Millisecond).String(), err) {
 		return
 	}
 	switch {
-	case settings.Setup != "" && (!d.tryScript(ctx, "setup", settings.Setup, tree) || !d.leftClean(ctx, tree)):
+	case settings.Setup != "" && (!d.tryScript(ctx, "setup", settings.Setup, path, commit) || !d.leftClean(ctx, path)):
 	case settings.Check == "":
 		d.warn("check", "none in rouse.yaml; without one there or in the plan, results merge untested")
 	default:
-		d.tryScript(ctx, "check", settings.Check, tree)
+		d.tryScript(ctx, "check", settings.Check, path, commit)
 	}
-	free, err := executor.FreeBytes(tree.Path)
+	free, err := executor.FreeBytes(path)
 	trees := settings.MaxTrees() + 1
-	need := diskUsage(tree.Path)*int64(trees) + settings.Worktrees.MinFreeBytes
+	need := diskUsage(path)*int64(trees) + settings.Worktrees.MinFreeBytes
 	text := fmt.Sprintf("%d MiB free; %s and the reserve would take about %d MiB", free>>20, model.Count(trees, "tree"), need>>20)
 	if err == nil && free < need {
 		err = fmt.Errorf("only %s; free some, or lower worktrees.max", text)
@@ -138,20 +146,24 @@ func (d *doctor) tryTree(ctx context.Context, commit string) {
 	d.find("disk", text, err)
 }
 
-func (d *doctor) tryScript(ctx context.Context, name, script string, tree executor.Tree) bool {
-	began := time.Now()
-	checked, err := d.Do(ctx, d.header, site.Chore{Name: name, Script: script, Dir: tree.Path, Env: d.env})
-	if err == nil && !checked.Passed {
-		err = fmt.Errorf("`%s` fails in a fresh tree:\n%s", script, model.Tail(checked.Output, 2000))
+func (d *doctor) tryScript(ctx context.Context, name, script, dir, commit string) bool {
+	began, run := time.Now(), worker.Run{Dir: d.header.Dir, ID: name}
+	launch := worker.Launch{Script: script, Dir: dir, Env: append(d.env, "ROUSE_SLOT=0"), Timeout: d.header.Settings.CheckTimeout}
+	ending, err := worker.Finish(context.WithoutCancel(ctx), ctx, d.machine, run, launch, nil)
+	if err == nil && !ending.OK() {
+		var failure model.Failure
+		if failure, err = d.machine.Explain(ctx, run, commit); err == nil {
+			err = fmt.Errorf("`%s` fails in a fresh tree:\n%s", script, model.Head(failure.Excerpt, 2000))
+		}
 	}
 	return d.find(name, fmt.Sprintf("`%s` passed in a fresh tree in %s", script, time.Since(began).Round(time.Millisecond)), err)
 }
 
-// leftClean faults a setup whose files would be taken for every item's work.
-func (d *doctor) leftClean(ctx context.Context, tree executor.Tree) bool {
-	after, err := d.Repo.Base(ctx, tree.Path, "")
+// leftClean faults a setup that changes the repository's own files.
+func (d *doctor) leftClean(ctx context.Context, dir string) bool {
+	after, err := d.repo.Base(ctx, dir, "")
 	if len(after.Uncommitted) > 0 {
-		err = fmt.Errorf("it changes %s, which every item would then commit; commit that change, or list the files in .gitignore",
+		err = fmt.Errorf("it changes %s, so no tree matches its commit; commit that change, or list the files in .gitignore",
 			model.List(after.Uncommitted))
 	}
 	return err == nil || d.find("setup", "", err)

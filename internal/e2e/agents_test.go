@@ -134,7 +134,7 @@ func TestRealAgentsOutliveTheirHostAndResumeAfterAPowerCut(t *testing.T) {
 		r.killRunOf(before.Claims[0].RunID)
 		r.rouse("wait", "g")
 		after := r.status("g")
-		equal(r, "claims", fmt.Sprint(len(after.Claims), after.Claims[len(after.Claims)-1].Purpose), fmt.Sprint(2, model.Resume))
+		equal(r, "claims", fmt.Sprint(len(after.Claims), after.Claims[len(after.Claims)-1].Purpose), fmt.Sprint(2, model.ResumeRun))
 		equal(r, "tree", after.item("a").Worktree, before.item("a").Worktree)
 		equal(r, "the resumed conversation has its earlier calls", len(r.Requests()[3].Results) > 0, true)
 		equal(r, "result", r.filesOf("rouse/g/result"), "README one three two")

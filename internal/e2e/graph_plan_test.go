@@ -103,7 +103,7 @@ func TestRetriesTimeoutsAndItemChecks(t *testing.T) {
 	r.expect(s, "flaky:succeeded slow:failed mends:succeeded never:failed unchecked:failed")
 	r.contains(s.item("slow").Reason, "timed out")
 	r.contains(r.scratch("prompt.mends.2"), "want two")
-	equal(t, "runs of an agent that never mends", r.timesStarted("never"), 1+model.MaxRepairs)
+	equal(t, "runs of an agent that never mends", r.timesStarted("never"), 1+model.DefaultRepairs)
 	equal(t, "runs of a command", s.item("unchecked").Attempts, 1)
 	summary := s.item("long").Summary
 	equal(t, "summary is cut", len(summary) <= model.MaxSummaryBytes && strings.HasSuffix(summary, "…"), true)

@@ -11,6 +11,7 @@ import (
 
 	"rouse/executor"
 	"rouse/internal/api"
+	"rouse/internal/environ"
 	"rouse/internal/host"
 	"rouse/internal/plan"
 	"rouse/internal/worker"
@@ -23,7 +24,7 @@ type night struct {
 	clock  *nightClock
 	engine worker.Engine
 	host   *host.Host
-	envs   host.Envs
+	envs   environ.Saved
 }
 
 // newNight sets the test process's own environment, so its test cannot be parallel.

@@ -13,6 +13,7 @@ import (
 
 	"rouse/internal/api"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // `rouse __tool NAME INPUT` is a script's call to a supervisor's tool.
@@ -78,9 +79,9 @@ func answerOf[Out any](c caller, tool, input string) (out Out) {
 	return out
 }
 
-func (c caller) view(input string) model.Page {
+func (c caller) view(input string) prompt.Page {
 	c.Helper()
-	return answerOf[model.Page](c, "view", input)
+	return answerOf[prompt.Page](c, "view", input)
 }
 
 func (c caller) update(input string) api.Scheduled {

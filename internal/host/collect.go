@@ -3,15 +3,10 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"rouse/executor"
 	"rouse/internal/api"
-	"rouse/internal/site"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -31,13 +26,9 @@ func (h *Host) Collect(ctx context.Context, request api.CollectRequest) (api.Col
 		if len(request.GraphIDs) > 0 && !slices.Contains(request.GraphIDs, graph.GraphID) {
 			continue
 		}
-		line, err := h.lineage(graph.GraphID)
-		switch last := line[len(line)-1]; {
-		case err != nil:
-			return collected, err
-		case !last.Status.Closed():
-			// A successor's operators may go on with this graph's conversations.
-			collected.Kept = append(collected.Kept, fmt.Sprintf("%s: graph %s is still open", graph.GraphID, last.GraphID))
+		switch {
+		case !graph.Status.Closed():
+			collected.Kept = append(collected.Kept, graph.GraphID+": it is still open")
 		case graph.Live:
 			collected.Kept = append(collected.Kept, graph.GraphID+": its last runs are still ending")
 		default:
@@ -46,54 +37,41 @@ func (h *Host) Collect(ctx context.Context, request api.CollectRequest) (api.Col
 			}
 		}
 	}
-	return collected, nil
+	// The trees of checks serve every graph, and go with the last.
+	for _, graph := range h.store.Overviews() {
+		if !graph.TornDown && !slices.Contains(collected.GraphIDs, graph.GraphID) {
+			return collected, nil
+		}
+	}
+	released, err := h.worker.Release(ctx, worker.ReleaseRequest{DryRun: request.DryRun})
+	collected.Trees, collected.Kept = collected.Trees+released.Trees, append(collected.Kept, released.Kept...)
+	return collected, err
 }
 
 func (h *Host) tearDown(ctx context.Context, graphID string, dryRun bool, collected *api.Collected) error {
-	return h.driver(graphID).Merger.WithBranch(ctx, func(header model.Header) error {
-		entries, err := os.ReadDir(header.Dir)
-		if errors.Is(err, fs.ErrNotExist) && header.TornDown {
+	// No command may reopen the graph while its trees go.
+	defer h.lockName(graphID)()
+	return h.driver(graphID).merger.WithBranch(ctx, func(header model.Header) error {
+		if graph, _ := h.store.Overview(graphID); !graph.Status.Closed() {
 			return nil
 		}
-		kept := len(collected.Kept)
-		trees := h.repo.TreesIn(header.Dir)
-		for _, entry := range entries {
-			if !slices.Contains(notTrees, entry.Name()) && !slices.Contains(trees, entry.Name()) {
-				trees = append(trees, entry.Name())
-			}
+		released, err := h.worker.Release(ctx, worker.ReleaseRequest{Graph: header.Dir, RescueRefs: model.RescueRefs(graphID), DryRun: dryRun})
+		collected.Trees += released.Trees
+		for _, why := range released.Kept {
+			collected.Kept = append(collected.Kept, graphID+": "+why)
 		}
-		for _, name := range trees {
-			if dryRun {
-				collected.Trees++
-			} else if err := h.removeTree(ctx, header, name); err != nil {
-				collected.Kept = append(collected.Kept, graphID+": "+err.Error())
-			} else {
-				collected.Trees++
-			}
-		}
-		if len(collected.Kept) > kept {
-			return ctx.Err()
+		if err != nil || len(released.Kept) > 0 || header.TornDown {
+			return err
 		}
 		if collected.GraphIDs = append(collected.GraphIDs, graphID); dryRun {
 			return nil
 		}
-		return errors.Join(executor.RemoveAll(header.Dir), h.forgetSessions(graphID), h.site.Change(graphID, (*model.Graph).TearDown))
+		if err := h.forgetSessions(graphID); err != nil {
+			return err
+		}
+		return h.store.Change(graphID, (*model.Graph).TearDown)
 	})
 }
-
-func (h *Host) removeTree(ctx context.Context, header model.Header, name string) error {
-	tree := executor.Tree{Path: filepath.Join(header.Dir, name)}
-	if name != site.CheckTree {
-		return h.repo.Remove(ctx, tree, model.RescueRef(header.ID, tree.Path, h.site.Clock.Now()))
-	}
-	if err := h.site.Clear(ctx, header, name); err != nil {
-		return err
-	}
-	return h.repo.Discard(ctx, tree)
-}
-
-// notTrees are the folders of a graph that hold no worktree.
-var notTrees = []string{"runs", "scratch", "agents"}
 
 // forgetSessions removes the sessions of a graph's managed supervisors.
 func (h *Host) forgetSessions(graphID string) (err error) {

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rouse/harness/programs"
 	"rouse/internal/plan"
-	"rouse/internal/site"
 	"rouse/internal/worker"
 	"rouse/model"
 )
@@ -19,13 +17,13 @@ func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, er
 	if err != nil {
 		return model.Receipt{}, err
 	}
-	h.site.OfferEnv(graph, command.Env)
+	h.envs.Offer(graph, command.Env)
 	receipt := model.Receipt{GraphID: graph.GraphID, LastEvent: graph.LastEvent}
 	switch command.Verb {
 	case model.DoTell:
-		return h.tell(ctx, command)
+		receipt.Message, err = h.tell(command)
 	case model.DoAdd:
-		return h.add(ctx, command)
+		receipt.Message, err = h.add(command)
 	case model.DoStop:
 		receipt.Message, err = h.stop(ctx, command)
 	case model.DoPause, model.DoInterrupt:
@@ -38,10 +36,12 @@ func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, er
 		receipt.Message, err = h.finish(ctx, command)
 	case model.DoDrop:
 		receipt.Message, err = h.drop(ctx, command)
+	case model.DoSync:
+		receipt.Message, err = h.sync(ctx, command)
 	case model.DoLand:
 		receipt.Message, err = h.land(ctx, command)
 	case model.DoAllow, model.DoDeny:
-		receipt.Message, err = h.answer(command)
+		receipt.Message, err = h.answer(ctx, command)
 	default:
 		receipt.Message, err = h.changeWake(command)
 	}
@@ -61,16 +61,17 @@ func (h *Host) endingTurn(graphID string, change func(*model.Graph) error) error
 	})
 	for _, turn := range turns {
 		if err == nil {
-			err = h.site.Engine.Stop(turn)
+			err = h.machine.Stop(h.life, turn)
 		}
 	}
 	return err
 }
 
-// saved waits until every cancelled run has ended and its work is saved.
+// saved waits until every cancelled run and check has ended, and the work is saved.
 func (h *Host) saved(ctx context.Context, graphID string) error {
 	return h.until(ctx, graphID, func(g *model.Graph) bool {
-		return !slices.ContainsFunc(g.LiveClaims(), func(c model.Claim) bool { return c.Admission == model.Cancelled })
+		return !slices.ContainsFunc(g.LiveClaims(), func(c model.Claim) bool { return c.Admission == model.Cancelled }) &&
+			!slices.ContainsFunc(g.LiveChecks(), func(c model.Check) bool { return c.Cancelled })
 	})
 }
 
@@ -80,12 +81,7 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 		if err := h.endingTurn(command.GraphID, commit(model.Request{Stop: []model.Stop{{Reason: reason}}})); err != nil {
 			return "", err
 		}
-		// A check that a killed host left running has nobody else to end it.
-		header, err := h.site.Header(command.GraphID)
-		if err == nil {
-			err = h.site.Engine.Stop(worker.Run{Dir: header.Dir, ID: site.CheckTree})
-		}
-		return "stopped graph " + command.GraphID + "; its work is saved", cmp.Or(err, h.saved(ctx, command.GraphID))
+		return "stopped graph " + command.GraphID + "; its work is saved", h.saved(ctx, command.GraphID)
 	}
 	err := h.store.Update(command.GraphID, func(g *model.Graph) error {
 		var request model.Request
@@ -105,13 +101,13 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 
 func (h *Host) pause(ctx context.Context, command model.Command) (string, error) {
 	pause := func(g *model.Graph) error {
-		return g.Pause(model.Pause{Cause: model.ByPerson, Reason: "paused by hand"})
+		return g.Pause(model.Pause{Cause: model.ByPerson, Reason: model.Reason{Code: model.PausedByHand}})
 	}
 	if command.Verb == model.DoPause {
 		return "paused graph " + command.GraphID + "; live runs carry on, and nothing new starts", h.store.Update(command.GraphID, pause)
 	}
 	err := h.endingTurn(command.GraphID, func(g *model.Graph) error {
-		g.Interrupt("interrupted by hand")
+		g.Interrupt(model.Reason{Code: model.InterruptedByHand})
 		return pause(g)
 	})
 	if err != nil {
@@ -121,17 +117,17 @@ func (h *Host) pause(ctx context.Context, command model.Command) (string, error)
 }
 
 func (h *Host) resume(command model.Command) (string, error) {
-	header, err := h.site.Header(command.GraphID)
+	header, err := h.store.Header(command.GraphID)
 	if err != nil {
 		return "", err
 	}
 	var settings model.Settings
 	if header.Pause.Cause == model.ForBudget {
-		if settings, err = plan.Settings(header.Checkout); err != nil {
+		if settings, err = plan.Settings(h.repo.Checkout(header.Checkout)); err != nil {
 			return "", err
 		}
 	}
-	h.site.SetGraphEnv(header.ID, command.Env)
+	h.envs.SetGraph(header.ID, command.Env)
 	return "resumed graph " + header.ID, h.store.Update(header.ID, func(g *model.Graph) error {
 		g.RaiseBudget(settings.Budget)
 		// Ending a pause says nothing of a limit, which the next resume may cut short.
@@ -139,49 +135,23 @@ func (h *Host) resume(command model.Command) (string, error) {
 	})
 }
 
-func (h *Host) retry(command model.Command) (message string, err error) {
-	err = h.store.Update(command.GraphID, func(g *model.Graph) error {
-		ids := command.WorkIDs
-		if len(ids) == 0 {
-			ids = g.Retryable()
-		}
-		if len(ids) == 0 && !g.Closed() {
-			return model.Errorf(model.Refused, "no item of graph %s has failed or been interrupted; name any stopped item that is to run again", command.GraphID)
-		}
-		var request model.Request
-		for _, id := range ids {
-			request.Retry = append(request.Retry, model.Redo{WorkID: id})
-		}
-		message = "retrying " + model.List(ids) + whenResumed(g)
-		return commit(request)(g)
-	})
-	return message, err
-}
-
-func whenResumed(g *model.Graph) string {
-	if g.Header().Pause.Cause == "" {
-		return ""
-	}
-	return ", once `rouse resume " + model.Quote(g.Header().ID) + "` ends the pause"
-}
-
-func (h *Host) answer(command model.Command) (string, error) {
+func (h *Host) answer(ctx context.Context, command model.Command) (string, error) {
 	ref := model.WorkRef{GraphID: command.GraphID, WorkID: strings.Join(command.WorkIDs, " ")}
-	trace, header, err := h.trace(ref)
-	if err != nil {
+	trace, header, err := traceOf(h.store, ref)
+	var ask *model.Ask
+	if err == nil && trace.Live {
+		// A host that has only just started has not yet seen the request, but the worker has.
+		ask, err = h.worker.Answer(ctx, worker.Run{Dir: header.Dir, ID: trace.RunID}, command.ID, command.Verb == model.DoAllow)
+	}
+	switch {
+	case err != nil:
 		return "", err
+	case ask == nil:
+		return "", model.Errorf(model.Refused, "%s is not waiting for that answer; %s shows what it is doing", ref.WorkID, model.Typed("status", ref.GraphID))
+	case command.Verb == model.DoAllow:
+		return "allowed: " + model.OneLine(ask.Title, 200), nil
 	}
-	// A host that has only just started has not yet seen the request, but the run's report has it.
-	run := worker.Run{Dir: header.Dir, ID: trace.RunID}
-	report, _ := programs.ReadReport(run.Folder())
-	if !trace.Live || report.Ask == nil || command.ID != "" && command.ID != report.Ask.ID {
-		return "", model.Errorf(model.Refused, "%s is not waiting for that answer; `rouse status %s` shows what it is doing", ref.WorkID, model.Quote(ref.GraphID))
-	}
-	message := "denied: "
-	if command.Verb == model.DoAllow {
-		message = "allowed: "
-	}
-	return message + model.OneLine(report.Ask.Title, 200), programs.Answer(run.Folder(), report.Ask.ID, command.Verb == model.DoAllow)
+	return "denied: " + model.OneLine(ask.Title, 200), nil
 }
 
 func (h *Host) changeWake(command model.Command) (message string, err error) {

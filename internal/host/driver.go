@@ -8,7 +8,7 @@ import (
 
 	"rouse/internal/merge"
 	"rouse/internal/runner"
-	"rouse/internal/site"
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -19,28 +19,29 @@ const retryAfter = 5 * time.Second
 // driver keeps one graph moving. Each pass claims what may start, then makes
 // the goroutines match the rows. It never waits for any of them.
 type driver struct {
-	*site.Site
-	// Merger has the graph's result branch.
-	Merger *merge.Merger
-
+	host    *Host
 	graphID string
 	runner  *runner.Runner
+	merger  *merge.Merger
 	poked   chan struct{}
 	meter   meter
 	// saidSleepy is set once the person knows that the machine may sleep.
 	saidSleepy bool
 
-	workers sync.WaitGroup
-	mu      sync.Mutex
-	// halts has a way to halt each worker, by claim id or by the name of its duty.
-	halts map[string]context.CancelFunc
+	duties sync.WaitGroup
+	mu     sync.Mutex
+	// halts has a way to halt each duty, by the id of its claim or check, or by
+	// its name. failures counts how often each has just failed.
+	halts    map[string]context.CancelFunc
+	failures map[string]int
 }
 
 // newDriver makes a driver that does nothing until it is run.
-func newDriver(s *site.Site, graphID string) *driver {
+func newDriver(h *Host, graphID string) *driver {
 	return &driver{
-		Site: s, Merger: merge.NewMerger(s, graphID), graphID: graphID, runner: &runner.Runner{Site: s, GraphID: graphID},
-		poked: make(chan struct{}, 1), halts: map[string]context.CancelFunc{},
+		host: h, graphID: graphID, poked: make(chan struct{}, 1), halts: map[string]context.CancelFunc{}, failures: map[string]int{},
+		runner: &runner.Runner{Store: h.store, Repo: h.repo, Worker: h.worker, Envs: h.envs, GraphID: graphID},
+		merger: merge.New(merge.Config{Store: h.store, Repo: h.repo, Machine: h.machine, Envs: h.envs, Changed: h.changed, GraphID: graphID}),
 	}
 }
 
@@ -54,17 +55,17 @@ func (d *driver) Poke() {
 
 // Run makes a pass at each poke until ctx ends, which leaves the runs going.
 func (d *driver) Run(ctx context.Context) {
-	defer d.workers.Wait()
+	defer d.duties.Wait()
 	cancelAlarm := func() {}
-	for site.Await(ctx, d.poked) == nil {
+	for sys.Await(ctx, d.poked) == nil {
 		cancelAlarm()
 		next, err := d.pass(ctx)
 		if err != nil && ctx.Err() == nil {
 			slog.Error("driving a graph", "graph", d.graphID, "error", err)
-			next = d.Clock.Now().Add(retryAfter)
+			next = d.host.clock.Now().Add(retryAfter)
 		}
 		if next != 0 {
-			cancelAlarm = d.Clock.Alarm(next, d.Poke)
+			cancelAlarm = d.host.clock.Alarm(next, d.Poke)
 		}
 	}
 	cancelAlarm()
@@ -74,32 +75,44 @@ func (d *driver) Run(ctx context.Context) {
 func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 	var (
 		claims        []model.Claim
+		checks        []model.Check
 		toMerge, live bool
 		notices       bool
 	)
-	// A worker that ends between the read and the dispatch must not be started again.
+	lowDisk, err := d.lookAtDisk()
+	if err != nil {
+		return 0, err
+	}
+	// A duty that ends between the read and the dispatch must not be started again.
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	err = d.Change(d.graphID, func(g *model.Graph) {
-		nextCharge := d.meter.charge(g, d.Clock.Awake())
-		next = d.watchDisk(g)
+	err = d.host.store.Change(d.graphID, func(g *model.Graph) {
+		nextCharge := d.meter.charge(g, d.host.clock.Awake())
+		next = d.watchDisk(g, lowDisk)
 		g.Admit()
 		next = model.Sooner(next, g.NextLaunch())
-		claims, toMerge, notices = g.LiveClaims(), g.HasMerges(), len(g.Header().Notices) > 0
-		live = len(claims) > 0 || toMerge || g.HasReady() && g.NextLaunch() != 0 || len(g.OpenAttempts()) > 0
+		g.Settle()
+		claims, checks, toMerge, notices = g.LiveClaims(), g.LiveChecks(), g.HasMerges(), len(g.Header().Notices) > 0
+		live = len(claims)+len(checks) > 0 || toMerge || g.HasReady() && g.NextLaunch() != 0 || len(g.OpenAttempts()) > 0
 		if d.meter.running = len(claims) > 0; d.meter.running && nextCharge > 0 {
-			next = model.Sooner(next, d.Clock.Now().Add(nextCharge))
+			next = model.Sooner(next, d.host.clock.Now().Add(nextCharge))
 		}
-		d.Merger.Reconsider(g)
+		if !toMerge {
+			g.HoldUpMerges("")
+		}
 	})
 	if err != nil {
 		return 0, err
 	}
 	for _, claim := range claims {
-		d.ensure(ctx, claim.ID, claim.Admission == model.Cancelled, func(halt context.Context) error { return d.carry(ctx, halt, claim) })
+		tries := d.failures[claim.ID] + 1
+		d.ensure(ctx, claim.ID, claim.Admission == model.Cancelled, func(halt context.Context) error { return d.carry(ctx, halt, claim, tries) })
+	}
+	for _, check := range checks {
+		d.ensure(ctx, check.ID, check.Cancelled, func(halt context.Context) error { return d.check(ctx, halt, check) })
 	}
 	if toMerge {
-		d.ensure(ctx, "merge", false, func(context.Context) error { return d.Merger.Advance(ctx) })
+		d.ensure(ctx, "merge", false, func(context.Context) error { return d.merger.Advance(ctx) })
 	}
 	if notices {
 		d.ensure(ctx, "notify", false, func(context.Context) error { return d.notify(ctx) })
@@ -110,7 +123,7 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 	return next, nil
 }
 
-// ensure starts the worker with that name unless it is at work, and halts it if asked.
+// ensure starts the duty with that name unless it is at work, and halts it if asked.
 func (d *driver) ensure(ctx context.Context, name string, halted bool, work func(halt context.Context) error) {
 	if stop := d.halts[name]; stop != nil {
 		if halted {
@@ -122,24 +135,36 @@ func (d *driver) ensure(ctx context.Context, name string, halted bool, work func
 	if d.halts[name] = stop; halted {
 		stop()
 	}
-	d.workers.Go(func() {
+	d.duties.Go(func() {
 		defer stop()
-		if err := work(halt); err != nil && ctx.Err() == nil {
-			slog.Error("driving a graph", "graph", d.graphID, "worker", name, "error", err)
+		err := work(halt)
+		if err != nil && ctx.Err() == nil {
+			slog.Error("driving a graph", "graph", d.graphID, "duty", name, "error", err)
 			d.sleep(ctx, retryAfter)
 		}
 		d.mu.Lock()
 		delete(d.halts, name)
+		if d.failures[name]++; err == nil {
+			delete(d.failures, name)
+		}
 		d.mu.Unlock()
 		d.Poke()
 	})
 }
 
-func (d *driver) carry(ctx, halt context.Context, claim model.Claim) error {
-	err := d.runner.Carry(ctx, halt, claim.ID)
+func (d *driver) carry(ctx, halt context.Context, claim model.Claim, tries int) error {
+	err := d.runner.Carry(ctx, halt, claim.ID, tries)
 	if err != nil && ctx.Err() == nil {
-		progress := model.Progress{Holdup: "held up, and will be tried again: " + model.OneLine(err.Error(), 300)}
-		_ = d.Change(d.graphID, func(g *model.Graph) { g.Observe(claim.ID, progress) }) // the store may be what failed
+		progress := model.Progress{Holdup: model.OneLine(err.Error(), 300)}
+		_ = d.host.store.Change(d.graphID, func(g *model.Graph) { g.Observe(claim.ID, progress) }) // the store may be what failed
+	}
+	return err
+}
+
+func (d *driver) check(ctx, halt context.Context, check model.Check) error {
+	err := d.runner.Check(ctx, halt, check)
+	if err != nil && ctx.Err() == nil {
+		_ = d.host.store.Change(d.graphID, func(g *model.Graph) { g.HoldUpCheck(check.Seq, model.OneLine(err.Error(), 300)) }) // as above
 	}
 	return err
 }
@@ -147,6 +172,6 @@ func (d *driver) carry(ctx, halt context.Context, claim model.Claim) error {
 // sleep reports whether the time passed before ctx ended.
 func (d *driver) sleep(ctx context.Context, duration time.Duration) bool {
 	rang := make(chan struct{})
-	defer d.Clock.Alarm(d.Clock.Now().Add(duration), func() { close(rang) })()
-	return site.Await(ctx, rang) == nil
+	defer d.host.clock.Alarm(d.host.clock.Now().Add(duration), func() { close(rang) })()
+	return sys.Await(ctx, rang) == nil
 }

@@ -10,6 +10,7 @@ import (
 	"rouse/internal/sys/awake"
 	"rouse/internal/worker"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 const (
@@ -21,17 +22,17 @@ const (
 // notify gives the oldest notice to the notify command. It is a run named
 // after the event, so a crash neither drops nor repeats it.
 func (d *driver) notify(ctx context.Context) error {
-	header, err := d.Header(d.graphID)
+	header, err := d.host.store.Header(d.graphID)
 	if err != nil || len(header.Notices) == 0 {
 		return err
 	}
 	event := header.Notices[0]
-	input, err := json.Marshal(event)
+	input, err := json.Marshal(words.Event(event))
 	if err != nil {
 		return err
 	}
-	ending, err := worker.Finish(ctx, context.Background(), d.Engine, worker.Run{Dir: header.Dir, ID: "notice-" + strconv.Itoa(event.Seq)}, worker.Launch{
-		Script: header.Settings.Notify, Stdin: append(input, '\n'), Dir: header.Checkout, Env: d.Env(header), Timeout: notifyTimeout, Linger: true,
+	ending, err := worker.Finish(ctx, context.Background(), d.host.machine, worker.Run{Dir: header.Dir, ID: "notice-" + strconv.Itoa(event.Seq)}, worker.Launch{
+		Script: header.Settings.Notify, Stdin: append(input, '\n'), Dir: d.host.repo.Checkout(header.Checkout), Env: d.host.envs.Of(header), Timeout: notifyTimeout, Linger: true,
 	}, nil)
 	if ctx.Err() != nil {
 		return err
@@ -39,7 +40,7 @@ func (d *driver) notify(ctx context.Context) error {
 	if err == nil && !ending.OK() {
 		err = errors.New(ending.String() + " " + model.LastLine(ending.Stderr))
 	}
-	return d.Change(d.graphID, func(g *model.Graph) {
+	return d.host.store.Change(d.graphID, func(g *model.Graph) {
 		g.Notified(event.Seq)
 		if err != nil {
 			g.Flag("the notify command failed: " + err.Error())
@@ -56,7 +57,7 @@ func (d *driver) keepAwake(ctx, halt context.Context) error {
 	}
 	if err := awake.Keep(ctx); err != nil && !d.saidSleepy {
 		d.saidSleepy = true
-		_ = d.Change(d.graphID, func(g *model.Graph) { g.Flag("rouse cannot keep this machine awake: " + err.Error()) }) // only a courtesy
+		_ = d.host.store.Change(d.graphID, func(g *model.Graph) { g.Flag("rouse cannot keep this machine awake: " + err.Error()) }) // only a courtesy
 	}
 	<-ctx.Done()
 	return nil

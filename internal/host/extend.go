@@ -2,93 +2,88 @@ package host
 
 import (
 	"cmp"
-	"context"
-	"slices"
 
-	"rouse/internal/site"
 	"rouse/model"
 )
 
-// tell speaks to the newest operator of that name in the graph or its successors.
-func (h *Host) tell(ctx context.Context, command model.Command) (model.Receipt, error) {
-	if len(command.WorkIDs) != 1 {
-		return model.Receipt{}, model.Errorf(model.InvalidInput, "name the one item whose operator to tell")
+// extend gives a graph the person's new work. That reopens one which has finished.
+func (h *Host) extend(graphID string, change func(*model.Graph) (string, error)) (message string, err error) {
+	defer h.lockName(graphID)()
+	err = h.store.Update(graphID, func(g *model.Graph) error {
+		wasClosed := g.Closed()
+		if message, err = change(g); wasClosed {
+			message = "reopened graph " + graphID + ": " + message
+		}
+		if g.Header().Pause.Cause != "" {
+			message += ", once " + model.Typed("resume", graphID) + " ends the pause"
+		}
+		return err
+	})
+	return message, err
+}
+
+func (h *Host) tell(command model.Command) (string, error) {
+	if len(command.WorkIDs) == 0 {
+		return h.tellSupervisor(command)
 	}
-	return h.extend(ctx, command, func(line []model.Overview) (request model.Request, err error) {
-		for _, graph := range slices.Backward(line) {
-			known := false
-			request, err = site.Read(h.store, graph.GraphID, func(g *model.Graph) (model.Request, error) {
-				_, known = g.WorkID(command.WorkIDs[0])
-				return g.Tell(command.WorkIDs[0], command.Text)
-			})
-			if known {
-				break
+	return h.extend(command.GraphID, func(g *model.Graph) (string, error) {
+		request, err := g.Tell(command.WorkIDs[0], command.Text)
+		if err != nil {
+			return "", err
+		}
+		message := "retrying " + command.WorkIDs[0] + " with your words"
+		if len(request.Add) > 0 {
+			if message = "added " + request.Add[0].ID; request.Add[0].Merge == model.MergeNever {
+				message += ", which stays aside with " + command.WorkIDs[0] + " unless a finish names it"
 			}
 		}
-		return request, err
+		return message, commit(request)(g)
 	})
 }
 
-func (h *Host) add(ctx context.Context, command model.Command) (model.Receipt, error) {
+func (h *Host) tellSupervisor(command model.Command) (string, error) {
+	var header model.Header
+	err := h.store.View(command.GraphID, func(g *model.Graph) error {
+		if _, isItem := g.WorkID(command.Text); isItem {
+			return model.Errorf(model.InvalidInput, "%s is an item; add the TEXT to tell its agent", command.Text)
+		}
+		header = g.Header()
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	// gc removes the session of a supervisor that rouse runs itself.
+	supervisor := header.Supervisor
+	if _, known := h.store.Session(supervisor.SessionID); !known && supervisor.Agent != "" {
+		if err := h.putSession(model.Session{ID: supervisor.SessionID, Agent: supervisor.Agent, GraphID: header.ID, AddedAt: h.clock.Now()}); err != nil {
+			return "", err
+		}
+	}
+	return h.extend(command.GraphID, func(g *model.Graph) (string, error) {
+		return "the supervisor hears that as soon as it is idle", g.TellSupervisor(command.Text)
+	})
+}
+
+func (h *Host) add(command model.Command) (string, error) {
 	if command.Work == nil {
-		return model.Receipt{}, model.Errorf(model.InvalidInput, "there is no item to add")
+		return "", model.Errorf(model.InvalidInput, "there is no item to add")
 	}
-	return h.extend(ctx, command, func(line []model.Overview) (request model.Request, err error) {
-		request.Add = []model.Work{*command.Work}
-		for _, graph := range line {
-			err = cmp.Or(err, h.store.View(graph.GraphID, func(g *model.Graph) (err error) {
-				work := &request.Add[0]
-				if _, taken := g.WorkID(work.ID); taken {
-					return model.Errorf(model.InvalidInput, "the id %q is already in use", work.ID)
-				}
-				if command.Work.ID == "" {
-					work.ID = g.FreeID("item")
-				}
-				if work.Prompt != "" {
-					work.Agent = cmp.Or(work.Agent, g.Header().Settings.Agent)
-				}
-				if graph.Status == model.GraphFinished {
-					request.Add, err = g.Outgrow(request.Add)
-				}
-				return err
-			}))
-			if err != nil {
-				break
-			}
+	return h.extend(command.GraphID, func(g *model.Graph) (string, error) {
+		work := *command.Work
+		if work.ID = cmp.Or(work.ID, g.FreeID("item")); work.Prompt != "" {
+			work.Agent = cmp.Or(work.Agent, g.Header().Settings.Agent)
 		}
-		return request, err
+		return "added " + work.ID, commit(model.Request{Add: []model.Work{work}})(g)
 	})
 }
 
-// extend commits the person's new work where a graph's line goes on: in its
-// last graph if that is open, else in a new successor.
-func (h *Host) extend(ctx context.Context, command model.Command, draft func(line []model.Overview) (model.Request, error)) (model.Receipt, error) {
-	defer h.lockLine(command.GraphID)()
-	line, err := h.lineage(command.GraphID)
-	if err != nil {
-		return model.Receipt{}, err
-	}
-	request, err := draft(line)
-	if err != nil {
-		return model.Receipt{}, err
-	}
-	what := "retrying " + model.List(command.WorkIDs) + " with your words"
-	if len(request.Add) > 0 {
-		what = "added " + request.Add[0].ID
-	}
-	last := line[len(line)-1]
-	if last.Status == model.GraphFinished {
-		header, err := h.successorOf(ctx, last.GraphID)
-		if err == nil {
-			err = h.create(ctx, header, command.Env, commit(request))
+func (h *Host) retry(command model.Command) (string, error) {
+	return h.extend(command.GraphID, func(g *model.Graph) (string, error) {
+		ids, err := g.Retry(command.WorkIDs)
+		if len(ids) == 0 {
+			return "checking again", err
 		}
-		return model.Receipt{GraphID: header.ID, Message: started(header, what)}, err
-	}
-	h.site.OfferEnv(last, command.Env)
-	receipt := model.Receipt{GraphID: last.GraphID, LastEvent: last.LastEvent}
-	err = h.store.Update(last.GraphID, func(g *model.Graph) error {
-		receipt.Message = "graph " + last.GraphID + ": " + what + whenResumed(g)
-		return commit(request)(g)
+		return "retrying " + model.List(ids), err
 	})
-	return receipt, err
 }

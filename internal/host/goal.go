@@ -19,11 +19,16 @@ func (h *Host) runGoal(ctx context.Context, request api.RunRequest) (model.Recei
 	if err := settings.CheckAgent(supervisor.Agent); err != nil {
 		return model.Receipt{}, model.Errorf(model.InvalidInput, "--supervisor: %v", err)
 	}
-	if id == "" {
+	if request.Fresh && id != "" {
+		var err error
+		if id, err = h.freeName(ctx, id); err != nil {
+			return model.Receipt{}, err
+		}
+	} else if id == "" && !request.Fresh {
 		id = h.openGraphFor(supervisor.Goal)
 	}
 	graph, unknown := h.store.Overview(id)
-	if header, _ := h.site.Header(id); graph.Status == model.GraphFinished && supervisor.Goal != "" && header.Supervisor.Goal == supervisor.Goal {
+	if header, _ := h.store.Header(id); graph.Status == model.GraphFinished && supervisor.Goal != "" && header.Supervisor.Goal == supervisor.Goal {
 		return model.Receipt{GraphID: id, Message: "graph " + id + " has already finished", LastEvent: graph.LastEvent}, nil
 	}
 	if unknown == nil {
@@ -50,7 +55,7 @@ func (h *Host) runGoal(ctx context.Context, request api.RunRequest) (model.Recei
 // continueGoal keeps the supervisor that the graph has, unless another agent or
 // goal is named, or it has given up.
 func (h *Host) continueGoal(graph model.Overview, request api.RunRequest, supervisor model.Supervisor) (model.Receipt, error) {
-	h.site.SetGraphEnv(graph.GraphID, request.Env)
+	h.envs.SetGraph(graph.GraphID, request.Env)
 	receipt := model.Receipt{GraphID: graph.GraphID, Message: "graph " + graph.GraphID + " goes on", LastEvent: graph.LastEvent}
 	var keep bool
 	err := h.store.Update(graph.GraphID, func(g *model.Graph) error {
@@ -60,9 +65,9 @@ func (h *Host) continueGoal(graph model.Overview, request api.RunRequest, superv
 			settings = request.Plan.Settings
 		}
 		settings.Agent = cmp.Or(settings.Agent, supervisor.Agent)
-		g.Configure(settings)
+		g.Configure(settings, request.Plan.NoCheck)
 		err := resume(g, false)
-		keep = present.Agent == supervisor.Agent && present.Goal == supervisor.Goal && !g.Overview().Stuck
+		keep = present.Agent == supervisor.Agent && present.Goal == supervisor.Goal && !present.Dismissed && !g.Overview().Stuck
 		return err
 	})
 	if err != nil || keep {
@@ -76,7 +81,7 @@ func (h *Host) continueGoal(graph model.Overview, request api.RunRequest, superv
 
 func (h *Host) withManagedSession(graphID string, supervisor model.Supervisor, use func(model.Supervisor) error) error {
 	supervisor.SessionID = "managed-" + strings.ToLower(rand.Text()[:8])
-	err := h.putSession(model.Session{ID: supervisor.SessionID, Agent: supervisor.Agent, GraphID: graphID, AddedAt: h.site.Clock.Now()})
+	err := h.putSession(model.Session{ID: supervisor.SessionID, Agent: supervisor.Agent, GraphID: graphID, AddedAt: h.clock.Now()})
 	if err != nil {
 		return err
 	}
@@ -90,7 +95,7 @@ func (h *Host) withManagedSession(graphID string, supervisor model.Supervisor, u
 func (h *Host) openGraphFor(goal string) string {
 	for _, graph := range h.store.Overviews() {
 		if graph.Goal != "" && !graph.Status.Closed() {
-			if header, err := h.site.Header(graph.GraphID); err == nil && header.Supervisor.Goal == goal {
+			if header, err := h.store.Header(graph.GraphID); err == nil && header.Supervisor.Goal == goal {
 				return graph.GraphID
 			}
 		}

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"rouse/internal/site"
+	"rouse/internal/plan"
 	"rouse/internal/sys/crashpoint"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -17,23 +18,8 @@ import (
 func (h *Host) newHeader(ctx context.Context, id, checkout, revision string, settings model.Settings, planFiles ...string) (model.Header, error) {
 	base, err := h.repo.Base(ctx, checkout, revision)
 	return model.Header{
-		ID: id, Checkout: checkout, Settings: settings, Base: base.Commit, BaseBranch: base.Branch, EditsLeftOut: site.LeavesOutEdits(base, planFiles...),
+		ID: id, PlanBase: revision, Checkout: checkout, Settings: settings, Base: base.Commit, BaseBranch: base.Branch, EditsLeftOut: plan.LeavesOut(base.Uncommitted, planFiles...),
 	}, cmp.Or(h.repo.CheckPresent(), err)
-}
-
-// successorOf begins the graph in which a finished one goes on.
-func (h *Host) successorOf(ctx context.Context, graphID string) (model.Header, error) {
-	before, err := h.site.Header(graphID)
-	if err != nil {
-		return before, err
-	}
-	id, err := h.freeName(ctx, h.firstOfLine(graphID))
-	// The person may have added commits of their own while reviewing.
-	tip, tipErr := h.repo.Tip(ctx, before.Result.Branch)
-	return model.Header{
-		ID: id, Checkout: before.Checkout, Settings: before.Settings,
-		Base: cmp.Or(tip, before.Result.Commit), BaseBranch: before.BaseBranch, Predecessor: before.ID,
-	}, cmp.Or(h.repo.CheckPresent(), err, tipErr)
 }
 
 // freeName returns stem, stem-2 or the first like them that no graph or branch has.
@@ -63,48 +49,26 @@ func (h *Host) create(ctx context.Context, header model.Header, env []string, fi
 		return err
 	}
 	var err error
-	if header.Dir, err = site.NewGraphDir(header.Checkout, header.ID); err != nil {
+	if header.Dir, err = worker.NewGraphDir(header.Checkout, header.ID); err != nil {
 		return err
 	}
-	h.site.SetGraphEnv(header.ID, env)
+	h.envs.SetGraph(header.ID, env)
 	if err := h.store.Create(header, first); err != nil {
 		return err
 	}
 	crashpoint.At("scheduled")
-	_ = h.driver(header.ID).Merger.Open(ctx) // the first merge makes the branch too, and reports what stops it
 	return nil
 }
 
-// lineage lists a graph and its successors. One that was stopped led nowhere.
-func (h *Host) lineage(graphID string) ([]model.Overview, error) {
-	graph, err := h.store.Overview(graphID)
-	line := []model.Overview{graph}
-	for err == nil && graph.Successor != "" {
-		if graph, err = h.store.Overview(graph.Successor); graph.Status == model.GraphStopped {
-			break
-		}
-		line = append(line, graph)
-	}
-	return line, err
-}
-
-func (h *Host) firstOfLine(graphID string) string {
-	for g, _ := h.store.Overview(graphID); g.Predecessor != ""; g, _ = h.store.Overview(graphID) {
-		graphID = g.Predecessor
-	}
-	return graphID
-}
-
-// lockLine is held while a graph is made, given a successor or rebuilt under
-// one. It is shared by a graph and its successors; "" is a graph yet to be named.
-func (h *Host) lockLine(graphID string) (unlock func()) {
-	first := h.firstOfLine(graphID)
+// lockName is held while a graph is made, reopened or torn down. "" is a graph
+// yet to be named.
+func (h *Host) lockName(name string) (unlock func()) {
 	h.mu.Lock()
-	if h.lines[first] == nil {
-		h.lines[first] = new(sync.Mutex)
+	if h.names[name] == nil {
+		h.names[name] = new(sync.Mutex)
 	}
-	line := h.lines[first]
+	lock := h.names[name]
 	h.mu.Unlock()
-	line.Lock()
-	return line.Unlock
+	lock.Lock()
+	return lock.Unlock
 }

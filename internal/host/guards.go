@@ -6,17 +6,33 @@ import (
 	"rouse/model"
 )
 
+// lookAtDisk says whether the disk is nearly full, if any work waits to start.
+// It is asked outside the store's lock, since a network disk can take long.
+func (d *driver) lookAtDisk() (low, err error) {
+	var header model.Header
+	var matters bool
+	err = d.host.store.View(d.graphID, func(g *model.Graph) error {
+		header = g.Header()
+		matters = g.HasReady() || header.Pause.Cause == model.ForDisk
+		return nil
+	})
+	if err != nil || !matters {
+		return nil, err
+	}
+	return d.host.machine.CheckDisk(header.Dir, header.Settings.Worktrees.MinFreeBytes), nil
+}
+
 // watchDisk pauses the graph while the disk is nearly full, and returns when
 // to look again.
-func (d *driver) watchDisk(g *model.Graph) model.Time {
+func (d *driver) watchDisk(g *model.Graph, low error) model.Time {
 	header := g.Header()
 	paused := header.Pause.Cause == model.ForDisk
 	if !paused && (header.Pause.Cause != "" || !g.HasReady()) || g.Closed() {
 		return 0
 	}
-	if low := d.CheckDisk(header); low != nil {
-		_ = g.Pause(model.Pause{Cause: model.ForDisk, Reason: low.Error()}) // it is open
-		return d.Clock.Now().Add(retryAfter)
+	if low != nil {
+		_ = g.Pause(model.Pause{Cause: model.ForDisk, Reason: model.Reason{Code: model.LowDisk, Text: low.Error()}}) // it is open
+		return d.host.clock.Now().Add(retryAfter)
 	}
 	if paused {
 		_ = g.Resume() // only a closed or overspent graph refuses

@@ -4,6 +4,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -13,20 +14,18 @@ import (
 	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/internal/api"
-	"rouse/internal/site"
+	"rouse/internal/environ"
+	"rouse/internal/sys"
 	"rouse/internal/worker"
 	"rouse/model"
 )
 
-// Envs are the environments that one host passes to the next.
-type Envs = site.Envs
-
-// Options configure a host. Engine and Clock default to this machine's.
+// Options configure a host. Worker and Clock default to this machine's.
 type Options struct {
 	Repo   *executor.Repo
-	Envs   Envs
-	Engine worker.Engine
-	Clock  site.Clock
+	Envs   environ.Saved
+	Worker worker.Worker
+	Clock  Clock
 	// Halting is the graph that this host was started to pause or stop. Nothing
 	// in it starts before that command has had time to arrive.
 	Halting string
@@ -36,8 +35,16 @@ const haltingPatience = 5 * time.Second
 
 // Host is the in-process [api.Host].
 type Host struct {
-	*Reader
-	site *site.Site
+	store *boltstore.Store
+	repo  *executor.Repo
+	// machine runs what stays with the host: supervisors, notices and landings.
+	machine *worker.Machine
+	worker  worker.Worker
+	envs    *environ.Envs
+	clock   Clock
+	changed *sys.Signal
+	// Reader answers from the same store.
+	api.Reader
 
 	// life ends when the host closes, and with it all of tasks.
 	life  context.Context
@@ -47,7 +54,7 @@ type Host struct {
 	mu      sync.Mutex
 	drivers map[string]*driver
 	roots   map[string]*root
-	lines   map[string]*sync.Mutex
+	names   map[string]*sync.Mutex
 }
 
 var _ api.Host = (*Host)(nil)
@@ -59,32 +66,29 @@ func storePath(repo *executor.Repo) string { return filepath.Join(Dir(repo), "co
 
 // Open takes the repository's store, and takes up whatever the last host left.
 func Open(options Options) (*Host, error) {
-	s := &site.Site{Repo: options.Repo, Engine: options.Engine, Clock: options.Clock}
-	if s.Engine == nil {
-		s.Engine = worker.Local{}
+	machine := worker.NewMachine(options.Repo)
+	h := &Host{
+		repo: options.Repo, machine: machine, worker: cmp.Or[worker.Worker](options.Worker, machine), envs: environ.New(options.Envs),
+		clock: cmp.Or[Clock](options.Clock, SystemClock{}), changed: new(sys.Signal),
+		drivers: map[string]*driver{}, roots: map[string]*root{}, names: map[string]*sync.Mutex{},
 	}
-	if s.Clock == nil {
-		s.Clock = site.SystemClock{}
-	}
-	s.Inherit(options.Envs)
-	h := &Host{site: s, drivers: map[string]*driver{}, roots: map[string]*root{}, lines: map[string]*sync.Mutex{}}
 	var err error
-	if s.Store, err = boltstore.Open(storePath(s.Repo), boltstore.Options{Now: s.Clock.Now, Changed: h.committed}); err != nil {
+	if h.store, err = boltstore.Open(storePath(h.repo), boltstore.Options{Now: h.clock.Now, Changed: h.committed}); err != nil {
 		return nil, err
 	}
-	h.Reader = &Reader{store: s.Store, repo: s.Repo, changed: new(site.Signal)}
+	h.Reader = &Reader{store: h.store, repo: h.repo, worker: h.worker, changed: h.changed}
 	h.life, h.end = context.WithCancel(context.Background())
-	open := slices.DeleteFunc(s.Store.Overviews(), func(g model.Overview) bool { return g.Status.Closed() && !g.Live })
+	open := slices.DeleteFunc(h.store.Overviews(), func(g model.Overview) bool { return g.Status.Closed() && !g.Live })
 	// Nothing is written until every graph that could be is known to be sound.
 	for _, graph := range open {
-		if _, err := s.Header(graph.GraphID); err != nil {
+		if _, err := h.store.Header(graph.GraphID); err != nil {
 			_, _ = h.Close()
 			return nil, err
 		}
 	}
 	for _, graph := range open {
 		if graph.GraphID == options.Halting {
-			context.AfterFunc(h.life, s.Clock.Alarm(s.Clock.Now().Add(haltingPatience), func() { h.committed(graph.GraphID) }))
+			context.AfterFunc(h.life, h.clock.Alarm(h.clock.Now().Add(haltingPatience), func() { h.committed(graph.GraphID) }))
 		} else {
 			h.committed(graph.GraphID)
 		}
@@ -93,12 +97,12 @@ func Open(options Options) (*Host, error) {
 }
 
 // Close lets go of the store and leaves the runs going.
-func (h *Host) Close() (Envs, error) {
+func (h *Host) Close() (environ.Saved, error) {
 	h.mu.Lock()
 	h.end()
 	h.mu.Unlock()
 	h.tasks.Wait()
-	return h.site.Envs(), h.store.Close()
+	return h.envs.Save(), h.store.Close()
 }
 
 // Live reports whether a run, a timer or an open wake needs this host. Once the
@@ -123,11 +127,12 @@ func (h *Host) committed(graphID string) {
 	}
 }
 
-// start runs a task for as long as the host lives. The caller holds mu.
-func (h *Host) start(task func()) {
-	if h.life.Err() == nil {
+// start runs a task for as long as the host lives, if it still does. The caller holds mu.
+func (h *Host) start(task func()) (started bool) {
+	if started = h.life.Err() == nil; started {
 		h.tasks.Go(task)
 	}
+	return started
 }
 
 func (h *Host) driver(graphID string) *driver {
@@ -135,7 +140,7 @@ func (h *Host) driver(graphID string) *driver {
 	defer h.mu.Unlock()
 	d := h.drivers[graphID]
 	if d == nil {
-		d = newDriver(h.site, graphID)
+		d = newDriver(h, graphID)
 		h.drivers[graphID] = d
 		h.start(func() { d.Run(h.life) })
 	}
@@ -146,11 +151,11 @@ func (h *Host) driver(graphID string) *driver {
 func (h *Host) until(ctx context.Context, graphID string, reached func(*model.Graph) bool) error {
 	for {
 		next := h.changed.Next()
-		done, err := site.Read(h.store, graphID, func(g *model.Graph) (bool, error) { return reached(g), nil })
+		done, err := boltstore.Read(h.store, graphID, func(g *model.Graph) (bool, error) { return reached(g), nil })
 		if done || err != nil {
 			return err
 		}
-		if err := site.Await(ctx, next); err != nil {
+		if err := sys.Await(ctx, next); err != nil {
 			return err
 		}
 	}

@@ -5,62 +5,57 @@ import (
 	"context"
 	"fmt"
 
+	"rouse/boltstore"
 	"rouse/internal/merge"
-	"rouse/internal/site"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 func (h *Host) finish(ctx context.Context, command model.Command) (string, error) {
-	request := model.Request{Finish: &model.Finish{WorkIDs: command.WorkIDs, Reason: cmp.Or(command.Text, "finished by hand")}}
-	if err := h.selectResults(ctx, command.GraphID, request); err != nil {
-		return "", err
+	request := model.Request{Finish: &model.Finish{WorkIDs: command.WorkIDs, Reason: model.Said(cmp.Or(command.Text, "finished by hand"))}}
+	done, err := h.driver(command.GraphID).merger.Finish(ctx, request, "")
+	if err == nil {
+		err = h.endingTurn(command.GraphID, func(*model.Graph) error { return nil })
 	}
-	err := cmp.Or(h.endingTurn(command.GraphID, func(*model.Graph) error { return nil }), h.saved(ctx, command.GraphID))
-	return "finished graph " + command.GraphID + ": " + h.describeResult(command.GraphID), err
-}
-
-func (h *Host) selectResults(ctx context.Context, graphID string, request model.Request) error {
-	merger := h.driver(graphID).Merger
-	if late, _ := site.Read(h.store, graphID, func(g *model.Graph) (bool, error) { return g.IsChoice(request.Finish.WorkIDs), nil }); !late {
-		_, err := merger.Finish(ctx, request, "")
-		return err
+	if err == nil {
+		err = h.saved(ctx, command.GraphID)
 	}
-	defer h.lockLine(graphID)()
-	if line, _ := h.lineage(graphID); len(line) > 1 {
-		return model.Errorf(model.Refused, "graph %s is built on the result of %s; `rouse tell` an item to bring its work there", line[1].GraphID, graphID)
-	}
-	return merger.Choose(ctx, *request.Finish)
-}
-
-func (h *Host) describeResult(graphID string) string {
-	text, _ := site.Read(h.store, graphID, func(g *model.Graph) (string, error) { return g.DescribeResult(), nil }) // it was just written
-	return text
+	return h.describe(command.GraphID, "finished graph "+command.GraphID+": ", done), err
 }
 
 func (h *Host) drop(ctx context.Context, command model.Command) (string, error) {
 	if len(command.WorkIDs) == 0 {
 		return "", model.Errorf(model.InvalidInput, "name the item to drop")
 	}
-	defer h.lockLine(command.GraphID)()
-	line, err := h.lineage(command.GraphID)
-	if err != nil {
-		return "", err
+	done, err := h.driver(command.GraphID).merger.Drop(ctx, command.WorkIDs)
+	return h.describe(command.GraphID, "dropped "+model.List(done.WorkIDs)+"; now ", done), err
+}
+
+// describe says what a finish or a drop has led to.
+func (h *Host) describe(graphID, lead string, done merge.Restacked) string {
+	if len(done.Conflicts) > 0 {
+		return fmt.Sprintf("the work that stays conflicts in %s, so graph %s is open until its agents have resolved that; %s follows them",
+			model.List(done.Conflicts), graphID, model.Typed("wait", graphID))
 	}
-	var successors []*merge.Merger
-	var rebuilt string
-	for _, graph := range line[1:] {
-		successors, rebuilt = append(successors, h.driver(graph.GraphID).Merger), rebuilt+"; "+graph.GraphID+" is rebuilt on it"
+	result, _ := boltstore.Read(h.store, graphID, func(g *model.Graph) (model.Reason, error) { return g.DescribeResult(), nil }) // it was just read
+	return lead + words.Voice{GraphID: graphID}.Say(result)
+}
+
+func (h *Host) sync(ctx context.Context, command model.Command) (string, error) {
+	defer h.lockName(command.GraphID)()
+	commit, moved, err := h.driver(command.GraphID).merger.Sync(ctx, command.Onto)
+	if !moved {
+		return fmt.Sprintf("graph %s is already on %s", command.GraphID, model.ShortCommit(commit)), err
 	}
-	dropped, err := h.driver(command.GraphID).Merger.Drop(ctx, command.WorkIDs, successors)
-	return "dropped " + model.List(dropped) + "; now " + h.describeResult(command.GraphID) + rebuilt, err
+	return fmt.Sprintf("moving graph %s to %s", command.GraphID, model.ShortCommit(commit)), err
 }
 
 func (h *Host) land(ctx context.Context, command model.Command) (string, error) {
-	landed, err := h.driver(command.GraphID).Merger.Land(ctx, command)
+	landed, err := h.driver(command.GraphID).merger.Land(ctx, command)
 	if landed.Commits == 0 {
-		return fmt.Sprintf("%s already has all of the result, at %s", landed.Branch, model.ShortCommit(landed.Commit)), err
+		return fmt.Sprintf("%s already has all of the result, at %s", landed.Branch, model.ShortCommit(landed.To)), err
 	}
-	message := fmt.Sprintf("landed %s on %s, now at %s", model.Count(landed.Commits, "commit"), landed.Branch, model.ShortCommit(landed.Commit))
+	message := fmt.Sprintf("landed %s on %s, now at %s", model.Count(landed.Commits, "commit"), landed.Branch, model.ShortCommit(landed.To))
 	if landed.Rechecked {
 		message += "; the check passed again there"
 	}

@@ -4,17 +4,19 @@ import (
 	"context"
 	"fmt"
 
+	"rouse/boltstore"
 	"rouse/internal/api"
-	"rouse/internal/site"
+	"rouse/internal/worker"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // Run implements [api.Host].
 func (h *Host) Run(ctx context.Context, request api.RunRequest) (model.Receipt, error) {
-	if site.IsOwnTree(request.Dir) {
+	if worker.IsOwnTree(request.Dir) {
 		return model.Receipt{}, model.Errorf(model.InvalidInput, "%s is one of rouse's worktrees, whose settings an agent may have changed; run this from your own checkout", request.Dir)
 	}
-	defer h.lockLine(request.Plan.GraphID)()
+	defer h.lockName(request.Plan.GraphID)()
 	if len(request.Plan.Work) == 0 {
 		return h.runGoal(ctx, request)
 	}
@@ -29,43 +31,70 @@ func (h *Host) runPlan(ctx context.Context, request api.RunRequest) (model.Recei
 	if _, known := h.store.Session(request.SessionID); request.SessionID != "" && !known {
 		return model.Receipt{}, model.Errorf(model.InvalidInput, "there is no session %q; add it with `rouse session add`", request.SessionID)
 	}
-	plan := request.Plan
-	line, err := h.lineage(plan.GraphID)
-	if err != nil {
-		header, err := h.newHeader(ctx, plan.GraphID, request.Dir, plan.Base, plan.Settings, request.PlanFile)
+	graph, exists := h.graphOfPlan(request.Plan.GraphID)
+	if !exists {
+		return h.startPlan(ctx, request.Plan.GraphID, request)
+	}
+	isNewJob, err := boltstore.Read(h.store, graph.GraphID, func(g *model.Graph) (bool, error) {
+		return graph.Landed != "" && len(g.Revise(request.Plan.Work)) == len(request.Plan.Work), nil
+	})
+	switch {
+	case err != nil:
+		return model.Receipt{}, err
+	case request.Fresh || isNewJob:
+		id, err := h.freeName(ctx, request.Plan.GraphID)
 		if err != nil {
 			return model.Receipt{}, err
 		}
-		return h.startPlan(ctx, header, request, plan.Work)
+		return h.startPlan(ctx, id, request)
+	case graph.Status == model.GraphStopped:
+		return model.Receipt{}, model.Errorf(model.GraphClosed, "graph %s was stopped, which is final; --fresh starts the plan anew, and so does another name with --graph", graph.GraphID)
 	}
-	work := plan.Work
-	for _, graph := range line {
-		switch graph.Status {
-		case model.GraphStopped:
-			return model.Receipt{}, model.Errorf(model.GraphClosed, "graph %s was stopped, which is final; run the plan under another name with --graph", graph.GraphID)
-		case model.GraphActive, model.GraphPaused:
-			return h.continuePlan(graph, request, work)
-		}
-		if work, err = site.Read(h.store, graph.GraphID, func(g *model.Graph) ([]model.Work, error) { return g.Outgrow(work) }); err != nil {
-			return model.Receipt{}, err
-		}
-		if len(work) == 0 {
-			message := fmt.Sprintf("graph %s has already finished, and the plan has nothing new", graph.GraphID)
-			return model.Receipt{GraphID: graph.GraphID, Message: message, LastEvent: graph.LastEvent}, nil
+	if err := h.checkBase(ctx, graph.GraphID, request); err != nil {
+		return model.Receipt{}, err
+	}
+	if graph.GraphID != request.Plan.GraphID {
+		defer h.lockName(graph.GraphID)()
+	}
+	return h.continuePlan(graph, request)
+}
+
+// graphOfPlan finds the graph that a plan continues: the last one that it started.
+func (h *Host) graphOfPlan(name string) (model.Overview, bool) {
+	for _, graph := range h.store.Overviews() {
+		if graph.Plan == name {
+			return graph, true
 		}
 	}
-	header, err := h.successorOf(ctx, line[len(line)-1].GraphID)
+	graph, err := h.store.Overview(name)
+	return graph, err == nil
+}
+
+func (h *Host) startPlan(ctx context.Context, id string, request api.RunRequest) (model.Receipt, error) {
+	plan := request.Plan
+	header, err := h.newHeader(ctx, id, request.Dir, plan.Base, plan.Settings, request.PlanFile)
 	if err != nil {
 		return model.Receipt{}, err
 	}
-	header.Settings = plan.Settings
-	return h.startPlan(ctx, header, request, work)
+	if header.Supervisor.SessionID = request.SessionID; id != plan.GraphID {
+		header.Plan = plan.GraphID
+	}
+	err = h.create(ctx, header, request.Env, commit(model.Request{Add: plan.Work}))
+	return model.Receipt{GraphID: header.ID, Message: started(header, model.Count(len(plan.Work), "item"))}, err
 }
 
-func (h *Host) startPlan(ctx context.Context, header model.Header, request api.RunRequest, work []model.Work) (model.Receipt, error) {
-	header.Supervisor.SessionID = request.SessionID
-	err := h.create(ctx, header, request.Env, commit(model.Request{Add: work}))
-	return model.Receipt{GraphID: header.ID, Message: started(header, model.Count(len(work), "item"))}, err
+// checkBase refuses a plan that now names another base than its graph has.
+func (h *Host) checkBase(ctx context.Context, graphID string, request api.RunRequest) error {
+	header, err := h.store.Header(graphID)
+	named := request.Plan.Base
+	if err != nil || named == "" || named == header.PlanBase || named == header.BaseBranch && header.PlanBase == "" {
+		return err
+	}
+	if base, err := h.repo.Base(ctx, request.Dir, named); err != nil || base.Commit == header.Base {
+		return err
+	}
+	return model.Errorf(model.InvalidInput, "the plan's base is now %s, but graph %s began at %s; %s moves the graph there, and --fresh starts a new one",
+		named, graphID, model.ShortCommit(header.Base), model.Typed("sync --onto "+model.Quote(named), graphID))
 }
 
 func commit(request model.Request) func(*model.Graph) error {
@@ -76,26 +105,35 @@ func commit(request model.Request) func(*model.Graph) error {
 }
 
 func started(header model.Header, what string) string {
-	return fmt.Sprintf("graph %s: %s, %s", header.ID, what, header.Origin())
+	return fmt.Sprintf("graph %s: %s, %s", header.ID, what, words.Voice{}.Say(header.Origin()))
 }
 
-func (h *Host) continuePlan(graph model.Overview, request api.RunRequest, work []model.Work) (model.Receipt, error) {
-	h.site.SetGraphEnv(graph.GraphID, request.Env)
+func (h *Host) continuePlan(graph model.Overview, request api.RunRequest) (model.Receipt, error) {
+	h.envs.SetGraph(graph.GraphID, request.Env)
 	receipt := model.Receipt{GraphID: graph.GraphID, Message: "graph " + graph.GraphID + " goes on", LastEvent: graph.LastEvent}
+	var open bool
 	err := h.store.Update(graph.GraphID, func(g *model.Graph) error {
-		changed := g.Revise(work)
-		if err := g.CheckEdits(changed); err != nil {
-			return err
-		}
-		if g.Configure(request.Plan.Settings); len(changed) > 0 {
+		changed, settings := g.Revise(request.Plan.Work), g.Configure(request.Plan.Settings, request.Plan.NoCheck)
+		switch {
+		case len(changed) > 0:
 			receipt.Message += ", with " + model.List(model.WorkIDs(changed)) + " new or edited"
 			if err := commit(model.Request{Add: changed})(g); err != nil {
 				return err
 			}
+		case g.Header().Landed != "":
+			receipt.Message = "graph " + graph.GraphID + " has already landed, and the plan has nothing new; --fresh runs it again from today's code"
+		case g.Closed():
+			receipt.Message = "graph " + graph.GraphID + " has already finished, and the plan has nothing new"
+		}
+		if len(settings) > 0 {
+			receipt.Message += "; " + words.Voice{}.Say(model.Naming(model.SettingsChanged, settings))
+		}
+		if open = !g.Closed(); !open {
+			return nil
 		}
 		return resume(g, false)
 	})
-	if err == nil && request.SessionID != "" && request.SessionID != graph.Root {
+	if err == nil && open && request.SessionID != "" && (request.SessionID != graph.Root || graph.Dismissed) {
 		err = h.supervise(graph.GraphID, model.Supervisor{SessionID: request.SessionID})
 	}
 	return receipt, err

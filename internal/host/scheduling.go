@@ -5,26 +5,41 @@ import (
 	"context"
 	"slices"
 
+	"rouse/boltstore"
 	"rouse/internal/api"
-	"rouse/internal/site"
+	"rouse/internal/sys"
 	"rouse/internal/sys/crashpoint"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // Schedule implements [api.Host].
-func (h *Host) Schedule(_ context.Context, request api.ScheduleRequest) (api.Scheduled, error) {
+func (h *Host) Schedule(ctx context.Context, request api.ScheduleRequest) (api.Scheduled, error) {
 	// A finish runs the check, which can outlast a tool call's time limit. It
 	// goes on regardless, and the caller's retry finds it done.
-	ctx := h.life
+	var scheduled api.Scheduled
+	err, done := model.Errorf(model.Unavailable, "the host is shutting down; try again"), make(chan struct{})
+	h.mu.Lock()
+	started := h.start(func() { defer close(done); scheduled, err = h.schedule(h.life, request) })
+	h.mu.Unlock()
+	if started {
+		if err := sys.Await(ctx, done); err != nil {
+			return api.Scheduled{}, err
+		}
+	}
+	return scheduled, err
+}
+
+func (h *Host) schedule(ctx context.Context, request api.ScheduleRequest) (api.Scheduled, error) {
 	if request.Change.Finish == nil {
 		// Of two calls that find no graph, only one may make it.
-		defer h.lockLine(request.GraphID)()
+		defer h.lockName(request.GraphID)()
 	}
 	t, err := h.aim(request.Caller)
 	if err != nil {
 		return api.Scheduled{}, err
 	}
-	s := &scheduling{Host: h, ScheduleRequest: request, graphID: t.id, fingerprint: model.Fingerprint(request.Change)}
+	s := &scheduling{host: h, ScheduleRequest: request, graphID: t.id, fingerprint: model.Fingerprint(request.Change)}
 	switch {
 	case !t.exists && t.closed != "" && (len(request.Change.Add) == 0 || s.replays(t.closed)):
 		s.graphID = t.closed
@@ -38,15 +53,15 @@ func (h *Host) Schedule(_ context.Context, request api.ScheduleRequest) (api.Sch
 		return api.Scheduled{}, err
 	}
 	crashpoint.At("scheduled")
-	page, err := site.Read(h.store, s.graphID, func(g *model.Graph) (model.Page, error) { return g.Page("") })
-	return api.Scheduled{Graph: page, Update: api.Committed{
+	listing, err := boltstore.Read(h.store, s.graphID, func(g *model.Graph) (model.Listing, error) { return prompt.List(g, "", "") })
+	return api.Scheduled{Graph: prompt.PageOf(listing), Update: api.Committed{
 		Revision: s.stored.Revision, CommittedAt: s.stored.At, Created: s.created, WorkIDs: model.WorkIDs(s.stored.Add),
 	}}, err
 }
 
 // scheduling is a supervisor's update on its way into a graph.
 type scheduling struct {
-	*Host
+	host *Host
 	api.ScheduleRequest
 	graphID, fingerprint string
 
@@ -56,7 +71,7 @@ type scheduling struct {
 
 // replays reports whether the graph already has this very update, and notes it if so.
 func (s *scheduling) replays(graphID string) bool {
-	stored, _ := site.Read(s.store, graphID, func(g *model.Graph) (*model.Update, error) {
+	stored, _ := boltstore.Read(s.host.store, graphID, func(g *model.Graph) (*model.Update, error) {
 		return g.Replay(s.SessionID, s.Key, s.fingerprint) // a conflict is for the commit to report
 	})
 	if stored != nil {
@@ -69,22 +84,22 @@ func (s *scheduling) createGraph(ctx context.Context) error {
 	if len(s.Change.Add) == 0 {
 		return model.Errorf(model.InvalidInput, "the graph has no work yet, so there is nothing to stop or finish; add work first")
 	}
-	settings, err := s.settingsFor(s.Caller)
+	settings, err := s.host.settingsFor(s.Caller)
 	if err != nil {
 		return err
 	}
 	if s.graphID == "" {
-		if s.graphID, err = s.freeName(ctx, "graph"); err != nil {
+		if s.graphID, err = s.host.freeName(ctx, "graph"); err != nil {
 			return err
 		}
 	}
-	header, err := s.newHeader(ctx, s.graphID, s.Dir, "", settings)
+	header, err := s.host.newHeader(ctx, s.graphID, s.Dir, "", settings)
 	work, earlierErr := s.withEarlier()
 	if err = cmp.Or(err, earlierErr); err != nil {
 		return err
 	}
 	header.Supervisor.SessionID = s.SessionID
-	return s.create(ctx, header, nil, func(g *model.Graph) error { return s.commit(g, work) })
+	return s.host.create(ctx, header, nil, func(g *model.Graph) error { return s.commit(g, work) })
 }
 
 func (s *scheduling) update(ctx context.Context) error {
@@ -96,17 +111,17 @@ func (s *scheduling) update(ctx context.Context) error {
 		return err
 	}
 	if s.Change.Finish == nil {
-		return s.store.Update(s.graphID, func(g *model.Graph) error { return s.commit(g, work) })
+		return s.host.store.Update(s.graphID, func(g *model.Graph) error { return s.commit(g, work) })
 	}
-	request, err := site.Read(s.store, s.graphID, func(g *model.Graph) (model.Request, error) {
+	request, err := boltstore.Read(s.host.store, s.graphID, func(g *model.Graph) (model.Request, error) {
 		_, err := g.Replay(s.SessionID, s.Key, s.fingerprint)
 		return s.resolve(g, work), err
 	})
 	if err != nil {
 		return err
 	}
-	s.stored, err = s.driver(s.graphID).Merger.Finish(ctx, request, s.fingerprint)
-	if s.created = err == nil; !s.created && s.replays(s.graphID) {
+	done, err := s.host.driver(s.graphID).merger.Finish(ctx, request, s.fingerprint)
+	if s.stored, s.created = done.Update, err == nil; !s.created && s.replays(s.graphID) {
 		return nil
 	}
 	return err
@@ -122,10 +137,10 @@ func (s *scheduling) commit(g *model.Graph, work []model.Work) (err error) {
 func (s *scheduling) withEarlier() (work []model.Work, err error) {
 	for _, added := range s.Change.Add {
 		for _, selected := range added.Selected {
-			if source, err := s.store.Overview(selected.SourceGraphID); err != nil || source.Root != s.SessionID {
+			if source, err := s.host.store.Overview(selected.SourceGraphID); err != nil || source.Root != s.SessionID {
 				return nil, model.Errorf(model.InvalidInput, "sourceGraphId %q is not an earlier graph of yours", selected.SourceGraphID)
 			}
-			handoff, err := site.Read(s.store, selected.SourceGraphID, func(g *model.Graph) (model.Handoff, error) { return g.Selected(selected.ResultID) })
+			handoff, err := boltstore.Read(s.host.store, selected.SourceGraphID, func(g *model.Graph) (model.Handoff, error) { return g.Selected(selected.ResultID) })
 			if err != nil {
 				return nil, err
 			}

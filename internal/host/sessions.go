@@ -3,9 +3,9 @@ package host
 import (
 	"context"
 
+	"rouse/boltstore"
 	"rouse/internal/api"
 	"rouse/internal/deliver"
-	"rouse/internal/mcp"
 	"rouse/model"
 	"rouse/wakes"
 )
@@ -30,7 +30,7 @@ func (h *Host) root(sessionID string) *root {
 		return old
 	}
 	ctx, stop := context.WithCancel(h.life)
-	r := &root{deliver.NewRoot(h.site, session, mcp.Guidance), session, stop, make(chan struct{})}
+	r := &root{deliver.NewRoot(deliver.Config{Store: h.store, Repo: h.repo, Machine: h.machine, Envs: h.envs, Clock: h.clock}, session), session, stop, make(chan struct{})}
 	h.roots[sessionID] = r
 	// It must know of every open attempt before it begins another.
 	for _, id := range h.graphsToWake(sessionID) {
@@ -70,7 +70,7 @@ func (h *Host) AddSession(_ context.Context, request api.SessionRequest) error {
 	if err := model.CheckID("the session's id", session.ID); err != nil {
 		return err
 	}
-	h.site.SetSessionEnv(session.ID, request.Env, true)
+	h.envs.SetSession(session.ID, request.Env, true)
 	stored, known := h.store.Session(session.ID)
 	if request.FromToolCall {
 		if err := refuseOperator(api.Caller{Dir: session.Dir}); err != nil {
@@ -86,7 +86,7 @@ func (h *Host) AddSession(_ context.Context, request api.SessionRequest) error {
 		return nil
 	}
 	if !known {
-		session.AddedAt = h.site.Clock.Now()
+		session.AddedAt = h.clock.Now()
 	}
 	if _, err := h.store.Overview(session.GraphID); err == nil && session.GraphID != stored.GraphID {
 		if err := h.supervise(session.GraphID, model.Supervisor{SessionID: session.ID}); err != nil {
@@ -103,7 +103,7 @@ func (h *Host) putSession(session model.Session) error {
 
 // RemoveSession implements [api.Host].
 func (h *Host) RemoveSession(_ context.Context, id string) error {
-	if session, _ := h.store.Session(id); h.manages(session) {
+	if session, _ := h.store.Session(id); manages(h.store, session) {
 		return model.Errorf(model.Refused, "rouse runs session %s itself, for graph %s; pause or stop the graph, or give it another supervisor", id, session.GraphID)
 	}
 	defer h.rebind(id)
@@ -111,16 +111,16 @@ func (h *Host) RemoveSession(_ context.Context, id string) error {
 }
 
 // manages reports whether a session is a managed supervisor that may have another turn.
-func (r *Reader) manages(session model.Session) bool {
-	graph, _ := r.store.Overview(session.GraphID)
-	return session.Agent != "" && graph.Root == session.ID && !graph.Status.Closed()
+func manages(store *boltstore.Store, session model.Session) bool {
+	graph, _ := store.Overview(session.GraphID)
+	return session.Agent != "" && graph.Root == session.ID && !graph.Status.Closed() && !graph.Dismissed
 }
 
 // Sessions implements [api.Reader]. It leaves out managed supervisors whose job is over.
 func (r *Reader) Sessions(ctx context.Context) ([]model.SessionView, error) {
 	views := []model.SessionView{}
 	for _, session := range r.store.Sessions() {
-		if session.Agent == "" || r.manages(session) {
+		if session.Agent == "" || manages(r.store, session) {
 			views = append(views, model.SessionView{Session: session, State: deliver.Idleness(session).Look(ctx).State})
 		}
 	}

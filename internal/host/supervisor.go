@@ -8,8 +8,9 @@ import (
 
 	"rouse/internal/api"
 	"rouse/internal/plan"
-	"rouse/internal/site"
+	"rouse/internal/worker"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // target is the graph that a tool call means.
@@ -29,7 +30,7 @@ func (h *Host) aim(caller api.Caller) (target, error) {
 	session, _ := h.store.Session(caller.SessionID)
 	if session.Agent == "" {
 		// A managed one's never counts: its graph has the environment whole.
-		h.site.SetSessionEnv(caller.SessionID, caller.Env, false)
+		h.envs.SetSession(caller.SessionID, caller.Env, false)
 	} else {
 		if caller.GraphID != "" && caller.GraphID != session.GraphID {
 			return target{}, model.Errorf(model.NotRootSession, "you supervise the graph %q and no other; leave graphId out", session.GraphID)
@@ -52,7 +53,7 @@ func (h *Host) aim(caller api.Caller) (target, error) {
 // refuseOperator goes by the caller's folder too, since agents strip the
 // environment of an MCP server.
 func refuseOperator(caller api.Caller) error {
-	if site.IsOwnTree(caller.Dir) ||
+	if worker.IsOwnTree(caller.Dir) ||
 		slices.ContainsFunc(caller.Env, func(entry string) bool { return strings.HasPrefix(entry, "ROUSE_RUN=") }) {
 		return model.Errorf(model.NotRootSession, "you are an operator; do your own task, and leave the graph to its supervisor")
 	}
@@ -79,7 +80,7 @@ func (h *Host) defaultTarget(sessionID, wanted string) (target, error) {
 		}
 		switch {
 		case graph.Root != sessionID:
-		case graph.Status.Closed():
+		case graph.Status.Closed() || graph.Dismissed:
 			closed = cmp.Or(closed, graph.GraphID)
 		default:
 			open = append(open, graph.GraphID)
@@ -95,18 +96,15 @@ func (h *Host) defaultTarget(sessionID, wanted string) (target, error) {
 }
 
 // View implements [api.Host].
-func (h *Host) View(ctx context.Context, request api.ViewRequest) (page model.Page, err error) {
+func (h *Host) View(ctx context.Context, request api.ViewRequest) (page prompt.Page, err error) {
 	t, err := h.aim(request.Caller)
 	if err != nil {
 		return page, err
 	}
-	read := func(g *model.Graph) (err error) {
-		if request.WorkID != "" {
-			page, err = g.PageOf(request.WorkID)
-		} else {
-			page, err = g.Page(request.Cursor)
-		}
-		g.MarkPageSeen(page)
+	read := func(g *model.Graph) error {
+		listing, err := prompt.List(g, request.Cursor, request.WorkID)
+		page = prompt.PageOf(listing)
+		g.MarkSeen(listing)
 		return err
 	}
 	if !t.exists && t.closed != "" && request.WorkID+request.Cursor != "" {
@@ -122,7 +120,7 @@ func (h *Host) View(ctx context.Context, request api.ViewRequest) (page model.Pa
 		return page, err
 	}
 	detail, err := h.Detail(ctx, model.WorkRef{GraphID: t.id, WorkID: page.Work[0].WorkID})
-	page.Detail = new(detail.ForSupervisor())
+	page.Detail = new(prompt.DetailOf(detail))
 	return page, err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"rouse/internal/api"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 type viewInput struct {
@@ -46,10 +47,10 @@ type workInput struct {
 	SubagentID string `json:"subagentId,omitempty" jsonschema:"The same as agentId."`
 	OperatorID string `json:"operatorId,omitempty" jsonschema:"For a follow-up: the operatorId or workId of an earlier item, whose conversation and branch this item continues."`
 
-	InputIDs             []string         `json:"inputIds,omitempty" jsonschema:"workIds or recordIds whose summaries, but not code, it is handed once they have ended."`
-	SelectedResultInputs []model.Selected `json:"selectedResultInputs,omitempty" jsonschema:"Results chosen by the finish of an earlier graph of yours, whose summaries it is handed."`
-	Replaces             string           `json:"replaces,omitempty" jsonschema:"An earlier item that has not succeeded. It is stopped, and what needed it needs this one."`
-	ReplacementMode      string           `json:"replacementMode,omitempty" jsonschema:"none ignores replaces; replace requires it."`
+	InputIDs             []string          `json:"inputIds,omitempty" jsonschema:"workIds or recordIds whose summaries, but not code, it is handed once they have ended."`
+	SelectedResultInputs []prompt.Selected `json:"selectedResultInputs,omitempty" jsonschema:"Results chosen by the finish of an earlier graph of yours, whose summaries it is handed."`
+	Replaces             string            `json:"replaces,omitempty" jsonschema:"An earlier item that has not succeeded. It is stopped, and what needed it needs this one."`
+	ReplacementMode      string            `json:"replacementMode,omitempty" jsonschema:"none ignores replaces; replace requires it."`
 }
 
 // UnmarshalJSON lets an item have keys that rouse does not know, which the
@@ -161,8 +162,8 @@ func (in updateInput) change() (change api.Change, err error) {
 	slices.SortFunc(change.Stop, func(a, b model.Stop) int { return model.CompareIDs(a.WorkID, b.WorkID) })
 	err = cmp.Or(err, checkCount("selectedResultInputs", selected), sortIDs("stop", targets))
 	if in.Finish != nil {
-		change.Finish = &model.Finish{WorkIDs: in.Finish.ResultIDs, Reason: strings.TrimSpace(in.Finish.Reason)}
-		err = cmp.Or(err, sortIDs("resultIds", change.Finish.WorkIDs), checkOptionalReason("the reason of the finish", change.Finish.Reason))
+		change.Finish = &model.Finish{WorkIDs: in.Finish.ResultIDs, Reason: model.Said(strings.TrimSpace(in.Finish.Reason))}
+		err = cmp.Or(err, sortIDs("resultIds", change.Finish.WorkIDs), checkOptionalReason("the reason of the finish", change.Finish.Reason.Text))
 	}
 	switch {
 	case err != nil:
@@ -198,7 +199,7 @@ func (in workInput) work() (api.NewWork, error) {
 		err = invalid("replacementMode is replace, so replaces must name an item")
 	case work.Replaces != "" && work.Replaces == work.ID:
 		err = invalid("an item cannot replace itself; give the replacement a workId of its own")
-	case slices.ContainsFunc(work.Selected, func(s model.Selected) bool { return slices.Contains(in.InputIDs, s.ResultID) }):
+	case slices.ContainsFunc(work.Selected, func(s prompt.Selected) bool { return slices.Contains(in.InputIDs, s.ResultID) }):
 		err = invalid("one id cannot be both in inputIds and in selectedResultInputs")
 	}
 	return work, cmp.Or(err,

@@ -17,6 +17,7 @@ import (
 	"rouse/harness/programs"
 	"rouse/internal/api"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // anonymous is the session of callers that have no --session and are no known program.
@@ -34,10 +35,10 @@ type Options struct {
 
 // NewServer offers the tools and the guidance, whether or not there is a host.
 func NewServer(options Options) *sdk.Server {
-	server := sdk.NewServer(&sdk.Implementation{Name: "rouse", Version: options.Version}, &sdk.ServerOptions{Instructions: Guidance})
+	server := sdk.NewServer(&sdk.Implementation{Name: "rouse", Version: options.Version}, &sdk.ServerOptions{Instructions: prompt.Guidance})
 	server.AddPrompt(&sdk.Prompt{Name: "orchestration:graph", Description: "How to supervise a graph of coding agents"},
 		func(context.Context, *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
-			return &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: Guidance}}}}, nil
+			return &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: prompt.Guidance}}}}, nil
 		})
 	addTool(server, options, view, &sdk.Tool{
 		Name: "view_agent_graph", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
@@ -57,7 +58,7 @@ func NewServer(options Options) *sdk.Server {
 	return server
 }
 
-func view(ctx context.Context, host api.Host, caller api.Caller, in viewInput) (model.Page, error) {
+func view(ctx context.Context, host api.Host, caller api.Caller, in viewInput) (prompt.Page, error) {
 	caller.GraphID = in.GraphID
 	return host.View(ctx, api.ViewRequest{Caller: caller, Cursor: in.Cursor, WorkID: in.WorkID})
 }

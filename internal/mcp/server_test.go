@@ -68,7 +68,7 @@ func TestWithNoHostTheToolsAndGuidanceAreStillThere(t *testing.T) {
 		}
 	}
 	prompt, err := session.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "orchestration:graph"})
-	if err != nil || prompt.Messages[0].Content.(*sdk.TextContent).Text != mcp.Guidance || session.InitializeResult().Instructions != mcp.Guidance {
+	if err != nil || prompt.Messages[0].Content.(*sdk.TextContent).Text != prompt.Guidance || session.InitializeResult().Instructions != prompt.Guidance {
 		t.Errorf("the guidance is missing: %v", err)
 	}
 }

@@ -3,97 +3,126 @@ package merge
 import (
 	"cmp"
 	"context"
-	"slices"
+	"errors"
 	"strings"
 
+	"rouse/boltstore"
 	"rouse/executor"
-	"rouse/internal/site"
+	"rouse/internal/environ"
 	"rouse/internal/sys/crashpoint"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
 // Landed is where a graph's result went.
 type Landed struct {
-	executor.Landed
-	Branch string
+	executor.Committed
+	// Rechecked means that its files differed from the result's, and passed the check.
+	Rechecked bool
 }
 
-// Land puts the result on the branch that the graph began on, together with
-// that of any graph before it that has not landed.
+// Land puts on a branch, by default the one that the graph began on, whatever
+// it lacks of the result.
 func (m *Merger) Land(ctx context.Context, command model.Command) (landed Landed, err error) {
 	if strings.HasPrefix(command.Onto, "rouse/") || strings.ContainsAny(command.Onto, "~^: \n") || strings.Contains(command.Onto, "@{") {
 		return landed, model.Errorf(model.InvalidInput, "--onto takes the name of one of your own branches, not %q", command.Onto)
 	}
 	err = m.WithBranch(ctx, func(header model.Header) error {
-		header.BaseBranch = cmp.Or(command.Onto, header.BaseBranch)
-		landing, graphIDs, err := m.planLanding(ctx, header)
+		unlock, err := m.Repo.LockLanding(ctx)
 		if err != nil {
 			return err
 		}
-		landing.Squash, landing.Env = command.Squash, m.Env(header)
-		if landing.Message = header.ID + ": edits made by hand on the result branch"; landing.Squash {
-			landing.Message = cmp.Or(command.Text, squashMessage(header, landing.Pieces))
-		}
-		if len(command.Env) > 0 {
-			landing.Env = site.Unbind(command.Env)
-		}
-		// Hooks often need what setup installs. If it fails, they will say so.
-		landing.Setup = func(ctx context.Context) error {
-			_, err := m.Do(ctx, header, site.Chore{Name: "land", Script: header.Settings.Setup, Dir: landing.Tree.Path, Env: landing.Env})
-			return err
-		}
-		landed.Branch = landing.Branch
-		if landed.Landed, err = m.Repo.Land(ctx, landing, m.Checker(header, landing.Env)); err != nil {
-			return err
-		}
-		crashpoint.At("landed")
-		for _, id := range slices.Backward(graphIDs) {
-			if err := m.Change(id, func(g *model.Graph) { g.Land(landing.Branch, landed.Commit) }); err != nil {
-				return err
-			}
-		}
-		return nil
+		defer unlock()
+		landed, err = m.land(ctx, header, command)
+		return err
 	})
+	if conflict, ok := errors.AsType[*executor.LandConflictError](err); ok {
+		err = model.Errorf(model.Refused, "%v; %s has the agents resolve that", conflict, syncCommand(m.GraphID, command.Onto))
+	}
 	return landed, err
 }
 
-func (m *Merger) planLanding(ctx context.Context, header model.Header) (landing executor.Landing, graphIDs []string, err error) {
-	landing = executor.Landing{Branch: header.BaseBranch, Tree: site.SpareTree(header, "land")}
-	for id := header.ID; id != "" && err == nil; {
-		err = m.Store.View(id, func(g *model.Graph) error {
-			earlier := g.Header()
-			if id = ""; earlier.Landed != "" && earlier.ID != header.ID {
-				return nil
-			}
-			pieces, err := g.ToLand()
-			landing.From, landing.Pieces = earlier.Base, append(gitPieces(pieces), landing.Pieces...)
-			id, graphIDs = earlier.Predecessor, append(graphIDs, earlier.ID)
-			return err
-		})
+func syncCommand(graphID, onto string) string {
+	if onto == "" {
+		return model.Typed("sync", graphID)
 	}
-	if err != nil {
-		return landing, nil, err
-	}
-	if landing.Branch == "" {
-		return landing, nil, model.Errorf(model.Refused, "graph %s did not begin on a branch; name one with --onto", header.ID)
-	}
-	// The person may have added commits of their own while reviewing.
-	tip, err := m.Repo.Tip(ctx, header.Result.Branch)
-	if landing.Result = cmp.Or(tip, header.Result.Commit); err == nil && landing.Result != header.Result.Commit {
-		_, err = m.verify(ctx, header, landing.Result)
-	}
-	return landing, graphIDs, err
+	return model.Typed("sync --onto "+model.Quote(onto), graphID)
 }
 
-func squashMessage(header model.Header, pieces []executor.Piece) string {
-	if len(pieces) == 1 && header.Supervisor.Goal == "" {
-		return pieces[0].Message
+func (m *Merger) land(ctx context.Context, header model.Header, command model.Command) (landed Landed, err error) {
+	request := executor.LandRequest{Branch: cmp.Or(command.Onto, header.BaseBranch), Squash: command.Squash, Env: m.Envs.Of(header)}
+	if len(command.Env) > 0 {
+		request.Env = environ.Unbind(command.Env)
 	}
-	var names, subjects []string
-	for _, piece := range pieces {
-		subject, _, _ := strings.Cut(piece.Message, "\n")
-		names, subjects = append(names, piece.Name), append(subjects, "- "+subject)
+	standing, err := m.standing(ctx, header, request.Branch)
+	if err != nil {
+		return landed, err
 	}
-	subject := cmp.Or(header.Supervisor.Goal, header.ID+": "+model.List(names))
+	shipment, err := boltstore.Read(m.Store, m.GraphID, func(g *model.Graph) (model.Shipment, error) { return g.ToLand(standing) })
+	if err != nil {
+		return landed, err
+	}
+	if request.Branch == "" {
+		return landed, model.Errorf(model.Refused, "graph %s did not begin on a branch; name one with --onto", header.ID)
+	}
+	// The person may have added commits of their own while reviewing.
+	_, edits, err := m.edits(ctx, header)
+	if err != nil {
+		return landed, err
+	}
+	request.Layers = append(shipment.Layers, edits.Layers()...)
+	request.Message = cmp.Or(command.Text, squashMessage(header, shipment))
+	if landed.Committed, err = m.commit(ctx, header, request); err != nil {
+		return landed, err
+	}
+	if landed.Commits > 0 {
+		if landed.Rechecked, err = m.verifyLanding(ctx, header, landed.Committed, shipment.WorkIDs, command.Onto); err != nil {
+			return landed, err
+		}
+		if err := m.Store.Change(m.GraphID, func(g *model.Graph) { g.NoteLanding(shipment, landed.Landing) }); err != nil {
+			return landed, err
+		}
+		if err := m.Repo.FastForward(context.WithoutCancel(ctx), landed.Landing, request.Env); err != nil {
+			return landed, err
+		}
+	}
+	crashpoint.At("landed")
+	return landed, m.Store.Change(m.GraphID, func(g *model.Graph) { g.Land(request.Branch, landed.To) })
+}
+
+func (m *Merger) commit(ctx context.Context, header model.Header, request executor.LandRequest) (executor.Committed, error) {
+	tree := worker.Tree{Graph: header.Dir, Name: "land"}
+	request.Tree = executor.Tree{Path: m.Machine.Path(tree), Settings: header.Settings.Worktrees}
+	// Hooks often need what setup installs. If it fails, they will say so.
+	request.Setup = func(ctx context.Context) error {
+		return m.Machine.TrySetup(ctx, tree, worker.Setup{Settings: header.Settings, Env: request.Env})
+	}
+	return m.Repo.CommitLanding(ctx, request)
+}
+
+// verifyLanding spares a check if the files are those of a result that has passed.
+func (m *Merger) verifyLanding(ctx context.Context, header model.Header, committed executor.Committed, workIDs []string, onto string) (bool, error) {
+	result, err := m.Repo.Stack(ctx, header.Result.Commit, nil)
+	if err != nil {
+		return false, err
+	}
+	commit := committed.To
+	if result.Tree == committed.Tree {
+		commit = header.Result.Commit
+	}
+	return m.verify(ctx, model.ForLand, commit, committed.Tree, workIDs, "once the result is on "+committed.Branch,
+		syncCommand(header.ID, onto)+" has the agents mend that")
+}
+
+func squashMessage(header model.Header, shipment model.Shipment) string {
+	if len(shipment.Layers) == 1 && header.Supervisor.Goal == "" {
+		return shipment.Layers[0].Message
+	}
+	var subjects []string
+	for _, layer := range shipment.Layers {
+		subject, _, _ := strings.Cut(layer.Message, "\n")
+		subjects = append(subjects, "- "+subject)
+	}
+	subject := cmp.Or(header.Supervisor.Goal, header.ID+": "+model.List(shipment.WorkIDs))
 	return model.OneLine(subject, 72) + "\n\n" + strings.Join(subjects, "\n")
 }

@@ -1,44 +1,46 @@
-// Package merge keeps a graph's result branch: it merges and checks results
-// as they come, and rebuilds the branch for a finish or a drop, then lands it.
+// Package merge does with git what the merge queue has decided, builds the
+// stack anew for a finish, a drop or a sync, and lands it.
 //
-// The branch always moves before the store is told. After a crash in between,
-// the work is found on the branch and recorded then.
+// The branch always moves before the store is told. A stack is built to the
+// same commits each time, so after a crash in between the move is found done.
 package merge
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"sync"
+	"time"
 
+	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/harness/tail"
-	"rouse/internal/site"
+	"rouse/internal/environ"
+	"rouse/internal/sys"
 	"rouse/internal/sys/crashpoint"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
+// Config is what a [Merger] works with.
+type Config struct {
+	Store   *boltstore.Store
+	Repo    *executor.Repo
+	Machine *worker.Machine
+	Envs    *environ.Envs
+	// Changed is raised at each commit of the store.
+	Changed *sys.Signal
+	GraphID string
+}
+
 // Merger is the only writer of one graph's result branch.
 type Merger struct {
-	*site.Site
-	graphID string
+	Config
 	// turn is held by whoever is working on the branch.
 	turn chan struct{}
-	// greenStart is the last start of an item that was seen to pass the check.
-	greenStart string
-
-	mu sync.Mutex
-	// batch is being merged under settings, until abandon is called.
-	batch    []model.Piece
-	settings model.Settings
-	abandon  context.CancelFunc
 }
 
-// NewMerger makes a graph's merger.
-func NewMerger(s *site.Site, graphID string) *Merger {
-	return &Merger{Site: s, graphID: graphID, turn: make(chan struct{}, 1)}
-}
+// New makes a graph's merger.
+func New(config Config) *Merger { return &Merger{Config: config, turn: make(chan struct{}, 1)} }
 
 // WithBranch runs work when no one else is at the branch.
 func (m *Merger) WithBranch(ctx context.Context, work func(model.Header) error) error {
@@ -48,31 +50,19 @@ func (m *Merger) WithBranch(ctx context.Context, work func(model.Header) error) 
 		return ctx.Err()
 	}
 	defer func() { <-m.turn }()
-	header, err := m.Header(m.graphID)
+	header, err := m.Store.Header(m.GraphID)
 	if err = cmp.Or(err, m.Repo.CheckPresent()); err != nil {
 		return err
 	}
 	return work(header)
 }
 
-// Open makes the branch at the base, so that it is there to look at from the start.
-func (m *Merger) Open(ctx context.Context) error {
-	return m.WithBranch(ctx, func(header model.Header) error {
-		if header.Result.Commit != header.Base {
-			return nil
-		}
-		return m.Repo.Move(ctx, header.Result.Branch, "", header.Base)
-	})
-}
-
-// Advance merges the results that wait, and finishes a plan that is all done.
-// If the branch is checked out somewhere, it waits until that changes.
+// Advance does the queue's next step. If the branch is checked out somewhere,
+// it waits until that changes.
 func (m *Merger) Advance(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	advance := func(header model.Header) error {
-		if err := m.advance(ctx, cancel, header); err != nil {
-			return cmp.Or(m.CheckDisk(header), err)
+		if err := m.step(ctx, header); err != nil {
+			return cmp.Or(m.Machine.CheckDisk(header.Dir, header.Settings.Worktrees.MinFreeBytes), err)
 		}
 		return nil
 	}
@@ -81,155 +71,69 @@ func (m *Merger) Advance(ctx context.Context) error {
 	for tries := 1; err != nil && ctx.Err() == nil && tries < 3; tries++ {
 		err = m.WithBranch(ctx, advance)
 	}
+	if err == nil || ctx.Err() != nil {
+		return nil
+	}
+	holdErr := m.Store.Change(m.GraphID, func(g *model.Graph) { g.HoldUpMerges(model.OneLine(err.Error(), 500)) })
 	checkedOut, isCheckedOut := errors.AsType[*executor.CheckedOutError](err)
-	switch {
-	case err == nil || ctx.Err() != nil:
-	case isCheckedOut:
-		if err := m.holdUp(checkedOut.Error()); err != nil {
+	if !isCheckedOut || holdErr != nil {
+		return cmp.Or(holdErr, err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for headMoved := tail.Changes(ctx, checkedOut.HeadFile); m.Repo.Holds(ctx, checkedOut) && sys.Await(ctx, headMoved) == nil; {
+	}
+	return m.Store.Change(m.GraphID, func(g *model.Graph) { g.HoldUpMerges("") })
+}
+
+func (m *Merger) step(ctx context.Context, header model.Header) error {
+	var step model.MergeStep
+	var wanted bool
+	if err := m.Store.View(m.GraphID, func(g *model.Graph) error { step, wanted = g.NextMerge(); return nil }); err != nil || !wanted {
+		return err
+	}
+	done := func(change func(*model.Graph)) error {
+		return m.Store.Change(m.GraphID, func(g *model.Graph) { change(g); g.HoldUpMerges("") })
+	}
+	if step.MoveTo == "" {
+		built, err := m.Repo.Stack(ctx, step.Onto, step.Layers)
+		if err == nil && built.Conflict != nil {
+			err = m.Repo.Pin(ctx, model.ConflictRef(m.GraphID, built.Conflict.Below), built.Conflict.Below)
+		}
+		if err != nil {
 			return err
 		}
-		for headMoved := tail.Changes(ctx, checkedOut.HeadFile); m.Repo.Holds(ctx, checkedOut); {
-			if site.Await(ctx, headMoved) != nil {
-				break
-			}
-		}
-	default:
-		return errors.Join(err, m.holdUp("merging failed, and will be tried again: "+model.OneLine(err.Error(), 500)))
+		crashpoint.At("stacked")
+		return done(func(g *model.Graph) { g.Built(step, built) })
 	}
-	return m.holdUp("")
-}
-
-func (m *Merger) holdUp(why string) error {
-	return m.Change(m.graphID, func(g *model.Graph) { g.HoldUpMerges(why) })
-}
-
-func (m *Merger) advance(ctx context.Context, abandon context.CancelFunc, header model.Header) error {
-	var allDone bool
-	var pieces []executor.Piece
-	// The batch is noted under the store's lock, so that Reconsider misses no change.
-	err := m.Store.View(m.graphID, func(g *model.Graph) error {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.batch, m.settings, m.abandon = g.ToMerge(), header.Settings, abandon
-		allDone, pieces = g.FinishesByItself(), gitPieces(m.batch)
-		return nil
-	})
-	switch {
-	case err != nil:
-		return err
-	case allDone:
-		return m.finishByItself(ctx, header)
-	case len(pieces) == 0:
-		return nil
-	}
-	check := m.Checker(header, m.Env(header))
-	err = m.Repo.Integrate(ctx, header.Result.Branch, header.Result.Commit, tested(header), pieces, check, func(verdict executor.Verdict) error {
-		crashpoint.At("merged")
-		if verdict.Failed {
-			if err := m.excuse(ctx, check, verdict.Rejected); err != nil {
-				return err
-			}
-		}
-		return m.record(header, verdict)
-	})
-	if errors.Is(err, errTooEarly) {
-		return nil
-	}
-	return err
-}
-
-var errTooEarly = errors.New("the results are to be checked together with those still to come")
-
-// excuse returns errTooEarly if an item that failed the check started from a
-// commit that fails it too, and on which others are still building.
-func (m *Merger) excuse(ctx context.Context, check executor.Check, workID string) error {
-	var piece model.Piece
-	steps, err := site.Read(m.Store, m.graphID, func(g *model.Graph) ([]string, error) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		piece = m.batch[slices.IndexFunc(m.batch, func(p model.Piece) bool { return p.WorkID == workID })]
-		return g.SharedSteps(piece.RecordID, m.batch), nil
-	})
-	if len(steps) == 0 || piece.Base == m.greenStart {
+	tip, edits, err := m.edits(ctx, header)
+	if err != nil {
 		return err
 	}
-	checked, err := check(ctx, piece.Base)
-	if checked.Passed {
-		m.greenStart = piece.Base
+	if edits.Commit != "" {
+		return done(func(g *model.Graph) { g.TakeEdits(edits) })
 	}
-	if err != nil || checked.Passed {
+	if err := m.Repo.Move(ctx, header.Result.Branch, tip, step.MoveTo); err != nil {
 		return err
 	}
-	return cmp.Or(m.Change(m.graphID, func(g *model.Graph) { g.NoteRedSteps(steps) }), errTooEarly)
+	crashpoint.At("result-moved")
+	defer crashpoint.At("merged")
+	return done(func(g *model.Graph) { g.Moved(step) })
 }
 
-func (m *Merger) record(header model.Header, verdict executor.Verdict) error {
-	m.mu.Lock()
-	var merged []string
-	var rejected string
-	m.batch = slices.DeleteFunc(m.batch, func(piece model.Piece) bool {
-		switch {
-		case piece.WorkID == verdict.Rejected:
-			rejected = piece.RecordID
-		case slices.Contains(verdict.Merged, piece.WorkID):
-			merged = append(merged, piece.RecordID)
-		default:
-			return false
+// edits returns where git's result branch is, and what the person has done to it.
+func (m *Merger) edits(ctx context.Context, header model.Header) (tip string, edits model.Edits, err error) {
+	since := cmp.Or(header.Branch, header.Result.Commit)
+	found, err := m.Repo.EditsOn(ctx, header.Result.Branch, since)
+	if err != nil || found.Tip == "" {
+		return "", edits, err
+	}
+	ours, err := boltstore.Read(m.Store, m.GraphID, func(g *model.Graph) (bool, error) { return g.Made(found.Tip), nil })
+	if !ours {
+		edits = model.Edits{
+			Patch: model.Patch{Base: since, Commit: found.Tip}, Files: found.Files, At: model.At(time.Now()),
+			Message: cmp.Or(found.Message, header.ID+": edits made by hand on the result branch"),
 		}
-		return true
-	})
-	m.mu.Unlock()
-	return m.Change(m.graphID, func(g *model.Graph) {
-		if !sameCheck(header.Settings, g) {
-			return
-		}
-		if len(merged) > 0 {
-			g.Advance(passed(header, verdict.Tip), merged)
-		}
-		g.Reject(rejected, verdict.Conflicts, verdict.Output)
-	})
-}
-
-// Reconsider abandons the merge under way if some of it is no longer wanted, or
-// is to be checked in another way.
-func (m *Merger) Reconsider(g *model.Graph) {
-	if !g.HasMerges() {
-		g.HoldUpMerges("")
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	unwanted := func(p model.Piece) bool { return !g.AwaitsMerge(p.RecordID) }
-	if m.abandon != nil && (g.Closed() || !sameCheck(m.settings, g) || slices.ContainsFunc(m.batch, unwanted)) {
-		m.abandon()
-	}
-}
-
-// sameCheck reports whether a verdict reached under settings still holds for a graph.
-func sameCheck(settings model.Settings, g *model.Graph) bool {
-	now := g.Header().Settings
-	return settings.Check == now.Check && settings.Setup == now.Setup
-}
-
-// tested is the last commit known to have passed the graph's check.
-func tested(header model.Header) string {
-	if header.Result.Check == model.CheckPassed {
-		return header.Result.Commit
-	}
-	return ""
-}
-
-// passed is a commit that has passed the check, if the graph has one.
-func passed(header model.Header, commit string) model.Tip {
-	if header.Settings.Check == "" {
-		return model.Tip{Commit: commit, Check: model.CheckNone}
-	}
-	return model.Tip{Commit: commit, Check: model.CheckPassed}
-}
-
-func gitPieces(pieces []model.Piece) []executor.Piece {
-	converted := make([]executor.Piece, len(pieces))
-	for i, piece := range pieces {
-		converted[i] = executor.Piece{Name: piece.WorkID, Commit: piece.Commit, Base: piece.Base, Message: piece.Message}
-	}
-	return converted
+	return found.Tip, edits, err
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -170,4 +171,10 @@ func (o overridable) applySetup(s *model.Settings, from origin) error {
 
 func isInside(path string) bool {
 	return model.CheckID("a path", path) == nil && filepath.IsLocal(path) && filepath.Clean(path) != "."
+}
+
+// LeavesOut reports whether a graph would lack some of a checkout with these
+// uncommitted files. Its plan and settings count whether or not they are committed.
+func LeavesOut(uncommitted []string, planFiles ...string) bool {
+	return slices.ContainsFunc(uncommitted, func(file string) bool { return file != SettingsFile && !slices.Contains(planFiles, file) })
 }

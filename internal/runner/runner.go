@@ -1,6 +1,6 @@
-// Package runner carries one claim from its lease to its record: prepare the
-// tree, begin, run, save, judge. Each step is stored or can be repeated, so a
-// new host takes up a claim by running the same code from the top.
+// Package runner carries a claim to its record, and a check to its verdict.
+// Each step is stored or can be repeated, so a new host takes either up by
+// running the same code from the top.
 package runner
 
 import (
@@ -8,111 +8,104 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
+	"rouse/boltstore"
 	"rouse/executor"
-	"rouse/internal/site"
+	"rouse/internal/environ"
 	"rouse/internal/sys/crashpoint"
 	"rouse/internal/worker"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
-// Runner carries out the claims of one graph.
+// Runner carries out the claims and checks of one graph.
 type Runner struct {
-	*site.Site
+	Store   *boltstore.Store
+	Repo    *executor.Repo
+	Worker  worker.Worker
+	Envs    *environ.Envs
 	GraphID string
 
-	checkout   checkoutWatch
-	firstSetup sync.Once
+	checkout checkoutWatch
 }
 
 // task is one claim in hand.
 type task struct {
-	*Runner
+	runner *Runner
 	header model.Header
 	job    model.Job
 	// halt ends when the claim is cancelled.
-	halt context.Context
+	halt  context.Context
+	tries int
 }
 
-// Carry sees a claim to its record. When halt ends, the run is stopped and
-// saved. After an error, or when ctx ends, the claim is still live.
-func (c *Runner) Carry(ctx, halt context.Context, claimID string) (err error) {
-	t := &task{Runner: c, halt: halt}
+// Carry sees a claim to its record: prepare the tree, begin, run, save, judge.
+// When halt ends, the run is stopped and saved. After an error, or when ctx
+// ends, the claim is still live. tries counts the calls for it, from 1.
+func (r *Runner) Carry(ctx, halt context.Context, claimID string, tries int) (err error) {
+	t := &task{runner: r, halt: halt, tries: tries}
 	t.job.ID = claimID
-	if t.header, err = c.Header(c.GraphID); err != nil {
+	if err := cmp.Or(r.Repo.CheckPresent(), t.reread()); err != nil {
 		return err
 	}
-	if err := cmp.Or(t.reread(), c.Repo.CheckPresent()); err != nil {
+	ending, err := t.carry(ctx)
+	if obstacle, isOne := errors.AsType[obstacle](err); isOne {
+		return r.Store.Update(r.GraphID, func(g *model.Graph) error { return g.Obstruct(t.job, obstacle.Conflict) })
+	}
+	if err = cmp.Or(r.Repo.CheckPresent(), err, ctx.Err()); err != nil {
 		return err
 	}
-	record, err := t.carry(ctx)
-	if err = cmp.Or(c.Repo.CheckPresent(), err, ctx.Err()); err != nil {
-		return err
-	}
-	err = c.Store.Update(c.GraphID, func(g *model.Graph) error { return g.End(claimID, record) })
+	err = r.Store.Update(r.GraphID, func(g *model.Graph) error { return g.End(claimID, ending) })
 	crashpoint.At("recorded")
 	return err
 }
 
-func (t *task) reread() (err error) {
-	id := t.job.ID
-	t.job, err = site.Read(t.Store, t.GraphID, func(g *model.Graph) (model.Job, error) { return g.Job(id) })
-	return err
+func (t *task) reread() error {
+	return t.runner.Store.View(t.runner.GraphID, func(g *model.Graph) (err error) {
+		t.header = g.Header()
+		t.job, err = g.Job(t.job.ID)
+		return err
+	})
 }
 
-func (t *task) carry(ctx context.Context) (model.Record, error) {
+func (t *task) carry(ctx context.Context) (model.Ending, error) {
 	if t.job.Admission == model.Claimed {
 		crashpoint.At("claimed")
-		start, failure := t.prepare(ctx)
-		if failure != nil || ctx.Err() != nil {
-			return failed(failure), t.excuse()
+		start, where, err := t.prepare(ctx)
+		if err != nil {
+			return t.unprepared(err)
 		}
 		crashpoint.At("prepared")
-		if err := t.begin(start); err != nil {
-			return model.Record{}, err
+		if err := t.begin(start, where); err != nil {
+			return model.Ending{}, err
 		}
 		crashpoint.At("begun")
 	}
 	if t.job.BeganAt == 0 {
-		return model.Record{}, nil
+		return model.Ending{}, nil
 	}
-	if t.job.Draft != nil {
-		return t.checkOwnTree(ctx, *t.job.Draft)
-	}
-	record, mayLeaveUnchanged, err := t.run(ctx)
-	if err = cmp.Or(err, t.Repo.CheckPresent()); err != nil {
-		return record, err
+	ending, report, err := t.run(ctx)
+	if err = cmp.Or(err, t.runner.Repo.CheckPresent()); err != nil {
+		return ending, err
 	}
 	crashpoint.At("ended")
-	if err := t.save(ctx, &record, mayLeaveUnchanged); err != nil {
-		return record, err
+	if err := t.save(ctx, &ending, report); err != nil {
+		return ending, err
 	}
 	crashpoint.At("saved")
-	if t.job.Work.Check == "" || record.Outcome != model.RunSucceeded || record.Review != model.Accepted || ctx.Err() != nil {
-		return record, nil
+	if t.job.Work.Run != "" && ending.Outcome == model.RunFailed && len(t.job.Carries) > 0 {
+		// Its output may yet be what the agents that it needs are shown. Without it they get the rest.
+		ending.Failure, _ = t.runner.Worker.Explain(ctx, t.id(), ending.Commit)
 	}
-	if err := t.Store.Update(t.GraphID, func(g *model.Graph) error { return g.Draft(t.job.ID, record) }); err != nil {
-		return record, err
-	}
-	return t.checkOwnTree(ctx, record)
-}
-
-// excuse gives a reason to try a failed step again later: a full disk, unless
-// someone is waiting for the claim to end.
-func (t *task) excuse() error {
-	if t.halt.Err() != nil {
-		return nil
-	}
-	return t.CheckDisk(t.header)
+	return ending, nil
 }
 
 // begin admits the run under the revision that the job was read at. If the
 // schedule has moved on, the job is read again.
-func (t *task) begin(start executor.Start) error {
+func (t *task) begin(start model.Start, where string) error {
 	for {
-		err := t.Store.Update(t.GraphID, func(g *model.Graph) error {
-			claim, err := g.Begin(t.job, start.Commit, start.Conflicts)
+		err := t.runner.Store.Update(t.runner.GraphID, func(g *model.Graph) error {
+			claim, err := g.Begin(t.job, start, where)
 			if err == nil {
 				t.job.Claim = claim
 			}
@@ -127,53 +120,53 @@ func (t *task) begin(start executor.Start) error {
 	}
 }
 
-func (t *task) dir() string { return t.job.Tree + t.job.Scratch }
+func (t *task) id() worker.Run { return worker.Run{Dir: t.header.Dir, ID: t.job.RunID} }
 
-func (t *task) env() []string {
-	more := []string{"ROUSE_WORK=" + t.job.WorkID, "ROUSE_RUN=" + t.job.RunID}
-	if t.job.Work.Item != "" {
-		more = append(more, "ROUSE_ITEM="+t.job.Work.Item)
-	}
-	return t.Env(t.header, more...)
+func treeOf(header model.Header, job model.Job) worker.Tree {
+	return worker.Tree{Graph: header.Dir, Name: job.Folder, Scratch: job.Tree == "", Branch: job.Branch}
 }
 
-func (t *task) launch() worker.Launch {
-	launch := worker.Launch{
-		Script: t.job.Work.Run, Dir: t.dir(), Scratch: t.job.Tree == "", Env: t.env(), Inputs: t.job.Inputs, Timeout: t.job.Work.Timeout,
+func (r *Runner) env(header model.Header, job model.Job) []string {
+	more := []string{"ROUSE_WORK=" + job.WorkID, "ROUSE_RUN=" + job.RunID}
+	if job.Work.Item != "" {
+		more = append(more, "ROUSE_ITEM="+job.Work.Item)
 	}
-	if t.job.Work.Prompt != "" {
-		launch.Turn, launch.Stall = new(t.job.Turn(t.header.Checkout)), t.header.Settings.Stall
-	}
-	return launch
+	return r.Envs.Of(header, more...)
 }
 
 // run starts the claim's process, or adopts it, and says how it ended.
-func (t *task) run(ctx context.Context) (record model.Record, mayLeaveUnchanged bool, err error) {
-	isAgent := t.job.Work.Prompt != ""
+func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnReport, err error) {
+	r, job, isAgent := t.runner, t.job, t.job.Work.Prompt != ""
+	launch := worker.Launch{Script: job.Work.Run, Tree: treeOf(t.header, job), Env: r.env(t.header, job), Inputs: job.Inputs, Timeout: job.Work.Timeout}
+	checkout := r.Repo.Checkout(t.header.Checkout)
 	if isAgent {
-		t.checkout.enter(ctx, t.Repo, t.header.Checkout)
+		launch.Turn, launch.Stall = new(prompt.Operator(job, checkout)), t.header.Settings.Stall
+		r.checkout.enter(ctx, r.Repo, checkout)
 	}
-	ending, err := worker.Finish(ctx, t.halt, t.Engine, worker.Run{Dir: t.header.Dir, ID: t.job.RunID}, t.launch(), t.observe)
-	strayed := isAgent && t.checkout.leave(ctx, t.Repo, t.header.Checkout)
+	ended, err := worker.Finish(ctx, t.halt, r.Worker, t.id(), launch, t.observe)
+	strayed := isAgent && r.checkout.leave(ctx, r.Repo, checkout)
 	switch {
+	case errors.Is(err, worker.ErrForgotten):
+		ending.Outcome, ending.Reason = model.RunInterrupted, model.Said(err.Error())
+		return ending, report, nil
 	case errors.Is(err, worker.ErrNeverStarted) && t.halt.Err() != nil:
-		return model.Record{Outcome: model.RunInterrupted}, true, nil
+		ending.Outcome = model.RunInterrupted
+		return ending, report, nil
 	case err != nil:
-		return record, false, fmt.Errorf("starting %s: %w", t.job.WorkID, err)
+		return ending, report, fmt.Errorf("starting %s: %w", job.WorkID, err)
 	case !isAgent:
-		return judgeCommand(ending), true, nil
+		return model.Ending{Record: judgeCommand(ended)}, report, nil
 	}
-	record = judgeTurn(ending)
-	if record.Outcome == model.RunLimited {
-		err = t.MeetLimit(t.GraphID, t.job.AgentName, ending.Report)
+	if ending.Record = judgeTurn(ended); ending.Outcome == model.RunLimited {
+		err = r.Store.MeetLimit(r.GraphID, job.AgentName, ended.Report)
 	}
 	if strayed {
-		record.Flags = append(record.Flags, "your own checkout changed while it ran; if that was not you, see `git status`")
+		ending.Flags = append(ending.Flags, "your own checkout changed while it ran; if that was not you, see `git status`")
 	}
-	return record, ending.Report.NoChange || !t.job.OwesChange(), err
+	return ending, ended.Report, err
 }
 
 func (t *task) observe(progress model.Progress) {
 	// Progress is only shown, and the next report replaces it.
-	_ = t.Change(t.GraphID, func(g *model.Graph) { g.Observe(t.job.ID, progress) })
+	_ = t.runner.Store.Change(t.runner.GraphID, func(g *model.Graph) { g.Observe(t.job.ID, progress) })
 }

@@ -77,7 +77,7 @@ func (m *Machine) CheckDisk(graphDir string, reserve int64) error {
 	for _, dir := range []string{graphDir, m.repo.CommonDir} {
 		if free, err := executor.FreeBytes(dir); err == nil && free < reserve {
 			// The text stays the same from try to try, so the person is told once.
-			return fmt.Errorf("less than %d MiB of disk is free at %s", reserve>>20, dir)
+			return LowDiskError(fmt.Sprintf("less than %d MiB of disk is free at %s", reserve>>20, dir))
 		}
 	}
 	return nil

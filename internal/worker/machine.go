@@ -2,7 +2,9 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -51,6 +53,9 @@ func (m *Machine) Start(ctx context.Context, run Run, launch Launch) error {
 	}
 	if state, err := run.runs().Observe(run.ID); err != nil || state != shim.NeverStarted {
 		return err
+	}
+	if _, err := os.Stat(run.Folder()); errors.Is(err, fs.ErrNotExist) {
+		return ErrForgotten // Prepare made it
 	}
 	launch.Dir = m.Path(launch.Tree)
 	slot := m.unreserve(launch.Dir)

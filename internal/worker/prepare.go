@@ -36,6 +36,9 @@ func (m *Machine) Prepare(ctx context.Context, req PrepareRequest) (Prepared, er
 	} else {
 		prepared.Flags, err = m.prepare(ctx, req)
 	}
+	if err == nil && req.Run.ID != "" {
+		err = os.MkdirAll(req.Run.Folder(), 0o700)
+	}
 	if err != nil {
 		return Prepared{}, cmp.Or(ctx.Err(), m.CheckDisk(req.Graph, req.Settings.Worktrees.MinFreeBytes), err)
 	}
@@ -104,6 +107,20 @@ func (m *Machine) setUp(ctx context.Context, req PrepareRequest) (edited []strin
 		m.reserve(tree.Path, slot)
 	}
 	return edited, err
+}
+
+// TrySetup runs setup in a tree that the host has made itself. It is no error if that fails.
+func (m *Machine) TrySetup(ctx context.Context, tree Tree, setup Setup) error {
+	if setup.Settings.Setup == "" {
+		return nil
+	}
+	slot, err := m.takeSlot(holder{Setup: tree.setup()})
+	if err != nil {
+		return err
+	}
+	defer slot.release()
+	_, err = runSetup(ctx, tree.setup(), setup.launch(setup.Settings.Setup, m.Path(tree), slot))
+	return err
 }
 
 // runSetup repeats a setup that is cut short. If ctx ends, so does the setup.

@@ -53,7 +53,7 @@ func (r Run) spec(launch Launch) (spec shim.Spec, err error) {
 		Command: []string{"/bin/sh", "-c", "--", launch.Script}, Dir: launch.Dir, Stdin: launch.Stdin,
 		Env: append(slices.Clip(launch.Env), "PWD="+launch.Dir), Timeout: launch.Timeout, Silence: launch.Stall, Linger: launch.Linger,
 	}
-	if launch.Scratch || launch.Tree.Scratch {
+	if launch.Tree.Scratch {
 		if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
 			return spec, err
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"time"
 
-	"rouse/executor"
 	"rouse/model"
 )
 
@@ -45,6 +44,11 @@ type Worker interface {
 // ErrUnreachable means that the worker gave no answer. Its runs may well go on.
 var ErrUnreachable = errors.New("the worker cannot be reached")
 
+// LowDiskError is a failure that came with the disk nearly full, and is nobody's fault.
+type LowDiskError string
+
+func (e LowDiskError) Error() string { return string(e) }
+
 // Tree names a folder in which runs take place.
 type Tree struct {
 	// Graph is the graph's [model.Header.Dir], and Name the tree's within it.
@@ -72,12 +76,9 @@ type PrepareRequest struct {
 	Continue bool
 	// RescueRef keeps whatever was changed in the tree since it was last saved.
 	RescueRef string
-	// Handouts are put in [HandoutFolder], which no save takes.
+	// Handouts are put in [model.HandoutFolder], which no save takes.
 	Handouts []Handout
 }
-
-// HandoutFolder is the folder of a tree that holds what a run is given to read.
-const HandoutFolder = executor.HandoutFolder
 
 // Handout is a file for a run to read: the whole output of Log, or else Path
 // as it is in Commit. It is left out if there is no such file.

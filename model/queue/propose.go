@@ -148,5 +148,5 @@ func (q *queue) inOrder(units []*unit) []*unit {
 
 // withUnder adds the units that some were stated on top of.
 func (q *queue) withUnder(units []*unit) []*unit {
-	return q.inOrder(sorted(units, func(u *unit) []*unit { return u.after }))
+	return q.inOrder(Sorted(units, func(u *unit) []*unit { return u.after }))
 }

@@ -36,9 +36,9 @@ func (u *unit) ids() []ID {
 	return ids
 }
 
-// sorted lists nodes so that each follows those that it rests on, and otherwise
+// Sorted lists nodes so that each follows those that it rests on, and otherwise
 // as given. An edge that would close a cycle is passed over.
-func sorted[T comparable](nodes []T, restsOn func(T) []T) []T {
+func Sorted[T comparable](nodes []T, restsOn func(T) []T) []T {
 	order, seen := make([]T, 0, len(nodes)), make(map[T]bool, len(nodes))
 	var visit func(T)
 	visit = func(node T) {
@@ -63,8 +63,8 @@ func (q *queue) formUnits() {
 		ids[i] = c.ID
 	}
 	// Needs are sorted last, so that they win over an After that goes against them.
-	ids = sorted(ids, func(id ID) []ID { return slices.Concat(q.byID[id].Needs, q.byID[id].After) })
-	ids = sorted(ids, func(id ID) []ID { return q.byID[id].Needs })
+	ids = Sorted(ids, func(id ID) []ID { return slices.Concat(q.byID[id].Needs, q.byID[id].After) })
+	ids = Sorted(ids, func(id ID) []ID { return q.byID[id].Needs })
 
 	leaders, red := map[ID]ID{}, map[ID]bool{}
 	leader := func(id ID) ID {
@@ -123,8 +123,8 @@ func (q *queue) sortUnits(units []*unit) {
 			groups = append(groups, u)
 		}
 	}
-	q.units = sorted(append(singles, groups...), func(u *unit) []*unit { return slices.Concat(u.needs, u.after) })
-	q.units = sorted(q.units, func(u *unit) []*unit { return u.needs })
+	q.units = Sorted(append(singles, groups...), func(u *unit) []*unit { return slices.Concat(u.needs, u.after) })
+	q.units = Sorted(q.units, func(u *unit) []*unit { return u.needs })
 	earlier := make(map[*unit]bool, len(units))
 	for _, u := range q.units {
 		isLater := func(other *unit) bool { return !earlier[other] }

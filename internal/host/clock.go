@@ -1,4 +1,4 @@
-package site
+package host
 
 import (
 	"time"
@@ -17,13 +17,13 @@ type Clock interface {
 // SystemClock is the machine's own.
 type SystemClock struct{}
 
-var started = time.Now()
+var hostBegan = time.Now()
 
 // Now implements [Clock].
 func (SystemClock) Now() model.Time { return model.At(time.Now()) }
 
 // Awake implements [Clock].
-func (SystemClock) Awake() time.Duration { return time.Since(started) }
+func (SystemClock) Awake() time.Duration { return time.Since(hostBegan) }
 
 // Alarm implements [Clock]. Go's timers stand still while the machine sleeps,
 // so a long one rings early, and its owner looks at the time again.

@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// changeLog remembers which rows changed lately, so that a watcher pays for
+// touchLog remembers which rows changed lately, so that a watcher pays for
 // the change and not for the graph. One that falls behind gets everything.
-type changeLog struct {
+type touchLog struct {
 	// forgotten counts the changes that came before recent.
 	forgotten int
-	recent    []change
+	recent    []touch
 }
 
-type change struct {
+type touch struct {
 	table rowKind
 	index int
 }
@@ -25,28 +25,29 @@ const (
 	workRow
 	claimRow
 	wakeRow
+	checkRow
 )
 
 const rememberedChanges = 1 << 13
 
-func (l *changeLog) mark() int { return l.forgotten + len(l.recent) }
+func (l *touchLog) mark() int { return l.forgotten + len(l.recent) }
 
-func (l *changeLog) note(table rowKind, index int) {
+func (l *touchLog) note(table rowKind, index int) {
 	if len(l.recent) == 2*rememberedChanges {
 		l.forgotten += rememberedChanges
 		l.recent = slices.Delete(l.recent, 0, rememberedChanges)
 	}
-	l.recent = append(l.recent, change{table, index})
+	l.recent = append(l.recent, touch{table, index})
 }
 
-func (l *changeLog) noteAll() { l.forgotten, l.recent = l.mark()+1, l.recent[:0] }
+func (l *touchLog) noteAll() { l.forgotten, l.recent = l.mark()+1, l.recent[:0] }
 
 // since returns the rows changed after mark, in order, if they are all remembered.
-func (l *changeLog) since(mark int) ([]change, bool) {
+func (l *touchLog) since(mark int) ([]touch, bool) {
 	if mark < l.forgotten || mark > l.mark() {
 		return nil, false
 	}
 	changes := slices.Clone(l.recent[mark-l.forgotten:])
-	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.index, b.index)) })
+	slices.SortFunc(changes, func(a, b touch) int { return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.index, b.index)) })
 	return slices.Compact(changes), true
 }

@@ -1,9 +1,12 @@
-package model
+package words
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
+
+	"rouse/model"
 )
 
 // Duration reads "42s", "3m07s" or "2h05m".
@@ -20,10 +23,10 @@ func Duration(d time.Duration) string {
 
 // Cost is the money spent and the tokens of unknown price. It is empty when
 // neither is known.
-func (u Usage) Cost() string {
+func Cost(u model.Usage) string {
 	switch {
 	case u.Unpriced > 0:
-		return Usage{USD: u.USD}.Cost() + " + " + Usage{Tokens: u.Unpriced}.Cost()
+		return Cost(model.Usage{USD: u.USD}) + " + " + Cost(model.Usage{Tokens: u.Unpriced})
 	case u.USD >= 0.01:
 		return fmt.Sprintf("$%.2f", u.USD)
 	case u.USD > 0:
@@ -38,26 +41,27 @@ func (u Usage) Cost() string {
 	return ""
 }
 
-// ShortCommit abbreviates a commit's id.
-func ShortCommit(commit string) string { return fmt.Sprintf("%.10s", commit) }
-
 // Verdict reads "check passed", "check failed" or "not checked".
-func (r Result) Verdict() string {
-	if r.Check == CheckPassed || r.Check == CheckFailed {
+func Verdict(r model.Result) string {
+	if r.Check == model.CheckPassed || r.Check == model.CheckFailed {
 		return "check " + string(r.Check)
 	}
 	return "not checked"
 }
 
-// Gist is the summary in one line. An agent leads with its outcome, and a
-// command ends with it.
-func (w *WorkView) Gist() string {
-	if w.Agent == "" {
-		return LastLine(w.Summary)
+// Tally reads "3 succeeded, 1 failed".
+func Tally(t model.Tally) string {
+	var parts []string
+	for _, part := range []struct {
+		n      int
+		status model.WorkStatus
+	}{
+		{t.Succeeded, model.Succeeded}, {t.Running, model.Running}, {t.Waiting, model.Waiting}, {t.Failed, model.Failed},
+		{t.Interrupted, model.Interrupted}, {t.Blocked, model.Blocked}, {t.Stopped, model.Stopped},
+	} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.status))
+		}
 	}
-	opening, _, _ := strings.Cut(strings.TrimSpace(Head(w.Summary, 1000)), "\n\n")
-	return OneLine(opening, 200)
+	return cmp.Or(strings.Join(parts, ", "), "no items")
 }
-
-// ClockStart is when a clock that counts only the item's runs would have started.
-func (w *WorkView) ClockStart() Time { return w.StartedAt + Time(w.BetweenMs) }

@@ -1,0 +1,53 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"rouse/internal/worker"
+	"rouse/model"
+	"rouse/model/prompt"
+)
+
+// save commits what the run left, however it ended, and marks a result that
+// cannot be accepted as it is.
+func (t *task) save(ctx context.Context, ending *model.Ending, report model.TurnReport) error {
+	job := t.job
+	if job.Tree == "" {
+		return nil
+	}
+	request := worker.SaveRequest{
+		Tree: treeOf(t.header, job), Ref: model.RunRef(t.header.ID, job.WorkID, job.Attempt), Start: job.Commit, Base: job.Base,
+		Message: job.Work.Subject(), Conflicts: job.Conflicts, Reserve: t.header.Settings.Worktrees.MinFreeBytes,
+	}
+	for _, file := range job.Conflicts {
+		if side := prompt.Kept(report.Answer, file.Path); side != "" && file.Kind != "" {
+			request.Take = append(request.Take, worker.Side{Path: file.Path, Commit: sides(job.Start)[side]})
+			ending.Flags = append(ending.Flags, fmt.Sprintf("it settled the conflict in %s (%s) by keeping one side: %s", file.Path, file.Kind, side))
+		}
+	}
+	saved, err := t.runner.Worker.Save(ctx, request)
+	ending.Commit, ending.Changed, ending.Files, ending.Flags = saved.Commit, saved.Changed, saved.Files, append(ending.Flags, saved.Flags...)
+	if kept, isKept := errors.AsType[*worker.KeptError](err); isKept {
+		if ending.Flags = append(ending.Flags, kept.Why); ending.Outcome == model.RunSucceeded {
+			ending.Outcome, ending.Reason = model.RunFailed, model.Said(kept.Why)
+		}
+		return nil
+	}
+	fault := func(code model.ReasonCode, files []string) {
+		ending.Review, ending.Reason = model.Faulty, model.Naming(code, files)
+	}
+	switch {
+	case err != nil || ending.Outcome != model.RunSucceeded:
+	case saved.Deleted:
+		fault(model.TreeWasDeleted, nil)
+	case len(saved.Markers) > 0:
+		fault(model.LeftMarkers, saved.Markers)
+	case len(saved.Untouched) > 0:
+		fault(model.LeftConflict, saved.Untouched)
+	case !saved.Changed && job.OwesChange() && !report.NoChange:
+		fault(model.ChangedNothing, nil)
+	}
+	return err
+}

@@ -1,0 +1,146 @@
+package model
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Trace says where to look for an item's changes and output.
+type Trace struct {
+	// Patches are its change, then its repairs of groups. While a run is at work,
+	// Tree has the newest state of what began at Base.
+	Patches    []Patch
+	Tree, Base string
+	// RunID is its newest run, if any began.
+	RunID string
+	Live  bool
+	// Ended means no further run will follow by itself.
+	Ended bool
+}
+
+// Trace finds an item's changes and output.
+func (g *Graph) Trace(workID string) (Trace, error) {
+	it, err := g.item(workID)
+	if err != nil {
+		return Trace{}, err
+	}
+	trace := Trace{Ended: it.live == nil && (it.phase == ended || it.phase == cut || it.status == Blocked)}
+	for _, r := range it.runs {
+		if r.BeganAt != 0 {
+			trace.RunID, trace.Live = r.RunID, r.EndedAt == 0
+		}
+	}
+	if r := it.live; trace.Live && r.Tree != "" && (r.repair == nil || g.subjectOf(r) == it) {
+		trace.Tree, trace.Base = r.Tree, r.Base
+	}
+	if own := it.patch(); own.Commit != "" {
+		trace.Patches = append(trace.Patches, own)
+	}
+	for _, mend := range it.mends {
+		trace.Patches = append(trace.Patches, mend.Patch)
+	}
+	return trace, nil
+}
+
+// Detail gives all that the rows say of an item. Its files are for git to tell.
+func (g *Graph) Detail(workID string) (Detail, error) {
+	it, err := g.find(workID)
+	if err != nil {
+		return Detail{}, err
+	}
+	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run}
+	newest := 0
+	for _, r := range it.runs {
+		if r.record == nil {
+			continue
+		}
+		detail.CheckOutput, newest = cmp.Or(r.record.Evidence, detail.CheckOutput), max(newest, r.record.Check)
+		detail.Denied = append(detail.Denied, r.record.Denied...)
+		for _, flag := range r.record.Flags {
+			detail.Notes = append(detail.Notes, Said(flag))
+		}
+		if r.record.Review == Faulty && r != it.last {
+			detail.Notes = append(detail.Notes, because(SentBack).after(r.record.Reason))
+		}
+	}
+	for _, r := range it.asked {
+		if newest = max(newest, r.Check); r.Kind == ConflictRepair {
+			detail.CheckOutput = strings.Join(r.Files, "\n")
+		}
+		if r.last != nil {
+			detail.Notes = append(detail.Notes, because(SentBack).after(g.repairReason(r)))
+		}
+	}
+	if newest != 0 {
+		detail.CheckOutput = g.checks[newest-1].Failure.Excerpt
+	}
+	if c := it.change; c != nil && c.Seq != c.Origin && len(c.Files) == 0 {
+		detail.Notes = append(detail.Notes, because(NothingLeft))
+	}
+	detail.Notes = slices.CompactFunc(detail.Notes, func(a, b Reason) bool { return reflect.DeepEqual(a, b) })
+	return detail, nil
+}
+
+// Entry is an item as its supervisor is shown it.
+type Entry struct {
+	WorkView
+	Work Work
+	// Ready means that it waits only for its turn.
+	Ready      bool
+	RecordedAt Time
+}
+
+// Listing is a stretch of a graph's items, and what there is in all.
+type Listing struct {
+	Overview
+	Goal    string
+	Agents  []string
+	Finish  *Finish
+	Entries []Entry
+	// More means that items follow the last entry.
+	More                  bool
+	Items, Records, Ready int
+}
+
+// List gives up to limit items in the order they were scheduled, from after the one named.
+func (g *Graph) List(after string, limit int) (Listing, bool) {
+	from := 0
+	if it := g.itemByID[after]; it != nil {
+		from = it.index + 1
+	} else if after != "" {
+		return Listing{}, false
+	}
+	to := min(from+limit, len(g.items))
+	listing := g.listing(g.items[from:to])
+	listing.More = to < len(g.items)
+	return listing, true
+}
+
+// ListOne is a listing of one item.
+func (g *Graph) ListOne(id string) (Listing, error) {
+	it, err := g.find(id)
+	if err != nil {
+		return Listing{}, err
+	}
+	return g.listing([]*item{it}), nil
+}
+
+func (g *Graph) listing(items []*item) Listing {
+	listing := Listing{
+		Overview: g.Overview(), Goal: g.header.Supervisor.Goal, Agents: g.header.Settings.AgentNames(),
+		Items: len(g.items), Records: g.counts.records, Ready: g.readyCount(),
+	}
+	if g.closing != nil {
+		listing.Finish = g.closing.Finish
+	}
+	for _, it := range items {
+		entry := Entry{WorkView: g.workView(it), Work: *it.Work, Ready: it.phase == ready}
+		if it.last != nil {
+			entry.RecordedAt = it.last.EndedAt
+		}
+		listing.Entries = append(listing.Entries, entry)
+	}
+	return listing
+}

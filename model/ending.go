@@ -1,0 +1,202 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Ending is what the runner has seen of a run's end.
+type Ending struct {
+	Record
+	// Files differ between the run's base and its commit.
+	Files []string
+	// Failure is read from the output of a command that failed.
+	Failure Failure
+}
+
+// End records how a claim's run ended, and frees its job. A claim that was
+// cancelled before it began leaves no record.
+func (g *Graph) End(claimID string, ending Ending) error {
+	r, err := g.liveRun(claimID)
+	if err != nil {
+		return err
+	}
+	r.EndedAt = max(r.ClaimedAt, cmp.Or(ending.EndedAt, g.now))
+	g.saveRun(r)
+	if r.Admission == Cancelled && r.BeganAt == 0 {
+		g.endRun(r, nil)
+	} else {
+		g.endRun(r, g.newRecord(r, ending.Record))
+		g.review(r, ending)
+		g.saveRecord(r)
+	}
+	g.refreshOperator(r.operator, r.item)
+	return nil
+}
+
+func (g *Graph) newRecord(r *run, record Record) *Record {
+	record.Seq, record.ID, record.ClaimID = g.counts.records+1, NewID("graph_record_", r.RunID), r.ID
+	record.EndedAt = r.EndedAt
+	// A run that ended by itself before an interruption reached it stands.
+	if r.CancelledAs == RunStopped || r.CancelledAs == RunInterrupted && record.Outcome == RunInterrupted {
+		record.Outcome, record.Reason, record.Review = r.CancelledAs, r.CancelReason, Accepted
+	}
+	record.Summary, record.Reason.Text = Head(record.Summary, MaxSummaryBytes), OneLine(record.Reason.Text, 500)
+	record.Evidence = Tail(record.Evidence, MaxEvidenceBytes)
+	return &record
+}
+
+func (g *Graph) saveRecord(r *run) {
+	save(&g.unsaved.Records, r.record)
+	g.touched.note(claimRow, r.Seq-1)
+}
+
+func (g *Graph) endRun(r *run, record *Record) {
+	it := r.item
+	g.running, it.live, r.operator.live, r.progress = without(g.running, r), nil, nil, Progress{}
+	if r.WaitsFor != 0 {
+		it.waitsFor = g.repairs[r.WaitsFor-1]
+		it.waitsFor.waiters = append(it.waitsFor.waiters, it)
+	}
+	if record == nil {
+		return
+	}
+	r.record, g.runByID[record.ID] = record, r
+	g.counts.records++
+	g.spent = g.spent.Plus(record.Usage)
+	r.operator.conversation = cmp.Or(record.Conversation, r.operator.conversation)
+	if r.Revision < it.revision {
+		return
+	}
+	if it.last = r; r.repair == nil {
+		it.task = r
+	} else {
+		r.repair.last = r
+	}
+	if record.Commit != "" && (r.repair == nil || g.subjectOf(r) == it) {
+		it.own, r.operator.saved = r, r
+	}
+}
+
+// subjectOf returns the item whose change a repair's run states again, or nil.
+func (g *Graph) subjectOf(r *run) *item {
+	if r.repair == nil || r.repair.Subject == 0 {
+		return nil
+	}
+	return g.changes[r.repair.Subject-1].item
+}
+
+// review draws what follows from a run's record.
+func (g *Graph) review(r *run, ending Ending) {
+	record := r.record
+	for _, flag := range record.Flags {
+		g.emit(EventFlagged, r.WorkID, Said(flag))
+	}
+	if record.Outcome == RunSucceeded {
+		g.liftHold(r)
+	}
+	if !record.good() {
+		g.considerAgain(r)
+		g.spareCommand(r, ending.Failure)
+		return
+	}
+	owner := cmp.Or(g.subjectOf(r), r.item)
+	if record.Commit != "" {
+		row := Change{WorkID: owner.ID, Patch: Patch{r.Base, record.Commit}, Files: ending.Files, State: ChangeUnchecked}
+		if repair := r.repair; repair != nil {
+			if row.Mend = repair.Subject == 0; !row.Mend {
+				row.Origin, row.Mend = g.changes[repair.Subject-1].Origin, g.changes[repair.Subject-1].Mend
+			}
+			if repair.Check != 0 {
+				row.Answers = g.checks[repair.Check-1].Failure.Digest
+			}
+		}
+		record.Change = g.newChange(row).Seq
+	}
+	if owner == r.item && r.version().Check != "" && (r.repair == nil || record.Changed) {
+		record.Review, record.FirstCheck = Checking, len(g.shownChecks)+1
+		g.startOwnCheck(r)
+	} else {
+		g.admitResult(r)
+	}
+}
+
+// admitResult hands the change of a run that was good to the queue.
+func (g *Graph) admitResult(r *run) {
+	if r.record.Change == 0 {
+		return
+	}
+	switch made := g.changes[r.record.Change-1]; {
+	case r.repair != nil:
+		g.endRepair(r.repair, made, r.record.Changed)
+	case r.item.Merge == MergeNever:
+		g.setChange(made, ChangeAside)
+	default:
+		g.setChange(made, ChangeWaiting)
+	}
+	if !r.item.isAgent() {
+		g.pool.offer(r.item)
+	}
+}
+
+// fault takes back the result of a run that had ended well.
+func (g *Graph) fault(r *run, why Reason) {
+	r.record.Review, r.record.Reason = Faulty, why
+	g.considerAgain(r)
+}
+
+// considerAgain decides whether a run that was no good is followed by another
+// without anyone asking.
+func (g *Graph) considerAgain(r *run) {
+	it, record := r.item, r.record
+	count := func(match func(*run) bool) (n int) {
+		for _, other := range it.runs {
+			if other.record != nil && other.Revision >= it.since && !other.record.Free && match(other) {
+				n++
+			}
+		}
+		return n
+	}
+	// An interruption that rouse was asked for is not the agent's fault.
+	wasCut := func(r *run) bool { return r.record.Outcome == RunInterrupted && r.Admission != Cancelled }
+	failed := func(r *run) bool {
+		return r.record.Outcome == RunFailed || !it.isAgent() && (r.record.Review == Faulty || r.record.Outcome == RunInterrupted)
+	}
+	why, kind := record.Reason, EventRetrying
+	switch {
+	case record.Outcome == RunStopped:
+		record.Again = true
+		return
+	case record.Outcome == RunLimited:
+		record.Again = true
+	case it.isAgent() && record.Review == Faulty:
+		record.Again = g.repairsLeft(it) > 0
+	case it.isAgent() && record.Outcome == RunInterrupted:
+		record.Again, why, kind = count(wasCut) <= MaxResumes, because(InterruptedOnce).after(why), EventInterrupted
+	default:
+		record.Again = count(failed) <= it.Retries
+	}
+	switch subject := g.subjectOf(r); {
+	case record.Again:
+		g.emit(kind, r.WorkID, why)
+	case subject != nil && subject != it:
+		// It was only asked to help, so the conflict is its owner's again.
+		g.reject(g.changes[r.repair.Subject-1], Naming(Conflicts, r.repair.Files), 0)
+	}
+}
+
+// spareCommand keeps a command from failing on work that has yet to pass. It
+// joins the queue with its output in place of a change.
+func (g *Graph) spareCommand(r *run, failure Failure) {
+	it := r.item
+	if it.isAgent() || it.Merge == MergeNever || r.record.Again || r.record.Outcome != RunFailed || r.record.Commit == "" {
+		return
+	}
+	under := g.under(g.ancestors(r.Carries))
+	if !slices.ContainsFunc(under, func(c *change) bool { return c.State == ChangeWaiting || r.missed(c) }) {
+		return
+	}
+	output := g.newCheck(Check{ID: r.RunID, Why: ForCommand, Commit: r.Base, WorkIDs: []string{it.ID}, Outcome: Fail, Failure: failure})
+	g.refund(output, under)
+	g.newChange(Change{WorkID: it.ID, State: ChangeWaiting, Failure: output.Seq})
+}

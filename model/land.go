@@ -1,0 +1,53 @@
+package model
+
+import "slices"
+
+// Shipment is what a branch lacks of a graph's result.
+type Shipment struct {
+	Layers  []Layer
+	WorkIDs []string
+	changes []int
+}
+
+// ToLand returns the commits of the stack, less those that came with a landing
+// which the target has. standing says that of each landing.
+func (g *Graph) ToLand(standing []bool) (s Shipment, err error) {
+	if err := g.checkFinished(); err != nil {
+		return s, err
+	}
+	for _, changes := range g.layers() {
+		lacking := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return c.landed(standing) })
+		if len(lacking) == 0 {
+			continue
+		}
+		l := layer(lacking)
+		if len(lacking) == len(changes) {
+			l.Patches = []Patch{{g.below(changes[0]), changes[0].Stacked}}
+		}
+		s.Layers, s.WorkIDs = append(s.Layers, l), append(s.WorkIDs, workIDsOf(lacking)...)
+		for _, c := range lacking {
+			s.changes = append(s.changes, c.Seq)
+		}
+	}
+	return s, nil
+}
+
+// NoteLanding stores what a landing brings. It comes before the branch moves,
+// and counts only once git says that it has.
+func (g *Graph) NoteLanding(s Shipment, landing Landing) {
+	for _, c := range g.changesAt(s.changes) {
+		c.Landings = append(slices.Clip(c.Landings), len(g.header.Landings))
+		g.saveChange(c)
+	}
+	g.header.Landings = append(slices.Clip(g.header.Landings), landing)
+	g.saveHeader()
+}
+
+// Land records that the result is on one of the person's branches.
+func (g *Graph) Land(branch, commit string) {
+	if g.closing != nil {
+		g.header.Landed = commit
+	}
+	g.saveHeader()
+	g.emit(EventLanded, "", because(LandedOn, branch, commit))
+}

@@ -1,0 +1,37 @@
+package model
+
+import "slices"
+
+// An item's own check runs in its tree once its run has ended, and so holds no job.
+
+// OwnCheck returns the script of an item's own check, and the run in whose tree it runs.
+func (g *Graph) OwnCheck(check Check) (script string, job Job) {
+	r := g.runByID[check.RecordID]
+	return r.version().Check, g.jobOf(r)
+}
+
+func (g *Graph) startOwnCheck(r *run) {
+	g.startCheck(Check{Why: ForItem, Commit: r.record.Commit, WorkIDs: []string{r.WorkID}, RecordID: r.record.ID, Recipe: r.record.ID})
+}
+
+// endOwnCheck asks for a second failure before it blames the item.
+func (g *Graph) endOwnCheck(c *Check) {
+	r := g.runByID[c.RecordID]
+	r.item.ownCheck = nil
+	tries := slices.DeleteFunc(slices.Clone(g.shownChecks[r.record.FirstCheck-1:]), func(other *Check) bool { return other.RecordID != c.RecordID })
+	failures := len(slices.DeleteFunc(slices.Clone(tries), func(try *Check) bool { return try.Outcome != Fail }))
+	switch {
+	case c.Outcome == Pass:
+		r.record.Review = Accepted
+		g.admitResult(r)
+	case failures >= 2:
+		r.record.Check = c.Seq
+		g.fault(r, because(FailsOwnCheck).saying(c.Failure.Headline))
+	case len(tries)-failures > MaxResumes:
+		g.fault(r, because(CheckKeepsDying).numbered(len(tries)))
+	default:
+		g.startOwnCheck(r)
+	}
+	g.saveRecord(r)
+	g.refreshOperator(r.operator, r.item)
+}

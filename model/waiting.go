@@ -1,0 +1,156 @@
+package model
+
+import (
+	"slices"
+
+	"rouse/model/queue"
+)
+
+// reason says why an item is not moving and what would move it.
+func (g *Graph) reason(it *item) Reason {
+	retry := func(why Reason, workID string) Reason {
+		if g.status() == GraphStopped {
+			return why
+		}
+		return why.helpedBy(DoRetry, workID)
+	}
+	switch {
+	case it.status == Succeeded:
+		return Reason{}
+	case it.status == Superseded:
+		return because(ReplacedBy, it.replacedBy.ID)
+	case it.phase == cut:
+		return g.endReason()
+	case it.status == Stopped:
+		return retry(it.stop, it.ID)
+	case it.phase == queued:
+		return g.queueReason(it)
+	case it.status == Blocked:
+		needs := it.needIDs((*edge).broken)
+		first := g.itemByID[needs[0]]
+		why := Naming(NeedsBroken, needs).saying(string(first.status))
+		if first.has(ChangeDropped) {
+			why.Text = string(ChangeDropped)
+		} else if first.canRetry() {
+			return retry(why, first.ID)
+		}
+		return why
+	case it.phase == ended:
+		return retry(g.flaw(it), it.ID)
+	case it.phase == checking:
+		return because(InOwnCheck).numbered(it.ownCheck.Number)
+	case it.phase == running:
+		return g.runReason(it.live)
+	case it.phase == ready:
+		return g.readyReason(it)
+	}
+	if needs := it.needIDs(func(e *edge) bool { return e.from.offer == open }); len(needs) > 0 && len(it.repairs) == 0 {
+		return Naming(AwaitsNeeds, needs)
+	}
+	if it.waitsFor != nil && !it.waitsFor.Done {
+		return because(AwaitsResolution, it.waitsFor.WorkID)
+	}
+	return because(AwaitsOperator)
+}
+
+// flaw says what was last found wrong with an item's work.
+func (g *Graph) flaw(it *item) Reason {
+	last := it.attempt()
+	if len(it.repairs) > 0 && (last == nil || it.unpaid() != nil) {
+		return g.repairReason(it.repairs[0])
+	}
+	return last.record.Reason
+}
+
+func (g *Graph) readyReason(it *item) Reason {
+	if g.header.Pause.Cause != "" {
+		return g.pauseReason()
+	}
+	if hold := g.hold(g.provider(it.operator.first.Agent)); hold != nil {
+		return hold.reason()
+	}
+	return because(AwaitsJob).numbered(g.header.Settings.Jobs)
+}
+
+func (g *Graph) runReason(r *run) Reason {
+	switch {
+	case r.progress.Holdup != "":
+		return because(HeldUp).saying(r.progress.Holdup)
+	case r.Admission == Cancelled:
+		return because(EndingRun)
+	case r.progress.Ask != nil:
+		return because(AsksPermission).saying(OneLine(r.progress.Ask.Title, 200)).helpedBy(DoAllow, r.WorkID).helpedBy(DoDeny, r.WorkID)
+	case r.Admission == Claimed:
+		return because(PreparingTree)
+	case r.Purpose == RepairRun:
+		return because(Repairing).after(g.flaw(r.item))
+	}
+	return Reason{}
+}
+
+func (g *Graph) queueReason(it *item) Reason {
+	wait := it.wait
+	switch {
+	case wait.Blocked():
+		return g.blockReason(wait)
+	case it.change != nil && it.change.Failure != 0:
+		return Naming(FailedOnUnsure, wait.Items).after(it.task.record.Reason)
+	}
+	switch wait.Kind {
+	case queue.InCheck:
+		return because(InCheck).numbered(g.checks[wait.Check-1].Number)
+	case queue.ForBlame:
+		return because(AwaitsBlame).numbered(g.checks[wait.Check-1].Number)
+	case queue.ForNeeds:
+		return Naming(AwaitsMerge, wait.Items)
+	case queue.ForWave:
+		return because(AwaitsWave, wait.Items...)
+	case queue.ForRepair:
+		return because(AwaitsRepair, wait.Items...)
+	case queue.ForTurn:
+		return because(AwaitsTurn, wait.Items...).saying(wait.File)
+	case queue.ForEnd:
+		return because(AwaitsEnd)
+	}
+	switch {
+	case g.holdup != "":
+		return because(MergesHeld).saying(g.holdup)
+	case wait.Kind == queue.ForMove || g.header.Settings.Check == "":
+		return because(Merging)
+	case g.checksKeepDying():
+		return g.trouble()
+	}
+	return because(AwaitsCheck).numbered(g.header.Settings.Checks)
+}
+
+func (g *Graph) blockReason(wait queue.Wait) Reason {
+	headline := g.checks[wait.Check-1].Failure.Headline
+	if wait.Kind == queue.BlockedOnTip {
+		return because(BlockedByTip).saying(headline).helpedBy(DoRetry, "").helpedBy(DoSync, "")
+	}
+	why := Naming(GroupLacks, wait.Items).saying(headline)
+	if i := slices.IndexFunc(wait.Items, func(id string) bool { return g.itemByID[id].canRetry() }); i >= 0 {
+		why = why.helpedBy(DoRetry, wait.Items[i])
+	}
+	return why
+}
+
+// trouble is what the queue cannot get past by itself.
+func (g *Graph) trouble() Reason {
+	h := &g.header
+	if g.closing != nil {
+		return Reason{}
+	}
+	if g.checksKeepDying() {
+		return because(CheckKeepsDying).numbered(h.CutChecks).helpedBy(DoRetry, "")
+	}
+	if !g.blocked.IsZero() || !g.tip().Red() {
+		return g.blocked
+	}
+	failed := g.checks[h.Proof.Failed-1]
+	why := because(RedTip).saying(failed.Failure.Headline).numbered(failed.Number)
+	if failed.Why == ForBase {
+		why.Code = RedBase
+	}
+	return why.helpedBy(DoRetry, "").helpedBy(DoSync, "")
+}
