@@ -16,20 +16,22 @@ import (
 	"rouse/internal/plan"
 	"rouse/internal/worker"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // night is a host inside the test, with real runs and a clock that the test moves.
 type night struct {
 	*rig
-	clock  *nightClock
-	engine worker.Engine
+	clock *nightClock
+	// worker makes the worker of each host.
+	worker func(*worker.Machine) worker.Worker
 	host   *host.Host
 	envs   environ.Saved
 }
 
 // newNight sets the test process's own environment, so its test cannot be parallel.
 func newNight(t *testing.T) *night {
-	n := &night{rig: newRig(t), clock: newNightClock(), engine: worker.Local{}}
+	n := &night{rig: newRig(t), clock: newNightClock(), worker: func(m *worker.Machine) worker.Worker { return m }}
 	for _, entry := range append(n.Env, "XDG_STATE_HOME=", "XDG_CONFIG_HOME=") {
 		name, value, _ := strings.Cut(entry, "=")
 		t.Setenv(name, value)
@@ -42,7 +44,7 @@ func (n *night) open() {
 	n.Helper()
 	repo, err := executor.Locate(n.Repo)
 	n.must(err)
-	n.host, err = host.Open(host.Options{Repo: repo, Clock: n.clock, Engine: n.engine, Envs: n.envs})
+	n.host, err = host.Open(host.Options{Repo: repo, Clock: n.clock, Worker: n.worker(worker.NewMachine(repo)), Envs: n.envs})
 	n.must(err)
 }
 
@@ -83,17 +85,17 @@ func (n *night) await(wanted func(status) bool) status {
 	}
 }
 
-// stallingEngine has the first run of the item "stalled" hang, and cuts its allowance short.
-type stallingEngine struct {
-	worker.Local
-	allowed atomic.Int64
+// stalling has the first run of the item "stalled" hang, and cuts its allowance short.
+type stalling struct {
+	worker.Worker
+	allowed *atomic.Int64
 }
 
-func (e *stallingEngine) Start(run worker.Run, launch worker.Launch) error {
-	if slices.Contains(launch.Env, "ROUSE_WORK=stalled") && e.allowed.CompareAndSwap(0, int64(launch.Stall)) {
+func (s stalling) Start(ctx context.Context, run worker.Run, launch worker.Launch) error {
+	if slices.Contains(launch.Env, "ROUSE_WORK=stalled") && s.allowed.CompareAndSwap(0, int64(launch.Stall)) {
 		launch.Stall, launch.Env = 300*time.Millisecond, append(launch.Env, "HANG=600")
 	}
-	return e.Local.Start(run, launch)
+	return s.Worker.Start(ctx, run, launch)
 }
 
 // stageNight scripts twenty agents. The fourth of the plain ones uses up the quota.
@@ -120,8 +122,8 @@ echo $ROUSE_WORK >>$T/done`, reset, script))
 }
 
 func TestTwentyAgentsGetThroughANightToOneGreenBranch(t *testing.T) {
-	n, stalling := newNight(t), &stallingEngine{}
-	n.engine = stalling
+	n, allowed := newNight(t), new(atomic.Int64)
+	n.worker = func(m *worker.Machine) worker.Worker { return stalling{m, allowed} }
 	dusk := n.clock.Now()
 	reset := dusk.Add(5 * time.Hour)
 	stageNight(n, reset)
@@ -149,9 +151,9 @@ func TestTwentyAgentsGetThroughANightToOneGreenBranch(t *testing.T) {
 	s := n.await(func(s status) bool { return s.Status.Closed() || s.Stuck })
 	n.close()
 
-	equal(t, "tally", s.Tally.String(), "20 succeeded")
+	equal(t, "tally", words.Tally(s.Tally), "20 succeeded")
 	equal(t, "check", s.Result.Check, model.CheckPassed)
-	equal(t, "default allowance for silence", time.Duration(stalling.allowed.Load()), model.DefaultSettings().Stall)
+	equal(t, "default allowance for silence", time.Duration(allowed.Load()), model.DefaultSettings().Stall)
 	outcomes, limited := map[model.Outcome]int{}, map[string]bool{}
 	for _, claim := range s.Claims {
 		outcomes[claim.Outcome]++

@@ -20,13 +20,16 @@ import (
 	"rouse/model"
 )
 
-// instant is an engine whose runs succeed at once, which leaves the host and
+// instant is a worker whose runs succeed at once, which leaves the host and
 // the store as the only cost.
-type instant struct{}
+type instant struct{ worker.Worker }
 
-func (instant) Start(worker.Run, worker.Launch) error     { return nil }
-func (instant) Stop(worker.Run) error                     { return nil }
-func (instant) Discard(context.Context, worker.Run) error { return nil }
+func (instant) Prepare(context.Context, worker.PrepareRequest) (worker.Prepared, error) {
+	return worker.Prepared{}, nil
+}
+
+func (instant) Start(context.Context, worker.Run, worker.Launch) error { return nil }
+
 func (instant) Wait(context.Context, worker.Run, func(model.Progress)) (worker.Ending, error) {
 	return worker.Ending{Exit: shim.Exit{Cause: shim.Exited}}, nil
 }
@@ -43,7 +46,7 @@ func newInstantGraph(b *testing.B) *instantGraph {
 	b.Setenv("XDG_STATE_HOME", r.T)
 	repo, err := executor.Locate(r.Repo)
 	r.must(err)
-	h, err := host.Open(host.Options{Repo: repo, Engine: instant{}})
+	h, err := host.Open(host.Options{Repo: repo, Worker: instant{worker.NewMachine(repo)}})
 	r.must(err)
 	b.Cleanup(func() { _, _ = h.Close() })
 	r.must(h.AddSession(b.Context(), api.SessionRequest{Session: model.Session{ID: "root"}}))

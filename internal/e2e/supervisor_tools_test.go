@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 func TestOnlyTheRootMayUseAGraphsTools(t *testing.T) {
@@ -14,7 +15,7 @@ func TestOnlyTheRootMayUseAGraphsTools(t *testing.T) {
 	r.part("a", `rouse __tool view {} 2>"$T/refusal"; (unset ROUSE_RUN; rouse __tool view {} 2>>"$T/refusal"); echo a >a`)
 	root, other := r.caller("s"), r.caller("other")
 	empty := root.view(`{"graphId":"g"}`)
-	if empty.Revision != 0 || len(empty.Work)+len(empty.Records) > 0 || empty.Omitted != (model.Omitted{}) || empty.NextCursor != "" {
+	if empty.Revision != 0 || len(empty.Work)+len(empty.Records) > 0 || empty.Omitted != (prompt.Omitted{}) || empty.NextCursor != "" {
 		t.Errorf("a graph with no rows reads %+v", empty)
 	}
 	equal(t, "the default agent", empty.Agents[0], "operator")

@@ -60,10 +60,10 @@ func TestAWakeRaisedWhileTheLogSaysBusyIsDeliveredOnceItSaysIdle(t *testing.T) {
 	s, delivery := r.status("g"), r.delivery(1)
 	equal(t, "wakes", s.wakeStates(), "delivered/1")
 	r.contains(delivery.Message, delivery.AttemptID, "the answer")
-	equal(t, "delivery", delivery, model.Delivery{
+	equal(t, "delivery", fmt.Sprint(delivery), fmt.Sprint(model.Delivery{
 		GraphID: "g", WakeID: s.Wakes[0].WakeID, RootSessionID: "s", SnapshotVersion: "1.1",
 		AttemptID: s.Wakes[0].Attempts[0].ID, Message: delivery.Message,
-	})
+	}))
 }
 
 func TestThreeWavesTakeThreeWakesWheneverTheHostIsKilled(t *testing.T) {
