@@ -111,7 +111,8 @@ func TestAStackCostsOneProcessAMergeAndNoneTwice(t *testing.T) {
 	f.equal(build(4), "cat-file")
 	top := built.Commits[3]
 	f.ok(f.Move(f.ctx, resultBranch, "", f.base))
-	f.equal(f.gitsOf(func() { f.ok(f.Move(f.ctx, resultBranch, f.base, top)) }), "update-ref")
+	move := f.gitsOf(func() { f.ok(f.Move(f.ctx, resultBranch, f.base, top)) })
+	f.equal(strings.TrimPrefix(move, "symbolic-ref "), "update-ref") // only git can read a reftable's HEAD
 	f.equal(f.gitsOf(func() { f.equal(must(f.EditsOn(f.ctx, resultBranch, top)), Edits{Tip: top}) }), "cat-file")
 }
 
