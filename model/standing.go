@@ -22,7 +22,7 @@ func (g *Graph) Overview() Overview {
 	h := &g.header
 	overview := Overview{
 		GraphID: h.ID, Plan: h.Plan, Status: g.status(), Why: g.graphReason(), Needs: g.attention(), Stuck: g.stuck(), Live: g.needsHost(),
-		Waking:   len(g.delivering) > 0,
+		Waking: len(g.delivering) > 0, Trouble: g.trouble(),
 		Revision: g.Revision(), Base: h.Base, BaseBranch: h.BaseBranch, EditsLeftOut: h.EditsLeftOut,
 		Result: h.Result, Landed: h.Landed, TornDown: h.TornDown,
 		Root: h.Supervisor.SessionID, Dismissed: h.Supervisor.Dismissed, Goal: OneLine(h.Supervisor.Goal, 300),

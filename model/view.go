@@ -73,6 +73,8 @@ type Overview struct {
 	Needs     Reason `json:"needs,omitzero"`
 	Reason    string `json:"reason"`
 	Attention string `json:"attention,omitempty"`
+	// Trouble is what the merge queue cannot get past, and a retry checks again.
+	Trouble Reason `json:"trouble,omitzero"`
 	// Stuck means nothing more happens until someone acts.
 	Stuck bool `json:"stuck"`
 	// Live means a run, a merge, a timer or an open wake needs a host.

@@ -40,7 +40,9 @@ func (c *console) confirm(title, consequence, label string, o order) dialog {
 func (c *console) stopItemDialog() dialog {
 	w := c.work()
 	consequence := "It will not run, and items that need it are blocked."
-	if w.Status == model.Running {
+	if w.Queued {
+		consequence = "It leaves the merge queue, and its work stays on its branch. Items that need it are blocked."
+	} else if w.Status == model.Running {
 		consequence = "Its run ends and its work so far is saved. Items that need it are blocked."
 	}
 	return c.confirm("Stop "+w.WorkID+"?", consequence+" r retries it later.", "stop it", c.itemOrder(model.DoStop, "Stopping", w))
@@ -48,7 +50,7 @@ func (c *console) stopItemDialog() dialog {
 
 func (c *console) stopGraphDialog() dialog {
 	consequence := "Nothing more will start, and a stopped graph cannot be resumed. To go on later, pause it with p instead."
-	if n := c.board.Tally.Running; n > 0 {
+	if n := len(c.board.running); n > 0 {
 		consequence = "This ends " + model.Count(n, "running item") + " and saves the work so far. " + consequence
 	}
 	return c.confirm("Stop the graph "+c.board.GraphID+"?", consequence, "stop it for good", c.graphOrder(model.DoStop, "Stopping the graph"))
@@ -65,7 +67,21 @@ func (c *console) retryAllDialog() dialog {
 			o.WorkIDs = append(o.WorkIDs, w.WorkID)
 		}
 	}
-	return c.confirm("Retry "+model.Count(len(o.WorkIDs), "item")+"?", model.List(o.WorkIDs)+" will run again.", "retry", o)
+	if len(o.WorkIDs) == 0 {
+		return c.confirm("Check again?", "The failures so far are set aside, and the check runs again. Use this once you have mended their cause.", "check again", o)
+	}
+	return c.confirm("Retry "+model.Count(len(o.WorkIDs), "item")+"?", model.List(o.WorkIDs)+" will run again."+c.reopens(), "retry", o)
+}
+
+// reopens is a sentence for what gives a finished graph more to do.
+func (c *console) reopens() string {
+	return onlyIf(c.board.Status == model.GraphFinished, " That reopens "+c.board.GraphID+", which finishes again when the new work has succeeded.")
+}
+
+func (c *console) syncDialog() dialog {
+	branch := cmp.Or(c.board.BaseBranch, "the branch it began on")
+	consequence := "If " + branch + " has moved, the result is built again on its tip and checked, and conflicts and failures go to the agents."
+	return c.confirm("Sync "+c.board.GraphID+" with "+branch+"?", consequence+c.reopens(), "sync", c.graphOrder(model.DoSync, "Syncing"))
 }
 
 func (c *console) togglePause() tea.Cmd {
@@ -76,7 +92,7 @@ func (c *console) togglePause() tea.Cmd {
 }
 
 func (c *console) dropDialog() dialog {
-	const consequence = "The result branch is rebuilt without it and the items that need it, and is checked again. Its own branch is kept."
+	const consequence = "The result branch is rebuilt without it and the items that need it, and is checked again. Agents resolve any conflict. Its own branch is kept."
 	return c.confirm("Drop "+c.work().WorkID+"?", consequence, "drop it", c.itemOrder(model.DoDrop, "Dropping", c.work()))
 }
 
@@ -84,6 +100,9 @@ func (c *console) landDialog() dialog {
 	b, o := &c.board, c.graphOrder(model.DoLand, "Landing")
 	consequence := fmt.Sprintf("This merges %s (%s) into %s. If that has moved, the merge is checked again first.",
 		b.Result.Branch, words.Verdict(b.Result), cmp.Or(b.BaseBranch, "the branch it began on"))
+	if b.Landed != "" {
+		consequence += " It has landed before, as " + model.ShortCommit(b.Landed) + ", so only what that branch lacks is added."
+	}
 	squash := c.newForm("Land "+b.GraphID+" as one commit", "land", func(values []string) (order, error) {
 		squashed := o
 		squashed.Squash, squashed.Text = true, values[0]

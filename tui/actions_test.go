@@ -35,6 +35,15 @@ func TestKeysSendTheirCommands(t *testing.T) {
 		{"retry a wake", night, "3", "r retry", "r", with(command(model.DoRetryWake), model.NewID("graph_wake_", "2"))},
 		{"drop", morning, "j x", "Drop callers-api?", "y", command(model.DoDrop, "callers-api")},
 		{"land", morning, "L", "(check passed) into main", "y", command(model.DoLand)},
+		{"land again", night, "6 j L", "before, as 77aa01bc", "y", model.Command{Verb: model.DoLand, GraphID: "split-config"}},
+		{"sync", night, "U", "Sync rename-api with main?", "y", command(model.DoSync)},
+		{"sync after a finish", morning, "U", "That reopens", "y", command(model.DoSync)},
+		{"tell the supervisor", night, "T o k", "Tell the supervisor", "enter", model.Command{Verb: model.DoTell, GraphID: "rename-api", Text: "ok"}},
+		{"check a red base again", redBase, "R", "Check again?", "y", command(model.DoRetry)},
+		{"retry what a red base blocks", redBase, "", "r retry", "r", command(model.DoRetry, "core")},
+		{"retry after a finish", leftovers, "R", "That reopens rename-api", "y", command(model.DoRetry, "callers-auth")},
+		{"finish again", leftovers, "F", "[ ] callers-api", "y", command(model.DoFinish)},
+		{"finish again with more", leftovers, "F a", "5 of 5", "y", command(model.DoFinish, "core", "callers-api", "callers-billing", "callers-cart", "format")},
 		{"squash", morning, "L s o k", "as one commit", "enter", model.Command{Verb: model.DoLand, GraphID: "rename-api", Squash: true, Text: "ok"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -52,7 +61,7 @@ func TestKeysSendTheirCommands(t *testing.T) {
 
 func TestOnlyYConfirms(t *testing.T) {
 	drive(t, night, func(d *driver) {
-		for _, key := range []string{"s", "S", "F", "A", "R"} {
+		for _, key := range []string{"s", "S", "F", "A", "R", "U"} {
 			d.press(key + " enter " + key)
 			d.paste("y")
 			d.press("esc y")
@@ -75,9 +84,10 @@ func TestAKeyThatCannotActSaysWhy(t *testing.T) {
 		{night, "g x", "still open. Finish it with F"},
 		{night, "3 G x", "wake 1 is already delivered"},
 		{night, "3 s", "No item is selected"},
-		{night, "6 j L", "already landed, as 77aa01bc"},
 		{night, "F a y", "Choose at least one result"},
-		{morning, "F", "rename-api is finished"},
+		{morning, "p", "rename-api is finished"},
+		{morning, "R", "othing"},
+		{morning, "T", "no supervisor"},
 		{morning, "A", "No agent is asking"},
 		{wide, "w", "no supervisor"},
 		{scenes["empty"], "S", "There is no graph yet"},
@@ -185,19 +195,6 @@ func TestASlowCommandLeavesTheScreenLiveAndItsErrorWhole(t *testing.T) {
 		d.see("evidence 39.")
 		d.press("esc esc")
 		d.seeNo("the check is red")
-	})
-}
-
-func TestTheConsoleFollowsWorkIntoASuccessor(t *testing.T) {
-	drive(t, morning, func(d *driver) {
-		d.host.do = func(context.Context, model.Command) (model.Receipt, error) {
-			next := newGraph("rename-api-2")
-			addWork(next, "follow-up", model.Running)
-			d.host.edit(func() { d.host.graphs = append([]*model.Snapshot{next}, d.host.graphs...) })
-			return model.Receipt{GraphID: next.GraphID}, nil
-		}
-		d.press("t x enter")
-		d.see("› rename-api-2", "follow-up running")
 	})
 }
 

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"reflect"
@@ -99,6 +100,7 @@ func (h *memoryHost) Watch(ctx context.Context, r model.WatchRequest) (model.Fra
 	if g != nil {
 		rows := *g
 		rows.Work, rows.Claims, rows.Wakes = slices.Clone(g.Work), slices.Clone(g.Claims), slices.Clone(g.Wakes)
+		rows.Checks = slices.Clone(g.Checks)
 		frame.Graph, frame.Cursor.GraphID, frame.Whole = &rows, g.GraphID, r.Since.GraphID != g.GraphID
 		if !frame.Whole {
 			rows.Work = slices.DeleteFunc(rows.Work, func(w model.WorkView) bool {
@@ -155,11 +157,17 @@ func (h *memoryHost) Diff(_ context.Context, ref model.WorkRef) (string, error) 
 
 func (h *memoryHost) Output(ctx context.Context, r model.OutputRequest) (model.Output, error) {
 	from := max(r.Offset, 0)
-	ended := func() bool { return h.find(r.WorkRef).Status != model.Running }
-	err := h.await(ctx, func() bool { return int(from) < len(h.outputs[r.WorkID]) || ended() })
+	id := cmp.Or(r.CheckID, r.WorkID)
+	ended := func() bool {
+		if r.CheckID != "" {
+			return slices.ContainsFunc(h.graph(r.GraphID).Checks, func(c model.CheckView) bool { return c.CheckID == id && c.Outcome != "" })
+		}
+		return h.find(r.WorkRef).Status != model.Running
+	}
+	err := h.await(ctx, func() bool { return int(from) < len(h.outputs[id]) || ended() })
 	defer h.mu.Unlock()
-	all := h.outputs[r.WorkID]
-	return model.Output{RunID: "run-" + r.WorkID, Text: all[from:], Offset: int64(len(all)), Done: ended()}, err
+	all := h.outputs[id]
+	return model.Output{RunID: "run-" + id, Text: all[from:], Offset: int64(len(all)), Done: ended()}, err
 }
 
 func (h *memoryHost) Do(ctx context.Context, command model.Command) (model.Receipt, error) {

@@ -9,12 +9,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"rouse/model"
+	"rouse/model/queue"
 )
 
-// streaming returns one step of a 120 by 40 console with 20 items at work: a
-// frame that changes them all, a chunk of output and a key, each of them drawn.
-func streaming(b *testing.B, items int) (step func()) {
-	h := fan(items)
+// watching opens a 120 by 40 console on its first frame.
+func watching(b *testing.B, h *memoryHost) (*console, model.Frame) {
 	c := newConsole(b.Context(), h, Options{})
 	c.canvas.theme = darkTheme()
 	whole, err := h.Watch(b.Context(), model.WatchRequest{})
@@ -23,7 +22,13 @@ func streaming(b *testing.B, items int) (step func()) {
 	}
 	c.Update(tea.WindowSizeMsg{Width: 120, Height: 40})
 	c.Update(watched{id: c.watcher.id, frame: whole})
+	return c, whole
+}
 
+// streaming returns one step with 20 items at work: a frame that changes them
+// all, a chunk of output and a key, each of them drawn.
+func streaming(b *testing.B, items int) (step func()) {
+	c, whole := watching(b, fan(items))
 	changed := *whole.Graph
 	changed.Work, changed.Claims = slices.Clone(changed.Work[1:21]), nil
 	delta := model.Frame{Graphs: whole.Graphs, Graph: &changed}
@@ -39,9 +44,36 @@ func streaming(b *testing.B, items int) (step func()) {
 	}
 }
 
-// BenchmarkKeyToFrame takes the two sizes in turn, so that both meet the same load.
+// checking returns one step in the Checks pane: a frame in which the live check
+// changes, a chunk of its log and a key, each of them drawn.
+func checking(b *testing.B, checks int) (step func()) {
+	h := queueing()
+	g := h.graphs[0]
+	for len(g.Checks) < checks {
+		addCheck(g, queue.ForBatch, model.Pass, "api", "auth")
+	}
+	c, whole := watching(b, h)
+	c.Update(keyPress("7"))
+	changed := *whole.Graph
+	changed.Work, changed.Claims, changed.Checks = nil, nil, slices.Clone(changed.Checks[2:3])
+	delta := model.Frame{Graphs: whole.Graphs, Graph: &changed}
+	moves, n := []tea.Msg{keyPress("j"), keyPress("k")}, 0
+	return func() {
+		n++
+		c.Update(watched{id: c.watcher.id, frame: delta})
+		c.Update(fetched{id: c.detail.fetch.id, output: &model.Output{RunID: "run", Text: sampleCheck}})
+		c.Update(moves[n%2])
+	}
+}
+
 func BenchmarkKeyToFrame(b *testing.B) {
-	steps := []func(){streaming(b, 100), streaming(b, 10_000)}
+	b.Run("items", func(b *testing.B) { compareSizes(b, streaming) })
+	b.Run("checks", func(b *testing.B) { compareSizes(b, checking) })
+}
+
+// compareSizes takes the two sizes in turn, so that both meet the same load.
+func compareSizes(b *testing.B, scene func(*testing.B, int) func()) {
+	steps := []func(){scene(b, 100), scene(b, 10_000)}
 	var spent [2]time.Duration
 	for b.Loop() {
 		for i, step := range steps {
@@ -50,8 +82,8 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			spent[i] += time.Since(began)
 		}
 	}
-	b.ReportMetric(spent[0].Seconds()*1e3/float64(b.N), "ms/100-items")
-	b.ReportMetric(spent[1].Seconds()*1e3/float64(b.N), "ms/10000-items")
+	b.ReportMetric(spent[0].Seconds()*1e3/float64(b.N), "ms/100-rows")
+	b.ReportMetric(spent[1].Seconds()*1e3/float64(b.N), "ms/10000-rows")
 	b.ReportMetric(float64(spent[1])/float64(spent[0]), "ratio")
 }
 

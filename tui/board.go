@@ -17,9 +17,11 @@ type board struct {
 	lanesWidth int
 	indexOf    map[string]int
 	events     []model.Event
-	// asking, failed and running hold item indexes, sorted.
-	asking, failed, running []int
-	// lastEnd is when a run last ended.
+	// These hold item indexes, sorted. An item in the merge queue is not running.
+	asking, failed, running, queued []int
+	// checking holds the indexes of the live checks.
+	checking []int
+	// lastEnd is when a run or a check last ended.
 	lastEnd model.Time
 }
 
@@ -36,7 +38,11 @@ func (b *board) apply(rows model.Snapshot, whole bool) (reshaped bool) {
 		b.indexOf[w.WorkID] = w.Index
 		b.asking = setMember(b.asking, w.Index, w.Ask != nil)
 		b.failed = setMember(b.failed, w.Index, w.Status == model.Failed)
-		b.running = setMember(b.running, w.Index, w.Status == model.Running)
+		b.running = setMember(b.running, w.Index, w.Status == model.Running && !w.Queued)
+		b.queued = setMember(b.queued, w.Index, w.Status == model.Running && w.Queued)
+	}
+	for _, check := range rows.Checks {
+		b.checking, b.lastEnd = setMember(b.checking, check.Number-1, check.Outcome == ""), max(b.lastEnd, check.EndedAt)
 	}
 	for _, claim := range rows.Claims {
 		b.lastEnd = max(b.lastEnd, claim.EndedAt)
@@ -65,7 +71,7 @@ func (b *board) needy() []int { return slices.Concat(b.asking, b.failed) }
 
 // clockEnd is where the graph's clock stands, or zero while it runs.
 func (b *board) clockEnd() model.Time {
-	if b.Tally.Running > 0 {
+	if b.Tally.Running+len(b.checking) > 0 {
 		return 0
 	}
 	return max(b.CreatedAt, b.lastEnd)
@@ -73,7 +79,7 @@ func (b *board) clockEnd() model.Time {
 
 // withKeys names, in the host's advice on this graph, the key that stands for each command.
 func (b *board) withKeys(advice string) string {
-	for _, same := range [][2]string{{"retry", "R"}, {"finish", "F"}, {"resume", "p"}} {
+	for _, same := range [][2]string{{"retry", "R"}, {"finish", "F"}, {"resume", "p"}, {"sync", "U"}} {
 		advice = strings.ReplaceAll(advice, "`rouse "+same[0]+" "+model.Quote(b.GraphID)+"`", same[1]+" ("+same[0]+")")
 	}
 	return advice

@@ -127,9 +127,11 @@ func (c *console) work() *model.WorkView { return c.panes.work(&c.board) }
 func (c *console) wake() *model.WakeView { return c.panes.wake(&c.board) }
 
 func (c *console) followSelection() tea.Cmd {
-	switch work, wake := c.work(), c.wake(); {
+	switch work, wake, check := c.work(), c.wake(), c.panes.check(&c.board); {
 	case work != nil:
 		return c.detail.showWork(c.host, c.board.GraphID, work, c.stale())
+	case check != nil:
+		return c.detail.showCheck(c.host, c.board.GraphID, check, c.stale())
 	case wake != nil:
 		c.detail.showText(wakeName(wake), page{wakeID: wake.WakeID}, wakeInfo(wake))
 	case c.board.GraphID != "":

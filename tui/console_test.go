@@ -151,9 +151,9 @@ func TestOutputIsFollowedUntilThePersonScrolls(t *testing.T) {
 		write("unseen\n")
 		d.seeNo("unseen")
 		d.press("o G")
-		write(strings.Repeat("filler\n", 3*outputLinesKept), "the end")
+		write(strings.Repeat("filler\n", 3*runBacklog.lines), "the end")
 		d.see("the end")
-		if kept := len(d.detail.body.source); kept > 2*outputLinesKept {
+		if kept := len(d.detail.body.source); kept > 2*runBacklog.lines {
 			d.Errorf("%d lines are kept", kept)
 		}
 	})
@@ -217,6 +217,8 @@ func hostileScene() *memoryHost {
 		w.Reason, w.Title, w.Summary, w.Activity, w.Agent, w.Branch = hostile, hostile, hostile, hostile, hostile, hostile
 		h.outputs[w.WorkID] = hostile
 	}
+	addCheck(g, hostile, "", hostile).Headline = hostile
+	enqueue(g, "queued", model.Said(hostile))
 	addWork(g, hostile, model.Running).Ask = &model.Ask{Title: hostile}
 	g.Wakes[2].Note, g.Wakes[2].Attempts[0].FailureReason, g.Claims[0].Reason = hostile, hostile, hostile
 	return h
@@ -235,7 +237,7 @@ func TestEveryFrameFitsAndIsPrintable(t *testing.T) {
 		}
 	}
 	rapid.Check(t, func(rt *rapid.T) {
-		scene := rapid.SampledFrom([]func() *memoryHost{hostileScene, wide, morning, scenes["empty"]}).Draw(rt, "scene")
+		scene := rapid.SampledFrom([]func() *memoryHost{hostileScene, queueing, wide, morning, scenes["empty"]}).Draw(rt, "scene")
 		width := rapid.OneOf(rapid.SampledFrom([]int{40, 80, 120, 200}), rapid.IntRange(0, 170)).Draw(rt, "width")
 		height := rapid.OneOf(rapid.Just(24), rapid.IntRange(1, 45)).Draw(rt, "height")
 		method := rapid.SampledFrom([]ansi.Method{ansi.WcWidth, ansi.GraphemeWidth}).Draw(rt, "method")

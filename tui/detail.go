@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -23,8 +24,8 @@ const (
 // page names what the detail pane shows.
 type page struct {
 	model.WorkRef
-	wakeID string
-	tab    tab
+	wakeID, checkID string
+	tab             tab
 }
 
 // version holds what makes a page worth fetching again when it changes.
@@ -47,13 +48,17 @@ type detail struct {
 	chosen  tab
 	page    page
 	version version
-	body    *document
+	// lead stays in view while body scrolls.
+	lead []line
+	body *document
 
 	fetch   request
 	failure error
 	// output is where the followed output goes on, and openLine its unfinished line.
 	output   model.OutputRequest
 	openLine string
+	// cut means that the start of the output is left out, and ended that no more will come.
+	cut, ended bool
 }
 
 // turn moves to a page, and reports whether its content must be got.
@@ -63,7 +68,8 @@ func (d *detail) turn(p page, v version) bool {
 	}
 	if p != d.page {
 		d.body = &document{follow: p.tab == outputTab}
-		d.output, d.openLine = model.OutputRequest{WorkRef: p.WorkRef, Offset: -outputBacklog, Wait: true}, ""
+		d.output = model.OutputRequest{WorkRef: p.WorkRef, CheckID: p.checkID, Offset: -p.backlog().bytes, Wait: true}
+		d.lead, d.openLine, d.cut, d.ended = nil, "", false, false
 	}
 	d.page, d.version, d.failure = p, v, nil
 	d.fetch.cancel()
@@ -88,10 +94,27 @@ func (d *detail) showGraph(h host, g *model.Overview, stale bool) tea.Cmd {
 	return fetch
 }
 
+func (d *detail) showCheck(h host, graphID string, c *model.CheckView, stale bool) (fetch tea.Cmd) {
+	p := page{WorkRef: model.WorkRef{GraphID: graphID}, checkID: c.CheckID, tab: outputTab}
+	if d.chosen == infoTab {
+		p.tab = infoTab
+		d.showText("", p, checkInfo(c))
+	} else {
+		if d.turn(p, version{stale: stale}) {
+			fetch = d.request(h)
+		}
+		if d.lead = checkLead(c); d.cut {
+			d.lead = append(d.lead, text(warn, " The start is left out; "+model.Typed("logs --check "+strconv.Itoa(c.Number), graphID)+" has it."))
+		}
+	}
+	d.title, d.tabs = checkName(c), []tab{infoTab, outputTab}
+	return fetch
+}
+
 func (d *detail) showWork(h host, graphID string, w *model.WorkView, stale bool) tea.Cmd {
 	d.title, d.tabs = w.WorkID, []tab{infoTab, outputTab, diffTab, checkTab}
 	p := page{WorkRef: model.WorkRef{GraphID: graphID, WorkID: w.WorkID}, tab: cmp.Or(d.chosen, infoTab)}
-	if d.chosen == "" && w.Status == model.Running && w.Ask == nil {
+	if d.chosen == "" && w.Status == model.Running && !w.Queued && w.Ask == nil {
 		p.tab = outputTab
 	}
 	mustFetch := d.turn(p, workVersion(w, p.tab, stale))
@@ -148,9 +171,9 @@ func (d *detail) draw(cv *canvas, width, height int) []line {
 	case len(d.body.source) == 0:
 		remark = paragraph{tone: muted, text: d.whyEmpty()}
 	}
-	var rows []line
+	rows := slices.Clone(d.lead[:min(len(d.lead), height/2)])
 	if remark.text != "" {
-		rows = newDocument(remark).draw(cv, width, height)
+		rows = append(rows, newDocument(remark).draw(cv, width, height-len(rows))...)
 	}
 	rows = append(rows, d.body.draw(cv, width, height-len(rows))...)
 	d.body.follow = d.page.tab == outputTab && !d.body.below
@@ -163,6 +186,8 @@ func (d *detail) whyEmpty() string {
 		return "This can be read once the host is back."
 	case d.page.WorkID != "" && d.version.attempts == 0:
 		return "It has not started. Info says what it waits for."
+	case d.ended:
+		return "It printed nothing."
 	case d.page.tab == outputTab:
 		return "No output so far."
 	}

@@ -15,10 +15,24 @@ const (
 	restBeforeFetch = 40 * time.Millisecond
 	// liveDiffEvery spaces the diffs of an item that is still at work.
 	liveDiffEvery   = 10 * time.Second
-	outputBacklog   = 128 << 10
-	outputLinesKept = 10_000
 	longestOpenLine = 16 << 10
 )
+
+// backlog is how far back an output is read, and how many lines are sure to be kept.
+type backlog struct {
+	bytes int64
+	lines int
+}
+
+// A check's failure may be anywhere in its log, so only a runaway one is cut.
+var runBacklog, checkBacklog = backlog{128 << 10, 10_000}, backlog{8 << 20, 100_000}
+
+func (p page) backlog() backlog {
+	if p.checkID != "" {
+		return checkBacklog
+	}
+	return runBacklog
+}
 
 // fetched is the answer to a page's request: a whole body, or more output.
 type fetched struct {
@@ -70,15 +84,16 @@ func (d *detail) receive(h host, answer fetched) tea.Cmd {
 func (d *detail) appendOutput(chunk model.Output) {
 	from := len(d.body.source)
 	if chunk.RunID != d.output.RunID {
-		from, d.openLine = 0, ""
+		from, d.openLine, d.cut = 0, "", chunk.Offset > int64(len(chunk.Text))
 	} else if d.openLine != "" {
 		from--
 	}
-	d.output.RunID, d.output.Offset = chunk.RunID, chunk.Offset
+	d.output.RunID, d.output.Offset, d.ended = chunk.RunID, chunk.Offset, chunk.Done
 	pending := d.openLine + chunk.Text
 	d.openLine = model.Tail(pending[strings.LastIndexByte(pending, '\n')+1:], longestOpenLine)
 	d.body.replaceFrom(from, logLines(pending))
-	if extra := len(d.body.source) - outputLinesKept; extra > outputLinesKept {
-		d.body.forget(extra)
+	if kept := d.page.backlog().lines; len(d.body.source) > 2*kept {
+		d.body.forget(len(d.body.source) - kept)
+		d.cut = true
 	}
 }

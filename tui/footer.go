@@ -47,6 +47,12 @@ func whenClosed(word string) func(*console) string {
 	return func(c *console) string { return onlyIf(c.board.Status.Closed() && !c.zoomed, word) }
 }
 
+func whenOpen(word string) func(*console) string {
+	return func(c *console) string { return onlyIf(!c.board.Status.Closed(), word) }
+}
+
+func landHint(c *console) string { return onlyIf(c.board.Landed == "", "land") }
+
 func whenInWakes(word string) func(*console) string {
 	return func(c *console) string { return onlyIf(inWakes(c), word) }
 }

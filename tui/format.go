@@ -84,10 +84,16 @@ func (s status) because(reason string) string {
 func statusOf[State ~string](state State) status {
 	word := string(state)
 	switch word {
-	case "succeeded", "finished", "delivered", "landed":
+	case "succeeded", "passed", "finished", "delivered", "landed":
 		return status{good, "✓", word}
-	case "running", "active", "executing", "started", "checking", "resumed":
+	case "running", "active", "executing", "started", "resumed":
 		return status{active, "●", word}
+	case "checking":
+		return status{accent, "◈", word}
+	case "queued":
+		return status{accent, "◇", word}
+	case "flake":
+		return status{warn, "~", word}
 	case "failed", "exhausted":
 		return status{bad, "✗", word}
 	case "wake":
@@ -114,6 +120,10 @@ func workStatus(w *model.WorkView) status {
 		return statusOf("asking")
 	case w.Dropped:
 		return statusOf("dropped")
+	case w.Why.Code == model.InCheck || w.Why.Code == model.InOwnCheck:
+		return statusOf("checking")
+	case w.Queued && w.Status == model.Running:
+		return statusOf("queued")
 	}
 	return statusOf(w.Status)
 }

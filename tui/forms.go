@@ -11,19 +11,30 @@ import (
 	"rouse/model"
 )
 
-func (c *console) tellForm() dialog {
-	o := c.itemOrder(model.DoTell, "Telling", c.work())
-	return c.newForm("Tell "+c.work().WorkID, "send", func(values []string) (order, error) {
+func (c *console) tellItemForm() dialog {
+	return c.tellForm(c.work().WorkID, "it goes on in the same conversation and branch", c.itemOrder(model.DoTell, "Telling", c.work()))
+}
+
+func (c *console) tellSupervisorForm() dialog {
+	return c.tellForm("the supervisor", "it hears this as soon as it is idle", c.graphOrder(model.DoTell, "Telling the supervisor of"))
+}
+
+func (c *console) tellForm(whom, placeholder string, o order) dialog {
+	return c.newForm("Tell "+whom, "send"+c.andReopen(), func(values []string) (order, error) {
 		o.Text = values[0]
 		return o, model.CheckText("the message", o.Text, model.MaxInstructionChars)
-	}, textField("Message", "it goes on in the same conversation and branch"))
+	}, textField("Message", placeholder))
+}
+
+func (c *console) andReopen() string {
+	return onlyIf(c.board.Status == model.GraphFinished, ", and reopen "+c.board.GraphID)
 }
 
 func (c *console) addItemForm() dialog {
 	const shellCommand = "a shell command"
 	o := c.graphOrder(model.DoAdd, "Adding to")
 	runner := &field{label: "Run by", options: slices.Concat(c.board.Agents, []string{shellCommand})}
-	return c.newForm("Add an item to "+c.board.GraphID, "add", func(values []string) (order, error) {
+	return c.newForm("Add an item to "+c.board.GraphID, "add"+c.andReopen(), func(values []string) (order, error) {
 		task, agent, name, needs := values[0], values[1], values[2], values[3]
 		o.Work = &model.Work{ID: name, Prompt: task, Agent: agent}
 		if agent == shellCommand {

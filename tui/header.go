@@ -29,6 +29,9 @@ func (c *console) titleLine(width int) line {
 	if b.GraphID != "" {
 		state = join(blank(2), graphStatus(&b.Overview).line())
 	}
+	if b.Result.Check == model.CheckFailed {
+		state = join(state, blank(2), text(alarm, " RED "+cmp.Or(onlyIf(b.Result.Commit == b.Base, "BASE"), "TIP")+" "))
+	}
 	if b.Supervisor != "" && !b.Status.Closed() {
 		tones := map[model.SessionState]tone{model.SessionBusy: active, model.SessionWaiting: warn, model.SessionGone: bad}
 		supervisor = join(text(muted, "supervisor "), text(tones[b.Supervisor], string(b.Supervisor)))
@@ -53,11 +56,12 @@ func (c *console) role() line {
 
 func progressLine(cv *canvas, b *board, width int) line {
 	t := b.Tally
+	t.Running -= len(b.queued)
 	count := func(n int, s model.WorkStatus) line {
 		return text(statusOf(s).tone, onlyIf(n > 0, fmt.Sprint(n, " ", s)))
 	}
 	done := text(plain, fmt.Sprintf("%d/%d done", t.Succeeded, t.Total))
-	main := dotted(done, count(t.Running, model.Running), count(t.Failed, model.Failed), count(t.Waiting, model.Waiting))
+	main := dotted(done, count(t.Running, model.Running), count(len(b.queued), "queued"), count(t.Failed, model.Failed), count(t.Waiting, model.Waiting))
 	all := dotted(main, count(t.Interrupted, model.Interrupted), count(t.Blocked, model.Blocked), count(t.Stopped, model.Stopped))
 	spent := join(dotted(text(plain, words.Cost(b.Usage)), text(plain, cv.elapsed(b.CreatedAt, cmp.Or(b.ClosedAt, b.clockEnd())))), blank(1))
 
@@ -65,18 +69,18 @@ func progressLine(cv *canvas, b *board, width int) line {
 	room := width - cv.width(spent) - 3
 	counts := cv.firstFitting(room-leastBar-1, all, main, dotted(done, count(t.Running, model.Running)))
 	if bar := min(room-cv.width(counts)-1, widestBar); bar >= leastBar {
-		counts = join(progressBar(t, bar), blank(1), counts)
+		counts = join(progressBar(t, len(b.queued), bar), blank(1), counts)
 	}
 	return cv.spread(join(blank(1), counts), spent, width)
 }
 
-func progressBar(t model.Tally, width int) (bar line) {
+func progressBar(t model.Tally, queued, width int) (bar line) {
 	counted, drawn := 0, 0
 	for _, part := range []struct {
 		tone  tone
 		glyph string
 		count int
-	}{{good, "━", t.Succeeded}, {bad, "╍", t.Failed}, {active, "─", t.Running}} {
+	}{{good, "━", t.Succeeded}, {bad, "╍", t.Failed}, {accent, "┅", queued}, {active, "─", t.Running}} {
 		counted += part.count
 		end := counted * width / max(t.Total, 1)
 		bar, drawn = join(bar, repeat(part.tone, part.glyph, end-drawn)), end
@@ -102,6 +106,7 @@ func (c *console) alerts(width int) (rows []line) {
 		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", cause(w.Reason)))
 		rows = append(rows, cv.offer(failure, keyHint("n", "go there"), width))
 	}
+	rows = append(rows, queueAlert(cv, b, width)...)
 	elsewhere := func(g model.Overview) bool { return g.Attention != "" && g.GraphID != b.GraphID }
 	if i := slices.IndexFunc(b.graphs, elsewhere); i >= 0 {
 		g := &b.graphs[i]

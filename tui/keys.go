@@ -69,9 +69,9 @@ func itemBindings() []binding {
 		{keys: keys("s"), hint: says("stop"), help: "Stop the item and save its work",
 			unless: []refusal{noHost, noItem, graphClosed, itemEnded}, act: opens((*console).stopItemDialog)},
 		{keys: keys("r"), hint: says("retry"), help: "Retry the item", only: outsideWakes,
-			unless: []refusal{noHost, noItem, notRetryable, graphClosed}, act: sends((*console).retryItem)},
+			unless: []refusal{noHost, noItem, notRetryable, graphStopped}, act: sends((*console).retryItem)},
 		{keys: keys("t"), hint: says("tell"), help: "Tell the item's agent something more",
-			unless: []refusal{noHost, noItem, noOperator, graphStopped}, act: opens((*console).tellForm)},
+			unless: []refusal{noHost, noItem, noOperator, graphStopped}, act: opens((*console).tellItemForm)},
 		{keys: keys("x"), hint: says("drop"), help: "Drop the item and its dependents from the result", only: outsideWakes,
 			unless: []refusal{noHost, noItem, notInReview, notMerged}, act: opens((*console).dropDialog)},
 		{keys: keys("!"), help: "Open a shell in the item's worktree",
@@ -94,15 +94,19 @@ func wakeBindings() []binding {
 
 func graphBindings() []binding {
 	open := []refusal{noHost, noGraph, graphClosed}
+	reopens := []refusal{noHost, noGraph, graphStopped}
 	return []binding{
 		{keys: keys("p"), hint: pauseHint, help: "Pause or resume the graph", unless: open, act: sends((*console).togglePause)},
-		{keys: keys("F"), hint: says("finish"), help: "Finish the graph, choosing its results", unless: open, act: opens((*console).finishPicker)},
+		{keys: keys("F"), hint: whenOpen("finish"), help: "Finish the graph, choosing its results", unless: reopens, act: opens((*console).finishPicker)},
 		{keys: keys("S"), help: "Stop the graph for good", unless: open, act: opens((*console).stopGraphDialog)},
-		{keys: keys("R"), help: "Retry all that failed or were interrupted",
-			unless: []refusal{noHost, noGraph, graphClosed, nothingFailed}, act: opens((*console).retryAllDialog)},
+		{keys: keys("R"), help: "Retry all that failed, and check again",
+			unless: []refusal{noHost, noGraph, graphStopped, nothingFailed}, act: opens((*console).retryAllDialog)},
+		{keys: keys("T"), help: "Tell the supervisor something",
+			unless: []refusal{noHost, noGraph, graphStopped, noSupervisor}, act: opens((*console).tellSupervisorForm)},
+		{keys: keys("U"), help: "Sync: move the work to the tip of your branch", unless: reopens, act: opens((*console).syncDialog)},
 		{keys: keys("D"), hint: whenClosed("review"), help: "Review the diff of the whole result",
 			unless: []refusal{noGraph}, act: does(review)},
-		{keys: keys("L"), hint: says("land"), help: "Land the result, per item or squashed",
+		{keys: keys("L"), hint: landHint, help: "Land the result, per item or squashed",
 			unless: []refusal{noHost, noGraph, notInReview}, act: opens((*console).landDialog)},
 	}
 }
@@ -115,13 +119,13 @@ func lookBindings() []binding {
 		{keys: keys("home end g G"), label: "g G", help: "Go to the first or last row", act: (*console).move},
 		{keys: keys("esc"), help: "Go back, or clear the filter or an error", act: does((*console).back)},
 		{keys: keys("tab shift+tab"), hint: says("pane"), help: "Change pane; shift+tab goes back", unless: graph, act: stepPane},
-		{keys: keys("1 2 3 4 5 6"), label: "1-6", help: "Go straight to a pane", unless: graph, act: jumpToPane},
+		{keys: keys("1 2 3 4 5 6 7"), label: "1-7", help: "Go straight to a pane", unless: graph, act: jumpToPane},
 		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent or prompt", unless: graph, act: does(beginSearch)},
 		{keys: keys("enter"), hint: enterHint, help: "Zoom the detail pane, or open the graph", unless: graph, act: does(enter)},
 		{keys: keys("left right h l"), label: "← →", hint: tabHint, help: "Change between Info, Output, Diff and Check", act: stepTab},
 		{keys: keys("K J"), label: "K J", help: "Scroll the detail pane",
 			act: func(c *console, key string) tea.Cmd { return c.scrollDetail(distance(key, 0)) }},
-		{keys: keys("o"), help: "Follow the item's output, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(outputTab) })},
+		{keys: keys("o"), help: "Follow the item's or check's output, zoomed", unless: []refusal{noOutput}, act: does(func(c *console) { c.zoom(outputTab) })},
 		{keys: keys("d"), hint: diffHint, help: "Read the item's diff, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(diffTab) })},
 		{keys: keys("] ["), label: "] [", help: "Go to the diff's next or previous file", unless: []refusal{noDiff}, act: stepFile},
 		{keys: keys("n"), help: "Go to the next item that needs you", unless: []refusal{nobodyNeedy}, act: does((*console).selectNextNeedy)},

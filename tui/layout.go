@@ -30,6 +30,9 @@ func (c *console) arrange(area image.Rectangle) []box {
 	const leastToSplit, leastForExtras = 10, 30
 	focused := c.panes.focused
 	list := slot{focused, c.rowsFor(focused, area.Dy()*2/3)}
+	if focused == checksPane {
+		list.height = area.Dy() / 2 // its rows come and go, and a log needs room
+	}
 	switch {
 	case c.zoomed:
 		return stack(area, slot{pane: detailBox})
@@ -45,6 +48,9 @@ func (c *console) arrange(area image.Rectangle) []box {
 		return []box{{left, focused}, {right, detailBox}}
 	}
 	beside := []slot{{pane: detailBox}, {eventsPane, area.Dy() / 3}}
+	if len(c.board.Checks) > 0 {
+		beside = []slot{{pane: detailBox}, {checksPane, area.Dy() / 4}, {eventsPane, area.Dy() / 4}}
+	}
 	if len(c.board.Wakes) > 0 {
 		beside = append(beside, slot{wakesPane, c.rowsFor(wakesPane, area.Dy()/5)})
 	}

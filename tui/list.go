@@ -53,6 +53,18 @@ func (l *list) set(e entry, listed bool) {
 	}
 }
 
+// relocate gives a row another place, and takes the cursor along.
+func (l *list) relocate(e entry, place int) {
+	if at, found := slices.BinarySearchFunc(l.entries, e, byPlace); found {
+		selected := at == l.cursor
+		l.set(e, false)
+		e.place = place
+		if l.set(e, true); selected {
+			l.cursor, _ = slices.BinarySearchFunc(l.entries, e, byPlace)
+		}
+	}
+}
+
 // window scrolls as little as keeps the cursor and its neighbours in view.
 func (l *list) window(height int) []entry {
 	height = max(height, 0)

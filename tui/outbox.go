@@ -74,8 +74,6 @@ func (c *console) onAnswered(a answered) tea.Cmd {
 	case a.err != nil:
 	case a.then != nil:
 		return a.then()
-	case a.GraphID == c.board.GraphID && a.receipt.GraphID != "" && a.receipt.GraphID != a.GraphID:
-		return c.openGraph(model.Overview{GraphID: a.receipt.GraphID, Status: model.GraphActive})
 	}
 	return nil
 }

@@ -40,6 +40,10 @@ type pane struct {
 	// headless leaves out the row of titles.
 	headless bool
 	filter   string
+	// leastNote is the width that spare columns make way for, if the usual is too little.
+	leastNote int
+	// lists picks the rows, where not every index has one.
+	lists func(b *board, index int) bool
 }
 
 const columnGap = 2
@@ -52,6 +56,9 @@ func (p *pane) headingRows() int {
 }
 
 func (p *pane) matches(b *board, index int) bool {
+	if p.lists != nil && !p.lists(b, index) {
+		return false
+	}
 	if p.filter == "" {
 		return true
 	}
@@ -140,7 +147,7 @@ func (p *pane) widen(cv *canvas, cells []line) {
 
 // share divides the width between the columns and the note.
 func (p *pane) share(width int) (widths []int, note int) {
-	const leastNote, leastName = 24, 24
+	const usualNote, leastName = 24, 24
 	for _, c := range p.columns {
 		widths = append(widths, min(c.width, max(width*2/5, leastName)))
 	}
@@ -151,13 +158,13 @@ func (p *pane) share(width int) (widths []int, note int) {
 		}
 		return width - used
 	}
-	for spare := len(p.columns); spare > 0 && rest() < leastNote; spare-- {
+	for spare := len(p.columns); spare > 0 && rest() < max(p.leastNote, usualNote); spare-- {
 		if i := slices.IndexFunc(p.columns, func(c column) bool { return c.spare == spare }); i >= 0 {
 			widths[i] = 0
 		}
 	}
 	widths[0] += min(rest()+columnGap, 0)
-	if rest() < leastNote/3 {
+	if rest() < usualNote/3 {
 		return widths, 0
 	}
 	return widths, rest()

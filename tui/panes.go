@@ -17,6 +17,7 @@ const (
 	timelinePane
 	eventsPane
 	graphsPane
+	checksPane
 	paneCount
 )
 
@@ -34,7 +35,7 @@ func newPanes() (p panes) {
 
 // reset forgets all that belongs to one graph.
 func (p *panes) reset() {
-	p.all = [paneCount]*pane{newSchedulePane(), newClaimsPane(), newWakesPane(), newTimelinePane(), newEventsPane(), p.all[graphsPane]}
+	p.all = [paneCount]*pane{newSchedulePane(), newClaimsPane(), newWakesPane(), newTimelinePane(), newEventsPane(), p.all[graphsPane], newChecksPane()}
 }
 
 func (p *panes) current() *pane { return p.all[p.focused] }
@@ -43,7 +44,7 @@ func (p *panes) current() *pane { return p.all[p.focused] }
 func (p *panes) update(b *board, changed *model.Snapshot, newEvents int, whole, reshaped bool) {
 	defer p.keepToNewest()()
 	if whole {
-		for _, pane := range p.all[:graphsPane] {
+		for _, pane := range p.all {
 			pane.relist(b)
 		}
 		return
@@ -51,8 +52,15 @@ func (p *panes) update(b *board, changed *model.Snapshot, newEvents int, whole, 
 	if reshaped {
 		p.all[schedulePane].relist(b)
 	}
+	checks := p.all[checksPane]
 	for i := range changed.Work {
 		p.all[schedulePane].changed(b, changed.Work[i].Index)
+		checks.changed(b, rowOfItem(changed.Work[i].Index))
+	}
+	for _, check := range changed.Checks {
+		row := rowOfCheck(check.Number - 1)
+		checks.relocate(entry{placeWhileLive(row), row}, checks.place(b, row))
+		checks.changed(b, row)
 	}
 	for _, claim := range changed.Claims {
 		p.all[claimsPane].changed(b, claim.Index)
@@ -67,7 +75,7 @@ func (p *panes) update(b *board, changed *model.Snapshot, newEvents int, whole, 
 }
 
 // newestEnd is the way to the newest row, in the panes that are ordered by time.
-var newestEnd = [paneCount]int{claimsPane: -farthest, wakesPane: -farthest, timelinePane: farthest, eventsPane: farthest}
+var newestEnd = [paneCount]int{claimsPane: -farthest, wakesPane: -farthest, timelinePane: farthest, eventsPane: farthest, checksPane: -farthest}
 
 // keepToNewest returns what takes each pane that is on its newest row to a newer
 // one. The pane that has the keys keeps its selection.
@@ -95,7 +103,7 @@ func (p *panes) updateGraphs(b *board) {
 func (p *panes) selectMostUrgent(b *board) {
 	schedule := p.all[schedulePane]
 	current, _ := schedule.selected()
-	for _, urgent := range [][]int{b.asking, b.failed, b.running} {
+	for _, urgent := range [][]int{b.asking, b.failed, b.running, b.queued} {
 		if _, already := slices.BinarySearch(urgent, current); already {
 			return
 		}
@@ -113,6 +121,9 @@ func (p *panes) work(b *board) *model.WorkView {
 	switch {
 	case !ok || p.focused == wakesPane || p.focused == graphsPane:
 		return nil
+	case p.focused == checksPane:
+		_, w := b.queueRow(index)
+		return w
 	case p.focused == eventsPane:
 		index, ok = b.indexOf[b.events[index].WorkID]
 	case p.focused != schedulePane:
@@ -131,12 +142,20 @@ func (p *panes) wake(b *board) *model.WakeView {
 	return nil
 }
 
+func (p *panes) check(b *board) (check *model.CheckView) {
+	if row, ok := p.current().selected(); ok && p.focused == checksPane {
+		check, _ = b.queueRow(row)
+	}
+	return check
+}
+
 // tabs names every pane, with as much about each as fits.
 func (p *panes) tabs(cv *canvas, b *board, width int) line {
 	var counted, named, current line
+	counts := [paneCount]int{claimsPane: len(b.Claims), wakesPane: len(b.Wakes), graphsPane: len(b.graphs), checksPane: len(b.Checks)}
 	for id, pane := range p.all {
 		name, count := " "+pane.name+" ", ""
-		if n := pane.count(b); n > 0 && slices.Contains([]paneID{claimsPane, wakesPane, graphsPane}, paneID(id)) {
+		if n := counts[id]; n > 0 {
 			count = fmt.Sprint(n, " ")
 		}
 		if paneID(id) == p.focused {

@@ -29,9 +29,11 @@ func (c *console) finishPicker() dialog {
 	p := &picker{finish: c.graphOrder(model.DoFinish, "Finishing"), unfinished: tally.Running + tally.Waiting}
 	for i := range c.board.Work {
 		if w := &c.board.Work[i]; w.Status == model.Succeeded && !w.Dropped {
+			// What an earlier finish left out stays out.
+			byDefault := w.Merged || w.Commit == "" && !w.Optional
 			p.entries = append(p.entries, entry{index: len(p.results)})
-			p.results = append(p.results, result{id: w.WorkID, summary: w.Gist(), byDefault: !w.Optional})
-			p.choose(len(p.results)-1, !w.Optional)
+			p.results = append(p.results, result{id: w.WorkID, summary: w.Gist(), byDefault: byDefault})
+			p.choose(len(p.results)-1, byDefault)
 		}
 	}
 	return p

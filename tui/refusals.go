@@ -29,16 +29,15 @@ func graphStopped(c *console) string {
 func notInReview(c *console) string {
 	return cmp.Or(
 		onlyIf(!c.board.Status.Closed(), c.board.GraphID+" is still open. Finish it with F first."),
-		onlyIf(c.board.Landed != "", c.board.GraphID+" has already landed, as "+model.ShortCommit(c.board.Landed)+"."),
 		graphStopped(c))
 }
 
 func noSupervisor(c *console) string {
-	return onlyIf(c.board.Root == "", c.board.GraphID+" runs from a plan and has no supervisor to wake.")
+	return onlyIf(c.board.Root == "", c.board.GraphID+" runs from a plan and has no supervisor.")
 }
 
 func nothingFailed(c *console) string {
-	return onlyIf(c.board.Tally.Failed+c.board.Tally.Interrupted == 0, "Nothing has failed or been interrupted.")
+	return onlyIf(c.board.Tally.Failed+c.board.Tally.Interrupted == 0 && c.board.Trouble.IsZero(), "Nothing has failed or been interrupted.")
 }
 
 func nobodyAsks(c *console) string {
@@ -53,6 +52,8 @@ func noItem(c *console) string {
 	return onlyIf(c.work() == nil, "No item is selected. Press 1 for the schedule.")
 }
 
+func noOutput(c *console) string { return onlyIf(c.panes.check(&c.board) == nil, noItem(c)) }
+
 func itemEnded(c *console) string {
 	w := c.work()
 	ended := w.Status == model.Succeeded || w.Status == model.Stopped || w.Status == model.Superseded
@@ -64,6 +65,9 @@ func notRetryable(c *console) string {
 	case model.Failed, model.Interrupted, model.Stopped:
 		return ""
 	case model.Blocked:
+		if w.Queued {
+			return ""
+		}
 		return w.WorkID + " is blocked" + prefixed(": ", cause(w.Reason)) + ". Retry what it needs."
 	default:
 		return fmt.Sprintf("Only a failed, interrupted or stopped item can be retried (%s: %s).", w.WorkID, w.Status)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"rouse/model"
+	"rouse/model/queue"
+	"rouse/model/words"
 )
 
 const sampleCheck = `--- FAIL: TestRefund (0.02s)
@@ -149,6 +151,25 @@ func morning() *memoryHost {
 	return newMemoryHost(g)
 }
 
+// leftovers has finished without one item that succeeded and one that failed.
+func leftovers() *memoryHost {
+	h := morning()
+	work := h.graphs[0].Work
+	work[1].Merged, work[2].Merged, work[2].Status = false, false, model.Failed
+	return h
+}
+
+// redBase has one item, which waits because the check fails without it too.
+func redBase() *memoryHost {
+	g := newGraph("rename-api")
+	w := enqueue(g, "core", model.Reason{Code: model.BlockedByTip, Text: "TestRefund"})
+	w.Status, g.Result.Commit, g.Result.Check = model.Blocked, g.Base, model.CheckFailed
+	g.Trouble = model.Reason{Code: model.RedBase, Text: "TestRefund", Number: 2, Help: []model.Action{{Verb: model.DoRetry}, {Verb: model.DoSync}}}
+	g.Needs = g.Trouble
+	words.Snapshot(g)
+	return newMemoryHost(g)
+}
+
 var wideNames = []string{"重构用户认证模块并更新所有调用方的测试", "🚀-launch-🎉", "cafe\u0301-re\u0301sume\u0301", "데이터베이스-마이그레이션", "👨‍👩‍👧‍👦-family-🇯🇵-❤️"}
 
 func wide() *memoryHost {
@@ -180,7 +201,7 @@ func fan(count int) *memoryHost {
 
 // scenes can be shown on a terminal: see TestMain.
 var scenes = map[string]func() *memoryHost{
-	"night": night, "morning": morning, "wide": wide,
+	"night": night, "morning": morning, "wide": wide, "queue": queueing,
 	"empty": func() *memoryHost { return newMemoryHost() },
 	"fan":   func() *memoryHost { return fan(1000) },
 	"lost": func() *memoryHost {
@@ -188,4 +209,40 @@ var scenes = map[string]func() *memoryHost{
 		time.AfterFunc(300*time.Millisecond, func() { h.edit(func() { h.lost = errors.New("the host's socket closed") }) })
 		return h
 	},
+}
+
+// enqueue adds an item whose run has ended, and whose change waits to merge.
+func enqueue(g *model.Snapshot, id string, why model.Reason) *model.WorkView {
+	w := addWork(g, id, model.Succeeded)
+	w.Status, w.Merged, w.Queued, w.Why = model.Running, false, true, why
+	return w
+}
+
+func addCheck(g *model.Snapshot, purpose model.CheckPurpose, outcome model.CheckOutcome, workIDs ...string) *model.CheckView {
+	n := len(g.Checks) + 1
+	c := model.CheckView{
+		Number: n, CheckID: fmt.Sprint("check-", n), Commit: "5eed0c0de1234", WorkIDs: workIDs, Purpose: purpose, Outcome: outcome, BeganAt: ago(time.Minute),
+	}
+	if outcome != "" {
+		c.EndedAt = c.BeganAt.Add(7 * time.Second)
+	}
+	g.Checks = append(g.Checks, c)
+	return &g.Checks[n-1]
+}
+
+// queueing has one agent at work, a batch in its check, an item behind that, and a flake.
+func queueing() *memoryHost {
+	g := newGraph("rename-api")
+	enqueue(g, "api", model.Reason{Code: model.InCheck, Number: 3})
+	enqueue(g, "auth", model.Reason{Code: model.InCheck, Number: 3})
+	enqueue(g, "cart", model.Reason{Code: model.AwaitsCheck, Number: 1})
+	addWork(g, "web", model.Running)
+	flake := addCheck(g, model.ForBase, model.Fail)
+	flake.Flake, flake.Headline = true, "TestRefund"
+	addCheck(g, model.ForBase, model.Pass)
+	addCheck(g, queue.ForBatch, "", "api", "auth")
+	words.Snapshot(g)
+	h := newMemoryHost(g)
+	h.outputs["check-1"], h.outputs["check-3"] = sampleCheck, "ok shop/api\n"
+	return h
 }

@@ -57,7 +57,7 @@ func (r laneRow) width() int { return utf8.RuneCountInString(r.before+r.after) +
 
 func workTime(cv *canvas, w *model.WorkView) string {
 	switch {
-	case w.Status == model.Running:
+	case w.Status == model.Running && !w.Queued:
 		return cv.elapsed(w.ClockStart(), 0)
 	case w.EndedAt == 0:
 		return ""
@@ -72,7 +72,7 @@ func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
 	switch w := &b.Work[index]; {
 	case w.Ask != nil:
 		return text(warn, w.Ask.Title)
-	case w.Status == model.Running:
+	case w.Status == model.Running && !w.Queued:
 		var silence line
 		if w.ActivityAt != 0 && cv.now.Sub(w.ActivityAt) >= worthSaying {
 			silence = text(warn, "quiet "+cv.elapsed(w.ActivityAt, 0))
