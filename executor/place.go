@@ -147,10 +147,17 @@ func (p *placing) move(ctx context.Context) error {
 		return err
 	}
 	p.notes.BeforeEdits, p.notes.Stash, p.notes.Ref, p.notes.Flags = "", "", "", nil
+	if p.Continue {
+		p.Flags = sortedUnion(p.notes.Placed, p.Flags)
+	}
+	p.notes.Placed = p.Flags
 	return p.settle(ctx, branch, p.tip.id, p.target.id)
 }
 
 func (p *placing) writeFiles(ctx context.Context, moves bool) error {
+	if err := p.touch(ctx, p.files); err != nil {
+		return err
+	}
 	torn := p.notes.Changing
 	if !p.Continue {
 		p.notes.Branch = "" // from here on it is nobody's to continue

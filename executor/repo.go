@@ -26,6 +26,7 @@ type Repo struct {
 	CommonDir string
 
 	registry sync.Mutex // held while a worktree is added or removed
+	code     codeLog
 	stacks   stackMemo
 	landing  chan struct{} // full during a landing
 }

@@ -56,6 +56,7 @@ func (w *worktree) remove() error {
 		return err
 	}
 	crashpoint.At("tree-emptied")
+	w.repo.code.forget(w.Path)
 	return w.unregister()
 }
 

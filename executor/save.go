@@ -106,7 +106,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	if s.rescuing {
 		s.notes.BeforeEdits = cmp.Or(s.notes.BeforeEdits, s.notes.Head)
 	} else {
-		s.notes.BeforeEdits = ""
+		s.notes.BeforeEdits, s.notes.Placed = "", nil
 	}
 	s.notes.Stash = s.repo.stashState(s.stash)
 	if err := s.settle(ctx, s.branch, s.tip.id, saved.id, named...); err != nil {

@@ -45,7 +45,9 @@ type notes struct {
 	Copied []byte
 	// Handouts are the paths that the last run was given to read.
 	Handouts []string
-	Setup    setupNotes
+	// Placed are the flags of the placements since the last save.
+	Placed []string
+	Setup  setupNotes
 	// Stash is the state of the repository's stash when the run began.
 	Stash string
 	// Flags are those of the save under Ref, for when that save is repeated.
@@ -275,6 +277,7 @@ func (w *worktree) settle(ctx context.Context, branch, from, to string, also ...
 		return err
 	}
 	crashpoint.At("tree-ref-moved")
+	w.repo.code.note(w.Path, to)
 	if branch != "" && headBranch(ctx, w.gitDir) != branch {
 		if err := w.refs().Run(ctx, "symbolic-ref", "HEAD", heads+branch); err != nil {
 			return err
