@@ -29,8 +29,8 @@ type Machine struct {
 	// reserved has, by tree, the slot that its setup saw and its run is to get.
 	reserved map[string]*number
 	checking map[Run]*checking
-	// flagged has the graphs that were told of their setup's edits.
-	flagged map[string]bool
+	// flagged has, by graph, the run whose preparation tells of setup's edits.
+	flagged map[string]Run
 }
 
 var _ Worker = (*Machine)(nil)
@@ -39,7 +39,7 @@ var _ Worker = (*Machine)(nil)
 func NewMachine(repo *executor.Repo) *Machine {
 	return &Machine{
 		repo: repo, checkLine: make(chan struct{}, 1), checkEnded: make(chan struct{}, 1),
-		reserved: map[string]*number{}, checking: map[Run]*checking{}, flagged: map[string]bool{},
+		reserved: map[string]*number{}, checking: map[Run]*checking{}, flagged: map[string]Run{},
 	}
 }
 

@@ -62,7 +62,7 @@ func (m *Machine) prepare(ctx context.Context, req PrepareRequest) (flags []stri
 		if err != nil {
 			return nil, err
 		}
-		if len(edited) > 0 && m.firstToFlag(req.Graph) {
+		if len(edited) > 0 && m.firstToFlag(req.Graph, req.Run) {
 			placed.Flags = append(placed.Flags, "setup changes "+model.List(edited)+", which rouse leaves out of each item's work; commit that change, or list the files in .gitignore")
 		}
 	}
@@ -78,12 +78,13 @@ func (m *Machine) prepare(ctx context.Context, req PrepareRequest) (flags []stri
 	return placed.Flags, m.repo.Hand(ctx, tree, handouts)
 }
 
-func (m *Machine) firstToFlag(graph string) bool {
+func (m *Machine) firstToFlag(graph string, run Run) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	flagged := m.flagged[graph]
-	m.flagged[graph] = true
-	return !flagged
+	if _, flagged := m.flagged[graph]; !flagged {
+		m.flagged[graph] = run
+	}
+	return m.flagged[graph] == run
 }
 
 // setUp runs the setup of an item's tree, and returns the files that it changed.
