@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"rouse/internal/sys/crashpoint"
@@ -155,11 +153,6 @@ func (s *saving) look(ctx context.Context) (err error) {
 // trailers reports whether the caller keeps conflicts in commit messages, as [Repo.Bring] does.
 func (s *saving) trailers() bool { return s.Base == "" && !s.rescuing }
 
-// leftDetachedHead is compiled on first use, or every run's shim would pay for it.
-var leftDetachedHead = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^checkout: moving from ([0-9a-f]{40,64}) to `)
-})
-
 // inspect flags what the run did with git, and returns the commits that it
 // left where only the tree's git directory knows of them.
 func (s *saving) inspect(ctx context.Context) (strays []string, err error) {
@@ -182,16 +175,22 @@ func (s *saving) inspect(ctx context.Context) (strays []string, err error) {
 	for _, file := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "rebase-merge/orig-head", "rebase-apply/orig-head"} {
 		names = append(names, readLine(s.gitDir, file))
 	}
-	reflog, _ := s.refs().Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", "HEAD", "--") // an unborn HEAD has none
-	for _, match := range leftDetachedHead().FindAllStringSubmatch(reflog, -1) {
-		names = append(names, match[1])
+	visited, _ := s.refs().Output(ctx, "rev-list", "--walk-reflogs", "HEAD", "--") // an unborn HEAD has none
+	// git stops reading at an empty line.
+	unnamed, err := s.refs().Input("\n", strings.Fields(strings.Join(names, " ")+" "+visited)...).
+		Output(ctx, "rev-list", "--ignore-missing", "--stdin", "--not", "--glob=refs/*")
+	if err != nil || unnamed == "" {
+		return nil, err
 	}
-	found, err := readCommits(ctx, s.refs(), names...)
+	found, err := readCommits(ctx, s.refs(), strings.Fields(unnamed)...)
 	if err != nil {
 		return nil, err
 	}
-	found, err = s.withoutLeaks(ctx, found...)
-	return sortedUnion(idsOf(found)), err
+	if found, err = s.withoutLeaks(ctx, found...); err != nil {
+		return nil, err
+	}
+	found, err = independent(ctx, s.refs(), found)
+	return idsOf(found), err
 }
 
 // withoutLeaks drops missing commits, and those whose history holds a secret.

@@ -16,6 +16,7 @@ func TestSaveTakesWhateverTheRunLeft(t *testing.T) {
 		"commits":       {"echo A >a;" + commit, "a:A b:b dir/c:c", ""},
 		"detached":      {"git switch -q --detach; echo A >a;" + commit + "echo B >b", "a:A b:B dir/c:c", "detached HEAD"},
 		"detached once": {"git switch -q --detach; echo A >a;" + commit + "git switch -q -; echo B >b", "a:a b:B dir/c:c", ""},
+		"reset away":    {"echo 1 >a;" + commit + "git reset -q --hard HEAD~; echo A >a", "a:A b:b dir/c:c", ""},
 		"other branch":  {"echo A >a;" + commit + "git switch -qc other HEAD~; echo B >b;" + commit, "a:a b:B dir/c:c", "for other"},
 		"orphan":        {"git switch -q --orphan o; echo n >new", "new:n", ""},
 		"reset":         {"git reset -q --soft HEAD~; echo A >a", "a:A b:b dir/c:c", ""},
