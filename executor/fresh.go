@@ -76,7 +76,7 @@ func (w *worktree) start(ctx context.Context, commits []string, checkOut func(co
 		return Start{}, err
 	}
 	w.notes.BeforeEdits = ""
-	w.notes.Stash, w.notes.Ref, w.notes.Flags = w.repo.stashState(stash), "", nil
+	w.notes.Stash, w.notes.Ref, w.notes.Flags = stash.id, "", nil
 	return Start{Commit: joined.id, Conflicts: joined.conflicts}, w.settle(ctx, branch, tip.id, joined.id)
 }
 

@@ -88,12 +88,13 @@ func (p *placing) look(ctx context.Context) error {
 	if p.notes.Setup.Running { // its edits cannot be told from any made since
 		edits.Commit = p.notes.Setup.Commit
 	}
-	found, err := readCommits(ctx, p.refs(), p.Commit, p.notes.Head, heads+p.Branch, edits.Base, edits.Commit)
+	found, err := readCommits(ctx, p.refs(), p.Commit, p.notes.Head, heads+p.Branch, edits.Base, edits.Commit, "refs/stash")
 	if err != nil {
 		return err
 	}
 	p.target, p.files, p.last, p.tip = found[0], found[0], found[1], found[2]
 	before, edited := found[3], found[4]
+	p.notes.Stash = found[5].id
 	if p.target.missing() {
 		return errNoCommit(p.Commit)
 	}
@@ -146,7 +147,7 @@ func (p *placing) move(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.notes.BeforeEdits, p.notes.Stash, p.notes.Ref, p.notes.Flags = "", "", "", nil
+	p.notes.BeforeEdits, p.notes.Ref, p.notes.Flags = "", "", nil
 	if p.Continue {
 		p.Flags = sortedUnion(p.notes.Placed, p.Flags)
 	}

@@ -87,6 +87,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	if err != nil {
 		return Saved{}, err
 	}
+	s.inspectStash(ctx)
 	crashpoint.At("save-committed")
 	if err := s.repo.keep(ctx, saved.id, append(strays, s.earlier.id)...); err != nil {
 		return Saved{}, err
@@ -106,7 +107,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	} else {
 		s.notes.BeforeEdits, s.notes.Placed = "", nil
 	}
-	s.notes.Stash = s.repo.stashState(s.stash)
+	s.notes.Stash = s.stash.id
 	if err := s.settle(ctx, s.branch, s.tip.id, saved.id, named...); err != nil {
 		return Saved{}, err
 	}
@@ -165,9 +166,6 @@ func (s *saving) inspect(ctx context.Context) (strays []string, err error) {
 	if !s.usedGit() {
 		return nil, nil
 	}
-	if s.notes.Stash != "" && s.notes.Stash != s.repo.stashState(s.stash) {
-		s.flag("the git stash, which all worktrees share, was used during the run")
-	}
 	if !s.merging.missing() || exists(s.file("rebase-merge")) || exists(s.file("rebase-apply")) {
 		s.flag("the run left a merge or rebase unfinished")
 	}
@@ -191,6 +189,23 @@ func (s *saving) inspect(ctx context.Context) (strays []string, err error) {
 	}
 	found, err = independent(ctx, s.refs(), found)
 	return idsOf(found), err
+}
+
+// inspectStash flags only what points at this run, since all worktrees share the stash.
+func (s *saving) inspectStash(ctx context.Context) {
+	if s.stash.id == s.notes.Stash {
+		return
+	}
+	entries, _ := s.refs().Output(ctx, "rev-list", "--walk-reflogs", "--format=%s", "refs/stash", "--") // an empty stash has no ref
+	if s.Branch != "" && strings.Contains(entries, " "+s.Branch+": ") {
+		s.flag("the run left changes in the git stash, which all worktrees share")
+	}
+	if was := s.notes.Stash; !strings.Contains(entries, was) {
+		stashed, _ := s.repo.Files(ctx, was+"^", was) // one that git has pruned was not applied here
+		if slices.ContainsFunc(stashed, setOf(s.saved.Files).has) {
+			s.flag("the git stash lost its entry %.12s during the run, which changed the same files", was)
+		}
+	}
 }
 
 // withoutLeaks drops missing commits, and those whose history holds a secret.

@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -34,7 +33,7 @@ func TestSaveTakesWhateverTheRunLeft(t *testing.T) {
 		"sparse":         {"git sparse-checkout set elsewhere; test ! -e dir; echo A >a", "a:A b:b dir/c:c", ""},
 		"types swapped":  {"rm a; mkdir a; echo n >a/new; mv dir real; ln -s real dir", "a/new:n b:b real/c:c", ""},
 		"tracked ignore": {"git mv a a.log", "a.log:a b:b dir/c:c", ""},
-		"stash":          {"echo A >a; git stash -q; git stash pop -q", "a:A b:b dir/c:c", "stash"},
+		"stash":          {"echo A >a; git stash -q; git stash apply -q", "a:A b:b dir/c:c", "stash"},
 		"deleted":        {"echo A >a;" + commit + `rm -r "$PWD"`, "a:A b:b dir/c:c", "deleted"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -46,9 +45,7 @@ func TestSaveTakesWhateverTheRunLeft(t *testing.T) {
 			f.equal(f.files(saved.Commit), c.files)
 			f.equal(saved.Changed && f.descends(saved.Commit, req.Start), true)
 			f.equal(f.user("git rev-parse %s %s | uniq", req.Ref, tree.Branch), saved.Commit)
-			if flags := strings.Join(saved.Flags, "\n"); c.flag != "stash" || !exists(filepath.Join(f.CommonDir, "reftable")) {
-				f.mentions(flags, c.flag)
-			}
+			f.mentions(strings.Join(saved.Flags, "\n"), c.flag)
 			for _, id := range made {
 				f.equal(f.user("git for-each-ref --contains %s refs/rouse", id) != "", true)
 			}
@@ -64,6 +61,16 @@ func TestAnUntouchedTreeMakesNoCommit(t *testing.T) {
 	f := newFixture(t)
 	tree := f.tree("one")
 	f.equal(f.run(tree, f.fresh(tree), "git status; touch a x.log"), Saved{Commit: f.base})
+}
+
+func TestOnlyTheRunThatTookFromTheStashIsFlagged(t *testing.T) {
+	f := newFixture(t)
+	f.user("echo mine >a; git stash -q")
+	taker, bystander := f.tree("taker"), f.tree("bystander")
+	start, _ := f.fresh(taker), f.fresh(bystander)
+	f.mentions(strings.Join(f.run(taker, start, "git stash pop -q").Flags, "\n"), "stash lost its entry")
+	f.user("echo mine >b; git stash -q")
+	f.equal(f.run(bystander, start, "echo B >b; git add b").Flags, []string(nil))
 }
 
 func TestOddFileNamesStayText(t *testing.T) {

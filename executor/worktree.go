@@ -48,7 +48,7 @@ type notes struct {
 	// Placed are the flags of the placements since the last save.
 	Placed []string
 	Setup  setupNotes
-	// Stash is the state of the repository's stash when the run began.
+	// Stash is the top of the repository's stash when the run began.
 	Stash string
 	// Flags are those of the save under Ref, for when that save is repeated.
 	Ref   string
@@ -289,14 +289,4 @@ func (w *worktree) settle(ctx context.Context, branch, from, to string, also ...
 	}
 	// This comes last: until the indexes agree, the tree counts as unsaved.
 	return copyIndex(w.file(ownIndex), w.file("index"))
-}
-
-// stashState changes with every push and drop: a drop rewrites the stash's
-// log, which shows in the time of its folder even once the stash is empty.
-func (r *Repo) stashState(top commit) string {
-	var dropped time.Time
-	if info, err := os.Stat(filepath.Join(r.CommonDir, "logs", "refs")); err == nil {
-		dropped = info.ModTime()
-	}
-	return strings.TrimSpace(top.id + " " + dropped.UTC().Format(time.RFC3339Nano))
 }

@@ -119,13 +119,13 @@ func TestAnAgentThatStraysIsFlaggedAndNothingIsUndone(t *testing.T) {
 	r := newRig(t)
 	r.sh("echo mine >README; git stash -q")
 	r.configure("jobs: 1")
-	r.part("stray", `touch stray $T/repo/misplaced; git stash -qu; git stash pop -q`)
+	r.part("stray", `touch stray $T/repo/misplaced; git stash -qu; git stash apply -q`)
 	const plan = "work:\n- {id: open, run: 'false'}\n- {id: stray, prompt: Edit %s/README.}\n"
 	r.exits(1, "run", r.plan(fmt.Sprintf(plan, r.Repo)))
 
 	r.contains(r.scratch("prompt.stray.1"), r.status("g").item("stray").Worktree+"/README", "git stash")
 	r.contains(r.flagsOf("stray"), "checkout changed", "stash")
-	equal(t, "the person's things", r.sh("ls misplaced; git stash list | grep -c ."), "misplaced\n1")
+	equal(t, "the person's things", r.sh("ls misplaced; git stash list | grep -c main"), "misplaced\n1")
 
 	r.sh("touch edited-between-runs")
 	r.exits(1, "run", r.plan(fmt.Sprintf(plan, r.Repo)+"- {id: tidy, prompt: Go.}"))
