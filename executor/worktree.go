@@ -157,8 +157,9 @@ func (w *worktree) close() {
 }
 
 // register makes the tree's git directory, as gitrepository-layout(5) describes
-// it. `git worktree add` builds it in place, where a crash leaves half of it and
-// any other git can trip over it; this one appears whole, by a rename.
+// it, so that it appears whole by a rename. `git worktree add` builds it in place,
+// where any other git can trip over it: with git 2.39, 20 at a time, 23 of 600
+// adds with removal failed. Nor does it take a folder that already holds work.
 func (w *worktree) register() error {
 	if isDir(w.gitDir) {
 		return w.describe(w.gitDir)
