@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -71,7 +70,10 @@ func copyIndex(from, to string) error {
 }
 
 func emptyDir(path string) error {
-	return errors.Join(RemoveAll(path), os.Mkdir(path, 0o777))
+	if err := RemoveAll(path); err != nil {
+		return err
+	}
+	return os.Mkdir(path, 0o777)
 }
 
 // RemoveAll also removes read-only folders, such as Go's module cache.

@@ -44,6 +44,9 @@ func (r *Repo) Bring(ctx context.Context, t Tree, commits []string) (Start, erro
 	if !isDir(w.Path) {
 		return Start{}, model.Errorf(model.Refused, "the worktree %s is gone; retry the item in a new one", w.Path)
 	}
+	if err := w.link(); err != nil {
+		return Start{}, err
+	}
 	if _, err := w.saveEdits(ctx, ""); err != nil {
 		return Start{}, err
 	}
@@ -64,7 +67,10 @@ func (w *worktree) start(ctx context.Context, commits []string, checkOut func(co
 	if err != nil {
 		return Start{}, err
 	}
-	if err := errors.Join(w.repo.keep(ctx, joined.id, tip.id), w.beginChange()); err != nil {
+	if err := w.repo.keep(ctx, joined.id, tip.id); err != nil {
+		return Start{}, err
+	}
+	if err := w.beginChange(); err != nil {
 		return Start{}, err
 	}
 	if err := checkOut(ctx, joined); err != nil {
@@ -82,7 +88,7 @@ func (w *worktree) start(ctx context.Context, commits []string, checkOut func(co
 
 // update changes the files that differ in c.
 func (w *worktree) update(ctx context.Context, c commit) error {
-	if err := errors.Join(w.link(), w.emptyOutdatedSubmodules(ctx, c)); err != nil {
+	if err := w.emptyOutdatedSubmodules(ctx, c); err != nil {
 		return err
 	}
 	if err := w.checkOut(ctx, c); err != nil {
@@ -152,7 +158,10 @@ func (w *worktree) create(ctx context.Context, c commit) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err := errors.Join(RemoveAll(w.Path), os.RemoveAll(w.file(ownIndex)), os.Mkdir(w.Path, 0o700)); err != nil {
+	if err := os.RemoveAll(w.file(ownIndex)); err != nil {
+		return err
+	}
+	if err := emptyDir(w.Path); err != nil {
 		return err
 	}
 	if err := w.link(); err != nil {

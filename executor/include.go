@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -66,7 +65,10 @@ func copyInto(tree *os.Root, checkout, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(tree.MkdirAll(filepath.Dir(path), 0o777), tree.RemoveAll(path)); err != nil {
+	if err := tree.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := tree.RemoveAll(path); err != nil {
 		return err
 	}
 	if info.Mode()&fs.ModeSymlink != 0 {
