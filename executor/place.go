@@ -163,8 +163,10 @@ func (p *placing) writeFiles(ctx context.Context, moves bool) error {
 	if !p.Continue {
 		p.notes.Branch = "" // from here on it is nobody's to continue
 	}
-	if err := p.beginChange(); err != nil {
-		return err
+	if moves {
+		if err := p.beginChange(); err != nil {
+			return err
+		}
 	}
 	if !p.Continue {
 		return p.renew(ctx, p.files)
