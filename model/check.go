@@ -277,6 +277,16 @@ func (g *Graph) endTipCheck(c *Check) {
 // in a row that they are likely to be the cause themselves.
 func (g *Graph) checksKeepDying() bool { return g.header.CutChecks > MaxResumes }
 
+// forget has some changes checked again, by closing the failures that they are in.
+func (g *Graph) forget(changes []*change) {
+	has := setOf(changes)
+	for _, c := range slices.Clone(g.openChecks) {
+		if c.Outcome == Fail && slices.ContainsFunc(g.changesAt(slices.Concat(c.Layers...)), func(held *change) bool { return has[held] }) {
+			g.closeCheck(c)
+		}
+	}
+}
+
 // forgive forgets the failures so far, since what they met may have been mended.
 func (g *Graph) forgive() {
 	for _, c := range slices.Clone(g.openChecks) {

@@ -121,7 +121,7 @@ func (g *Graph) planTree(r *run, job *Job) {
 		}
 		job.Recipes = append(job.Recipes, g.recipe(tip, unmerged(needs)))
 	case repair.Subject == 0:
-		job.Recipes = []Recipe{g.recipe(tip, unmerged(g.live(repair.Group)))}
+		job.Recipes = []Recipe{g.recipe(tip, g.withUnder(unmerged(g.live(repair.Group))))}
 	default:
 		subject := g.changes[repair.Subject-1]
 		job.OwnWork, job.Recipes = subject.Patch, []Recipe{{Onto: repair.Onto}}
@@ -211,12 +211,16 @@ func (g *Graph) under(items []*item) []*change {
 		}
 	}
 	slices.SortFunc(rest, inQueueOrder)
-	rest = queue.Sorted(rest, func(c *change) []*change {
+	slices.SortFunc(merged, func(a, b *change) int { return cmp.Compare(a.Place, b.Place) })
+	return append(merged, g.withUnder(rest)...)
+}
+
+// withUnder puts before each of some unmerged changes those that it lies on top of.
+func (g *Graph) withUnder(changes []*change) []*change {
+	return queue.Sorted(changes, func(c *change) []*change {
 		needs, _ := g.needsOf(c)
 		return append(needs, slices.DeleteFunc(g.live(c.After), func(c *change) bool { return c.State != ChangeWaiting || !g.inQueue(c) })...)
 	})
-	slices.SortFunc(merged, func(a, b *change) int { return cmp.Compare(a.Place, b.Place) })
-	return append(merged, rest...)
 }
 
 // Obstruct gives up a claim whose last recipe does not build. The conflict goes

@@ -252,15 +252,14 @@ func (g *Graph) rerunCommands() {
 // failure whose changes have all merged as they were was a flake.
 func (g *Graph) pruneChecks() {
 	for _, c := range slices.Clone(g.openChecks) {
-		trial := g.trial(c)
-		switch changes := g.changesAt(slices.Concat(c.Layers...)); {
+		switch trial := g.trial(c); {
 		case c.Outcome == "" && c.ofTip() && !g.tipMatters():
 			g.cancelCheck(c)
 		case c.Outcome == "":
 		case c.Outcome == Pass && (trial.Spoilt || len(trial.Commits) == 0):
 			g.closeCheck(c)
 		case len(trial.Commits) > 0:
-		case !trial.Spoilt && !slices.ContainsFunc(changes, g.sharesCommitBeyond(changes)):
+		case !trial.Spoilt:
 			g.markFlake(c)
 		default:
 			g.closeCheck(c)
@@ -268,14 +267,6 @@ func (g *Graph) pruneChecks() {
 	}
 }
 
-// sharesCommitBeyond matches a merged change that only passed together with one
-// that is not among checked.
-func (g *Graph) sharesCommitBeyond(checked []*change) func(*change) bool {
-	has := setOf(checked)
-	return func(c *change) bool {
-		return c.Place > 0 && slices.ContainsFunc(g.layerOf(c), func(other *change) bool { return !has[other] })
-	}
-}
 
 // layerOf returns the changes that share a merged one's commit.
 func (g *Graph) layerOf(c *change) []*change {

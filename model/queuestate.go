@@ -35,8 +35,11 @@ func (g *Graph) queueState() queue.State {
 		if r.Subject != 0 {
 			subjects = g.changesAt([]int{r.Subject})
 		}
+		described := queue.Repair{Item: r.WorkID, Changes: idsOf(subjects), Files: r.Files, After: idsOf(g.live(r.After)), Check: r.Check}
 		if r.item.phase != ended {
-			state.Repairs = append(state.Repairs, queue.Repair{Item: r.WorkID, Changes: idsOf(subjects), Files: r.Files, After: idsOf(g.live(r.After))})
+			state.Repairs = append(state.Repairs, described)
+		} else if r.Kind == GroupRepair && !g.tip().Red() {
+			state.Abandoned = append(state.Abandoned, described)
 		}
 	}
 	return state
@@ -84,19 +87,15 @@ func (g *Graph) describe(c *change, present map[*change]bool, merges map[*item]b
 	isAbsent := func(other *change) bool { return !present[other] }
 	needs, unmet := g.needsOf(c)
 	after, with := slices.DeleteFunc(g.live(c.After), isAbsent), slices.DeleteFunc(g.live(c.With), isAbsent)
-	for _, need := range needs {
-		if need.State == ChangeAside {
-			with = append(with, need)
-		}
-	}
-	unchecked := g.header.Settings.Check == ""
-	if (unchecked || c.Requeued) && c.Failure == 0 {
-		// There is nothing to learn from checking its needs without it.
+	// With no check, or once more, there is nothing to learn from its needs without it.
+	proven := (g.header.Settings.Check == "" || c.Requeued) && c.Failure == 0
+	if proven {
+		with = append(with, slices.DeleteFunc(slices.Clone(needs), func(need *change) bool { return need.State != ChangeAside })...)
 		needs, after = nil, append(after, needs...)
 	}
 	described := queue.Change{
 		ID: queue.ID(c.Seq), Item: c.WorkID, Files: c.Files, Needs: idsOf(needs), After: idsOf(after), With: idsOf(with), Unmet: unmet,
-		Red: c.Red && !unchecked && !c.Requeued, Mend: c.Mend, Answers: c.Answers,
+		Red: (c.Red || c.State == ChangeAside) && !proven, Mend: c.Mend, Answers: c.Answers,
 	}
 	if c.Failure != 0 {
 		described.Failure = new(g.trial(g.checks[c.Failure-1]))
@@ -115,7 +114,11 @@ func (g *Graph) needsOf(c *change) (needs []*change, unmet []string) {
 	if c.item == nil || c.Mend {
 		return nil, nil
 	}
-	for _, need := range g.carried(c.item.task.Carries) {
+	carried := g.carried
+	if c.Failure != 0 {
+		carried = g.ancestors // any of them may be what it failed on
+	}
+	for _, need := range carried(c.item.task.Carries) {
 		switch own := need.change; {
 		case own != nil && own.State == ChangeAside && c.Failure != 0:
 		case own != nil && own.Failure == 0 && (own.State == ChangeWaiting || own.State == ChangeAside) && !need.endedBadly():
@@ -207,7 +210,25 @@ func (g *Graph) trial(c *Check) queue.Check {
 		}
 	}
 	trial.OnTip = under == g.header.Result.Commit
+	trial.Spoilt = trial.Spoilt || c.Outcome == Fail && g.passedWithOthers(g.changesAt(slices.Concat(c.Layers...)))
 	return trial
+}
+
+// passedWithOthers reports whether some of the changes of a failed check have
+// merged only together with one that it lacked, and so may have been its cause.
+func (g *Graph) passedWithOthers(checked []*change) bool {
+	inLayer := map[int][]*change{}
+	for _, c := range checked {
+		if c.Place > 0 {
+			inLayer[c.Layer] = append(inLayer[c.Layer], c)
+		}
+	}
+	for _, changes := range inLayer {
+		if len(g.layerOf(changes[0])) > len(changes) {
+			return true
+		}
+	}
+	return false
 }
 
 func idsOf(changes []*change) (ids []queue.ID) {

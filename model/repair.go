@@ -327,7 +327,9 @@ func (g *Graph) endRepair(r *repair, made *change, changed bool) {
 	switch {
 	case !changed && (r.Kind == StepRepair || r.Kind == GroupRepair):
 		r.Declined, r.Free = true, r.Kind == StepRepair
-		g.setChange(made, ChangeWithdrawn)
+		if g.setChange(made, ChangeWithdrawn); r.Kind == GroupRepair {
+			g.forget(g.live(r.Group)) // it may have found nothing because nothing is wrong
+		}
 	case r.Subject == 0:
 		made.After, r.Made = originsOf(g.live(r.Group)), made.Origin
 		if !g.tip().Red() {
@@ -337,7 +339,16 @@ func (g *Graph) endRepair(r *repair, made *change, changed bool) {
 	default:
 		old := g.changes[r.Subject-1]
 		made.Red, made.With, made.Requeued, made.Landings = old.Red, old.With, old.Requeued, old.Landings
-		made.After, made.Resolves = slices.Concat(old.After, r.After), old.Resolves || r.Kind == ConflictRepair
+		if made.After, made.Resolves = r.After, old.Resolves || r.Kind == ConflictRepair; old.Mend {
+			made.After = slices.Concat(old.After, r.After)
+		}
+		// What it now lies on top of no longer lies on top of it.
+		for _, under := range g.live(r.After) {
+			if !under.Mend && slices.Contains(under.After, made.Origin) {
+				under.After = without(slices.Clone(under.After), made.Origin)
+				g.saveChange(under)
+			}
+		}
 		made.Answers, r.Made = cmp.Or(made.Answers, old.Answers), made.Origin
 		state := old.State
 		g.setChange(old, ChangeWithdrawn)

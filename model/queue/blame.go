@@ -19,7 +19,7 @@ func (q *queue) tipInDoubt() bool { return q.Tip.Unchecked || q.Tip.Failures == 
 
 func (q *queue) judgeUnit(u *unit) *Verdict {
 	proof := u.proof()
-	if proof == nil || !u.ready() || q.tipInDoubt() {
+	if proof == nil || q.tipInDoubt() || q.block(u, proof) || !u.ready() {
 		return nil
 	}
 	if u.step != nil || len(u.changes) > 1 || q.Tip.Red() {
@@ -46,17 +46,22 @@ func (a Agent) willHear(failure *Check) bool {
 	return a.Present && a.Left > 0 && !slices.Contains(a.Declined, failure.Digest)
 }
 
-func (q *queue) judgeGroup(u *unit, proof *trial) *Verdict {
+// block holds a group that fails for want of a member, and reports whether it does.
+func (q *queue) block(u *unit, proof *trial) bool {
 	var lacks []string
 	for _, c := range u.wave {
 		lacks = append(lacks, c.Lacks...)
 	}
-	switch {
-	case len(lacks) > 0 && !q.Tip.Red():
-		slices.Sort(lacks)
-		u.held = &Wait{Kind: BlockedOnItems, Items: slices.Compact(lacks), Check: proof.ID}
-		return nil
-	case !q.tipIsClear(u, proof):
+	if len(lacks) == 0 || u.step == nil || !u.whole || q.Tip.Red() {
+		return false
+	}
+	slices.Sort(lacks)
+	u.held = &Wait{Kind: BlockedOnItems, Items: slices.Compact(lacks), Check: proof.ID}
+	return true
+}
+
+func (q *queue) judgeGroup(u *unit, proof *trial) *Verdict {
+	if !q.tipIsClear(u, proof) {
 		return nil
 	}
 	if verdict := q.askAbout(u, proof.Check); verdict != nil {
@@ -66,15 +71,22 @@ func (q *queue) judgeGroup(u *unit, proof *trial) *Verdict {
 		u.held = &Wait{Kind: BlockedOnTip, Check: proof.ID}
 		return nil
 	}
-	last := u.lastAsked()
-	if last.Agent.Asked == 0 {
-		last = cmp.Or(u.step, u.wave[len(u.wave)-1])
+	// The others were asked to help, so the failure stays with whoever it names.
+	last := lastAsked(filter(u.wave, proof.namesFile))
+	if last = cmp.Or(last, lastAsked(u.wave), u.step); last == nil {
+		last = u.wave[len(u.wave)-1]
 	}
 	return &Verdict{Kind: Fail, Change: last.ID, Check: proof.ID, Group: u.ids()}
 }
 
-func (u *unit) lastAsked() *Change {
-	return slices.MaxFunc(u.wave, func(a, b *Change) int { return cmp.Compare(a.Agent.Asked, b.Agent.Asked) })
+// lastAsked returns nil if no agent of these changes was asked.
+func lastAsked(changes []*Change) (last *Change) {
+	for _, c := range changes {
+		if c.Agent.Asked > 0 && (last == nil || c.Agent.Asked > last.Agent.Asked) {
+			last = c
+		}
+	}
+	return last
 }
 
 // judgeCommands has a group repaired for a command that failed on it. The
@@ -109,7 +121,7 @@ func (q *queue) askAbout(u *unit, failure *Check) *Verdict {
 		return len(c.Needs) > 1 || slices.ContainsFunc(c.Needs, func(need ID) bool { return !q.byID[need].Red })
 	}
 	joiners := filter(agents, joins)
-	slices.Reverse(joiners)
+	joiners = joiners[max(0, len(joiners)-1):] // the last has seen the most
 	// A step's files are named by every caller that it broke, so it comes last.
 	members := filter(agents, func(c *Change) bool { return !c.Red })
 	steps := filter(agents, func(c *Change) bool { return c.Red })
@@ -118,11 +130,9 @@ func (q *queue) askAbout(u *unit, failure *Check) *Verdict {
 	if len(steps) == 0 {
 		candidates = append(candidates, agents[len(agents)-1])
 	}
-	if last := u.lastAsked(); q.Tip.Red() && last.Agent.Present {
-		// On a red tip the failure is most likely nobody's, so one "no" is enough.
-		if slices.Contains(last.Agent.Declined, failure.Digest) {
-			return nil
-		}
+	// On a red tip the failure is most likely nobody's, so one "no" is enough.
+	if last := lastAsked(u.wave); q.Tip.Red() && last != nil && slices.Contains(last.Agent.Declined, failure.Digest) {
+		return nil
 	}
 	for _, c := range candidates {
 		if c.Agent.willHear(failure) {

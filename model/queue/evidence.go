@@ -14,6 +14,8 @@ type trial struct {
 	// exact means that it has the whole wave of each of its units and nothing
 	// else, so that its verdict is about them.
 	exact bool
+	// covered are the units of which it has the whole wave.
+	covered []*unit
 }
 
 func (q *queue) weighChecks() {
@@ -31,7 +33,7 @@ func (q *queue) weighChecks() {
 }
 
 func (q *queue) newTrial(check *Check) *trial {
-	t := &trial{Check: check, ids: slices.Concat(check.Commits...), exact: !check.Spoilt}
+	t := &trial{Check: check, ids: slices.Concat(check.Commits...)}
 	count := map[*unit]int{}
 	for _, id := range t.ids {
 		u := q.unitOf[id]
@@ -39,15 +41,14 @@ func (q *queue) newTrial(check *Check) *trial {
 			t.units = append(t.units, u)
 		}
 	}
-	for _, u := range t.units {
-		t.exact = t.exact && count[u] == len(u.wave)
-	}
+	t.covered = filter(t.units, func(u *unit) bool { return count[u] == len(u.wave) })
+	t.exact = !check.Spoilt && len(t.covered) == len(t.units)
 	return t
 }
 
 // accuse charges a failure to the units that it points at.
 func (t *trial) accuse() {
-	named := filter(t.units, func(u *unit) bool { return u.has(t.namesFile) })
+	named := filter(t.covered, func(u *unit) bool { return u.has(t.namesFile) })
 	for _, u := range named {
 		u.named, u.suspect, u.failedIn = append(u.named, t), true, t.ID
 	}
@@ -83,7 +84,7 @@ func (c *Check) namesFolder(change *Change) bool {
 
 // namesOnly reports whether a failure names a change's files and no others.
 func (c *Check) namesOnly(change *Change) bool {
-	return len(c.Files) > 0 && !slices.ContainsFunc(c.Files, func(file string) bool { return Shared([]string{file}, change.Files) == "" })
+	return len(c.Files) > 0 && len(c.own(change)) == len(c.Files)
 }
 
 func filter[T any](list []T, keep func(T) bool) (kept []T) {
@@ -98,22 +99,32 @@ func filter[T any](list []T, keep func(T) bool) (kept []T) {
 // proof returns a failure of the unit by itself that has come twice, and so is
 // no flake. Naming alone is never enough: a test's file is named whoever broke it.
 func (u *unit) proof() *trial {
+	// Where the verdict would be final, it takes the stronger kind.
+	mayAsk := u.has(func(c *Change) bool { return c.Agent.Present && c.Agent.Left > 0 || c.Role != Leaf })
 	for _, t := range slices.Backward(u.alone) {
-		again := u.answers(t) || len(u.named) >= 2 && slices.Contains(u.named, t) ||
-			slices.ContainsFunc(u.alone, func(other *trial) bool { return other != t && other.Digest == t.Digest })
-		if again {
+		repeats := func(other *trial) bool { return other != t && other.Digest == t.Digest }
+		namesAlike := func(other *trial) bool {
+			return other != t && u.has(func(c *Change) bool { return Shared(other.Files, c.Files) != "" && slices.Equal(other.own(c), t.own(c)) })
+		}
+		if u.answers(t) || slices.ContainsFunc(u.alone, repeats) || mayAsk && slices.ContainsFunc(u.named, namesAlike) {
 			return t
 		}
 	}
+	// Some output is never the same twice.
 	if len(u.alone) >= 3 {
 		return u.alone[len(u.alone)-1]
 	}
 	return nil
 }
 
+// own returns those of a change's files that a failure names.
+func (c *Check) own(change *Change) []string {
+	return filter(c.Files, func(file string) bool { return Shared([]string{file}, change.Files) != "" })
+}
+
 // answers reports whether the unit was already sent back for this very failure.
 func (u *unit) answers(t *trial) bool {
-	return u.has(func(c *Change) bool { return c.Answers == t.Digest && t.Digest != "" })
+	return u.has(func(c *Change) bool { return t.Digest != "" && (c.Answers == t.Digest || slices.Contains(c.Agent.Declined, t.Digest)) })
 }
 
 // tipIsClear reports whether a failure cannot be the machine's: it names the
@@ -139,18 +150,15 @@ func (t *trial) acceptable(q *queue) bool {
 	if t.Outcome != Passed || !t.OnTip || t.Spoilt {
 		return false
 	}
-	earlier := map[ID]bool{}
-	for _, commit := range t.Commits {
+	commitOf := make(map[ID]int, len(t.ids))
+	for i, commit := range t.Commits {
 		for _, id := range commit {
-			if slices.ContainsFunc(q.byID[id].Needs, func(need ID) bool { return earlier[need] }) {
-				return false
-			}
-		}
-		for _, id := range commit {
-			earlier[id] = true
+			commitOf[id] = i + 1
 		}
 	}
-	return true
+	return !slices.ContainsFunc(t.ids, func(id ID) bool {
+		return slices.ContainsFunc(q.byID[id].Needs, func(need ID) bool { return commitOf[need] != commitOf[id] })
+	})
 }
 
 // cancel lists the running checks that are overtaken, or were ahead on a guess

@@ -7,6 +7,10 @@ func (q *queue) propose() *Proposal {
 	if q.Slots <= 0 {
 		return nil
 	}
+	// What was stated on top of something that is held may be needed to free it.
+	for _, u := range q.units {
+		u.after = slices.DeleteFunc(u.after, func(under *unit) bool { return under.held != nil })
+	}
 	if q.tipInDoubt() && !q.isRunning(nil) {
 		return &Proposal{Why: ForTip}
 	}
@@ -110,15 +114,15 @@ func (q *queue) batch() *Proposal {
 		}
 	}
 	if i := slices.IndexFunc(q.units, fits); len(units) == len(ahead) && i >= 0 {
-		units, why = append(units, q.units[i]), ForGroup
+		units = append(units, q.units[i])
 	}
 	switch {
 	case len(units) == len(ahead):
 		return nil
+	case len(units) == len(ahead)+1 && len(ahead) > 1 && q.Slots == 1 && q.Busy:
+		return nil // the last slot is worth more to a failure, or to a fuller batch
 	case len(ahead) > 0:
 		why = ForAhead
-	case q.Tip.Red():
-		why = ForGroup
 	}
 	return q.proposal(why, units)
 }
@@ -129,6 +133,9 @@ func (q *queue) proposal(why Purpose, units []*unit) *Proposal {
 		return nil
 	}
 	p := &Proposal{Why: why}
+	if len(units) == 1 && len(units[0].wave) > 1 {
+		p.Why = ForGroup
+	}
 	for _, u := range units {
 		p.Commits = append(p.Commits, u.ids())
 	}
@@ -137,7 +144,7 @@ func (q *queue) proposal(why Purpose, units []*unit) *Proposal {
 
 func (q *queue) isRunning(units []*unit) bool {
 	return slices.ContainsFunc(q.trials, func(t *trial) bool {
-		return (t.Outcome == Running || t.Outcome == Passed && t.OnTip) && t.exact && len(t.units) == len(units) && t.includes(units)
+		return (t.Outcome == Running || t.Outcome == Passed && t.OnTip && len(t.Commits) == len(units)) && t.exact && len(t.units) == len(units) && t.includes(units)
 	})
 }
 
@@ -148,5 +155,5 @@ func (q *queue) inOrder(units []*unit) []*unit {
 
 // withUnder adds the units that some were stated on top of.
 func (q *queue) withUnder(units []*unit) []*unit {
-	return q.inOrder(Sorted(units, func(u *unit) []*unit { return u.after }))
+	return q.inOrder(Sorted(units, func(u *unit) []*unit { return filter(u.after, (*unit).ready) }))
 }

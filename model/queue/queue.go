@@ -15,8 +15,8 @@ type State struct {
 	Changes []Change
 	// Checks are those that ran or run on any of Changes, or run on the tip alone.
 	Checks []Check
-	// Repairs are under way.
-	Repairs []Repair
+	// Repairs are under way. Abandoned are those of groups whose agent has failed.
+	Repairs, Abandoned []Repair
 	Tip     Tip
 	// Slots is how many more checks may start.
 	Slots int
@@ -40,7 +40,7 @@ type Change struct {
 	Role    Role
 	Awaited bool
 	Lacks   []string
-	// Red marks a step that is known to fail by itself.
+	// Red marks a step that never merges by itself: it is known to fail, or is kept aside.
 	Red bool
 	// Mend marks a repair on top of a group.
 	Mend bool
@@ -82,7 +82,7 @@ type Check struct {
 	// Commits are its changes that have yet to merge, as they share commits.
 	Commits [][]ID
 	// OnTip means that what lies under Commits is the tip. Spoilt means that it
-	// held a change which has since been taken back.
+	// held a change which has since been taken back or mended.
 	OnTip, Spoilt bool
 	Outcome       Outcome
 	// Files and Folders are those that a failure names.
@@ -104,6 +104,7 @@ const (
 type Repair struct {
 	Item    string
 	Changes []ID
+	Check int
 	// Files are in conflict, if that is what it resolves. It does so on top of After.
 	Files []string
 	After []ID

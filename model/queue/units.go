@@ -94,6 +94,14 @@ func (q *queue) formUnits() {
 			join(id, ids[0])
 		}
 	}
+	// Groups that have conflicted are one too, or each would undo the other's resolution.
+	for _, c := range q.Changes {
+		for _, under := range c.After {
+			if red[c.ID] && red[under] {
+				join(c.ID, under)
+			}
+		}
+	}
 
 	var units []*unit
 	byLeader := map[ID]*unit{}
@@ -153,7 +161,11 @@ func (q *queue) holdUnits() {
 				u.held = cmp.Or(u.held, under.held)
 			}
 		}
-		u.after = slices.DeleteFunc(u.after, func(under *unit) bool { return !under.ready() && !slices.Contains(u.needs, under) })
+		for _, r := range q.Abandoned {
+			if len(u.wave) > 0 && !u.has(func(c *Change) bool { return !slices.Contains(r.Changes, c.ID) }) {
+				u.held = cmp.Or(u.held, &Wait{Kind: BlockedOnItems, Items: []string{r.Item}, Check: r.Check})
+			}
+		}
 		switch first := u.changes[0]; {
 		case u.held != nil:
 		case q.Tip.Red() && q.Busy:

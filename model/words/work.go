@@ -72,7 +72,7 @@ func (v Voice) ofQueue(r model.Reason) (string, bool) {
 	case model.AwaitsMerge:
 		return "waits for " + cmp.Or(names(r), "what it needs") + " to merge", true
 	case model.AwaitsWave:
-		return "waits for the rest of what needs " + names(r) + ", which fails the check by itself", true
+		return "waits for the rest of what needs " + names(r) + ", which cannot merge by itself", true
 	case model.AwaitsRepair:
 		return "waits for the repair by " + names(r), true
 	case model.AwaitsTurn:
