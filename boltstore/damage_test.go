@@ -69,7 +69,7 @@ func TestAFileThatIsNotWholeGetsASentence(t *testing.T) {
 
 func TestALostRowIsNoticed(t *testing.T) {
 	t.Parallel()
-	for table, seq := range map[string]int{schedule.name: 30, claims.name: 31, records.name: 29, bindings.name: 4, provisions.name: 30} {
+	for table, seq := range map[string]int{schedule.name: 30, claims.name: 31, records.name: 29, changes.name: 4, provisions.name: 30} {
 		content, _ := soundFile(t, func(tx *bolt.Tx) error {
 			return tx.Bucket(graphsBucket).Bucket([]byte("g")).Bucket([]byte(table)).Delete(seqKey(seq))
 		})
@@ -80,7 +80,7 @@ func TestALostRowIsNoticed(t *testing.T) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
-	content, _ := soundFile(t, func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) })
+	content, _ := soundFile(t, func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("99")) })
 	_, err := useFile(t, content)
 	refusedWith(t, err, "install a newer rouse")
 }

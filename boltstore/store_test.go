@@ -64,6 +64,9 @@ func add(id string) func(*model.Graph) error {
 
 // runOne takes the oldest live claim to its record.
 func runOne(g *model.Graph) error {
+	if step, _ := g.NextMerge(); step.MoveTo != "" {
+		g.Moved(step)
+	}
 	g.Admit()
 	claims := g.LiveClaims()
 	if len(claims) == 0 {
@@ -71,9 +74,10 @@ func runOne(g *model.Graph) error {
 	}
 	job, err := g.Job(claims[0].ID)
 	if err == nil {
-		_, err = g.Begin(job, "base", nil)
+		_, err = g.Begin(job, model.Start{Commit: "base", Base: "base"}, "/state/g/"+job.Tree)
 	}
-	return errors.Join(err, g.End(job.ID, model.Record{Outcome: model.RunSucceeded, Summary: "summary of " + job.WorkID, Commit: "c"}))
+	record := model.Record{Outcome: model.RunSucceeded, Summary: "summary of " + job.WorkID, Commit: "c", Changed: true}
+	return errors.Join(err, g.End(job.ID, model.Ending{Record: record, Files: []string{job.WorkID}}))
 }
 
 func snapshot(t testing.TB, s *Store) (snapshot model.Snapshot) {
@@ -111,6 +115,36 @@ func TestEveryTableIsBackAfterReopening(t *testing.T) {
 	page, _, err := s.Events("g", 2, 2)
 	must(t, err)
 	same(t, page, events[2:4])
+}
+
+func TestChecksAndRepairsAreBackAfterReopening(t *testing.T) {
+	s, h := newStore(t), header("h")
+	h.Settings.Check, h.Settings.Agents = "test", map[string]model.Agent{"coder": {}}
+	must(t, s.Create(h, func(g *model.Graph) error {
+		_, _, err := g.Commit(model.Request{Add: []model.Work{{ID: "a", Prompt: "do it", Agent: "coder"}}}, "")
+		return err
+	}))
+	must(t, s.Update("h", runOne))
+	// The base is checked, and the change conflicts.
+	for range 3 {
+		must(t, s.Update("h", func(g *model.Graph) error {
+			switch step, _ := g.NextMerge(); {
+			case step.MoveTo != "":
+				g.Moved(step)
+			case len(step.Layers) > 0:
+				g.Built(step, model.Built{Conflict: &model.Conflict{Below: "base", Files: []model.ConflictFile{{Path: "a"}}}})
+			default:
+				g.Built(step, model.Built{Tree: "tree"})
+			}
+			return nil
+		}))
+	}
+
+	must(t, reopen(t, s).Update("h", func(g *model.Graph) error {
+		g.Admit()
+		same(t, []any{g.LiveChecks()[0].Why, g.LiveClaims()[0].Purpose}, []any{model.ForBase, model.RepairRun})
+		return nil
+	}))
 }
 
 func TestAChangeThatFailsPartWayLeavesNothing(t *testing.T) {

@@ -24,10 +24,10 @@ func TestAResultThatRacesAYieldIsActedOnOnce(t *testing.T) {
 			racers := []func(){
 				func() {
 					_ = w.Update("g", func(g *model.Graph) error {
-						page, err := g.PageOf(id)
+						listing, err := g.ListOne(id)
 						if looks {
-							saw = page.Work[0].Status != model.Running
-							g.MarkPageSeen(page)
+							saw = listing.Entries[0].Status != model.Running
+							g.MarkSeen(listing)
 						}
 						return err
 					})
@@ -49,7 +49,7 @@ func TestAResultThatRacesAYieldIsActedOnOnce(t *testing.T) {
 			if saw {
 				viewed++
 				equal(t, id+": wakes after a view", len(woken), 0)
-			} else if len(woken) != 1 || strings.Count(woken[0].Message, `"workId"`) != 1 || !strings.Contains(woken[0].Message, `"`+id+`"`) {
+			} else if len(woken) != 1 || len(woken[0].News.Results) != 1 || woken[0].News.Results[0].WorkID != id {
 				t.Fatalf("%s: woken by %+v", id, woken)
 			}
 			w.becomes(busy)

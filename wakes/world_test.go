@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rouse/model"
+	"rouse/model/words"
 	"rouse/wakes"
 )
 
@@ -248,7 +249,7 @@ func begin(id string) func(*model.Graph) error {
 func end(outcome model.Outcome) func(*model.Graph) error {
 	return func(g *model.Graph) error {
 		if claims := g.LiveClaims(); len(claims) > 0 {
-			return g.End(claims[0].ID, model.Record{Outcome: outcome})
+			return g.End(claims[0].ID, model.Ending{Record: model.Record{Outcome: outcome}})
 		}
 		return nil
 	}
@@ -259,7 +260,9 @@ func yield(g *model.Graph) error { _, err := g.Yield(model.Yield{}); return err 
 func (w *world) wakes() []model.WakeView {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.graph.Snapshot().Wakes
+	snapshot := w.graph.Snapshot()
+	words.Snapshot(&snapshot)
+	return snapshot.Wakes
 }
 
 // stands checks a wake's status, and how many deliveries there have been in all.

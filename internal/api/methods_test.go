@@ -20,6 +20,7 @@ import (
 	"context"
 
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // methods is the server's side of [Host]. The client's side follows it.

@@ -119,7 +119,7 @@ func TestBadInputAndLookingStoreNothing(t *testing.T) {
 	for line, text := range map[string]string{
 		"stauts":                          "status",
 		"status --jsno":                   "rouse status --help",
-		"logs g":                          "WORK is missing",
+		"logs g":                          "name an item, or a check with --check",
 		"pause g h":                       `unexpected argument "h"`,
 		"wake":                            "choose one of add, list",
 		"wake add g":                      `"id" not set`,

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func TestWhatADeliverCommandPrintsOutweighsItsExitStatus(t *testing.T) {
 		if c.want.FailureReason != "" && strings.Contains(got.FailureReason, c.want.FailureReason) {
 			got.FailureReason = c.want.FailureReason
 		}
-		if got != c.want {
+		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("exit %d after %q: got %+v, want %+v", c.code, c.stdout, got, c.want)
 		}
 	}

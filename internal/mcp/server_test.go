@@ -14,6 +14,7 @@ import (
 	"rouse/internal/api"
 	"rouse/internal/mcp"
 	"rouse/model"
+	"rouse/model/prompt"
 )
 
 // recorder is a host that keeps the updates that reach it.
@@ -67,8 +68,8 @@ func TestWithNoHostTheToolsAndGuidanceAreStillThere(t *testing.T) {
 			t.Errorf("some providers refuse the schema of %s: %s", tool.Name, schema)
 		}
 	}
-	prompt, err := session.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "orchestration:graph"})
-	if err != nil || prompt.Messages[0].Content.(*sdk.TextContent).Text != prompt.Guidance || session.InitializeResult().Instructions != prompt.Guidance {
+	offered, err := session.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "orchestration:graph"})
+	if err != nil || offered.Messages[0].Content.(*sdk.TextContent).Text != prompt.Guidance || session.InitializeResult().Instructions != prompt.Guidance {
 		t.Errorf("the guidance is missing: %v", err)
 	}
 }
