@@ -22,6 +22,9 @@ type bench struct {
 	*Graph
 	now  Time
 	rows Rows
+	// fails is the check, and clashes is git's word on a patch. By default all is well.
+	fails   func(commit string) *Failure
+	clashes func(onto string, patch Patch) bool
 }
 
 func newBench(t tester, adjust ...func(*Settings)) *bench {
@@ -30,15 +33,21 @@ func newBench(t tester, adjust ...func(*Settings)) *bench {
 	for _, change := range adjust {
 		change(&settings)
 	}
-	return &bench{tester: t, now: 1000, Graph: NewGraph(Header{ID: "g", Dir: "/state/g", Checkout: "/src/app", Base: "base", Settings: settings})}
+	return &bench{
+		tester: t, now: 1000, Graph: NewGraph(Header{ID: "g", Dir: "dir", Checkout: "/src/app", Base: "base", Branch: "base", Settings: settings}),
+		fails: func(string) *Failure { return nil }, clashes: func(string, Patch) bool { return false },
+	}
 }
+
+func checked(s *Settings) { s.Check = "test" }
 
 func (b *bench) try(change func() error) error {
 	b.Helper()
 	b.now++
+	before := asJSON(b.Snapshot())
 	rows, err := b.Step(b.now, func(*Graph) error { return change() })
-	if err != nil && b.rows.Header != nil && !rows.Empty() {
-		b.Fatalf("a refused step left rows: %v", err)
+	if err != nil && b.rows.Header != nil && (!rows.Empty() || asJSON(b.Snapshot()) != before) {
+		b.Fatalf("a refused step changed the graph: %v\nrows %s", err, asJSON(rows))
 	}
 	if rows.Header != nil {
 		b.rows.Header = clone(rows.Header)
@@ -46,16 +55,27 @@ func (b *bench) try(change func() error) error {
 	upsert(&b.rows.Updates, rows.Updates, func(r *Update) int { return r.Revision })
 	upsert(&b.rows.Claims, rows.Claims, func(r *Claim) int { return r.Seq })
 	upsert(&b.rows.Provisions, rows.Provisions, func(r *Provision) int { return r.Seq })
-	upsert(&b.rows.Bindings, rows.Bindings, func(r *Binding) int { return r.Seq })
+	upsert(&b.rows.Changes, rows.Changes, func(r *Change) int { return r.Seq })
+	upsert(&b.rows.Checks, rows.Checks, func(r *Check) int { return r.Seq })
+	upsert(&b.rows.Repairs, rows.Repairs, func(r *Repair) int { return r.Seq })
 	upsert(&b.rows.Records, rows.Records, func(r *Record) int { return r.Seq })
 	upsert(&b.rows.Wakes, rows.Wakes, func(r *Wake) int { return r.Seq })
 	upsert(&b.rows.Attempts, rows.Attempts, func(r *Attempt) int { return r.Seq })
 	upsert(&b.rows.Events, rows.Events, func(r *Event) int { return r.Seq })
 	b.rows.LastEvent = len(b.rows.Events)
-	if live, restored := b.Snapshot(), b.restored().Snapshot(); !reflect.DeepEqual(live, restored) {
-		b.Fatalf("the rows fold to another graph:\nlive     %s\nrestored %s", asJSON(live), asJSON(restored))
+	if live, restored := asJSON(b.Snapshot()), asJSON(b.restored().Snapshot()); live != restored {
+		b.Fatalf("the rows fold to another graph:\n%s", difference(live, restored))
 	}
 	return err
+}
+
+// difference shows two texts around the first byte in which they differ.
+func difference(a, b string) string {
+	at := 0
+	for at < min(len(a), len(b)) && a[at] == b[at] {
+		at++
+	}
+	return Head(a[max(0, at-200):], 500) + "\n" + Head(b[max(0, at-200):], 500)
 }
 
 func (b *bench) restored() *Graph {
@@ -64,6 +84,7 @@ func (b *bench) restored() *Graph {
 	if err != nil {
 		b.Fatalf("restoring: %v", err)
 	}
+	g.KeepSeen(b.Graph)
 	return g
 }
 
@@ -147,32 +168,111 @@ func (b *bench) claim(id string) Job {
 	return job
 }
 
+// begin starts an item's run. A commit is named for its patches, as in "base+a+b".
 func (b *bench) begin(id string) Job {
 	b.Helper()
 	job := b.claim(id)
 	b.must(func() (err error) {
-		job.Claim, err = b.Begin(job, strings.Join(slices.Concat(job.From, job.Bring), "+"), nil)
+		job.Claim, err = b.Begin(job, startOf(job), "/state/"+job.Folder)
 		return err
 	})
 	return job
 }
 
-// end takes an item through one run.
+func startOf(job Job) Start {
+	if job.Prior != nil {
+		return *job.Prior
+	}
+	if len(job.Recipes) == 0 {
+		return Start{}
+	}
+	base := applied(job.Recipes[0].Onto, job.Recipes[0].Patches)
+	return Start{Base: base, Commit: base}
+}
+
+func applied(onto string, patches []Patch) string {
+	for _, patch := range patches {
+		onto += "+" + patch.Commit[strings.LastIndex(patch.Commit, "+")+1:]
+	}
+	return onto
+}
+
+// end takes an item through one run, which changes the file of the item's name.
+// Its patch is named for it too, with a prime for each run before.
 func (b *bench) end(id string, record Record) Job {
 	b.Helper()
-	job := b.begin(id)
+	return b.endWith(id, record, id)
+}
+
+func (b *bench) endWith(id string, record Record, files ...string) Job {
+	b.Helper()
+	job, ending := b.begin(id), Ending{Record: record}
 	if job.Tree != "" {
-		record.Commit = id + strings.Repeat("'", job.Attempt-1)
+		ending.Commit, ending.Files, ending.Changed = job.Base+"+"+id+strings.Repeat("'", job.Attempt-1), files, len(files) > 0
 	}
-	b.must(func() error { return b.End(job.ID, record) })
+	b.must(func() error { return b.End(job.ID, ending) })
 	return job
 }
 
+// build stands in for git. Every conflict is in the file "shared".
+func (b *bench) build(onto string, layers []Layer) (built Built) {
+	for i, layer := range layers {
+		for j, patch := range layer.Patches {
+			if b.clashes(onto, patch) {
+				built.Conflict = &Conflict{Layer: i, Patch: j, Below: onto, Commit: onto + "+markers", Files: []ConflictFile{{Path: "shared"}}}
+				return built
+			}
+			onto = applied(onto, []Patch{patch})
+		}
+		built.Commits = append(built.Commits, onto)
+	}
+	built.Tree = onto
+	return built
+}
+
+// has reports whether a commit holds all the patches named.
+func has(commit string, patches ...string) bool {
+	return !slices.ContainsFunc(patches, func(patch string) bool { return !slices.Contains(strings.Split(commit, "+"), patch) })
+}
+
+// failsWith makes the check fail on each commit that holds all the patches.
+func (b *bench) failsWith(patches ...string) {
+	b.fails = func(commit string) *Failure {
+		if has(commit, patches...) {
+			return &Failure{Headline: "FAIL TestX", Excerpt: "want 1, got 2", Digest: "x"}
+		}
+		return nil
+	}
+}
+
+func (b *bench) answerMerge(step MergeStep) {
+	b.Helper()
+	if step.MoveTo != "" {
+		b.do(func() { b.Moved(step) })
+	} else {
+		built := b.build(step.Onto, step.Layers)
+		b.do(func() { b.Built(step, built) })
+	}
+}
+
+func (b *bench) endCheck(check Check, failure *Failure) {
+	b.Helper()
+	b.do(func() { b.BeginCheck(check.Seq); b.EndCheck(check.Seq, failure == nil && !check.Cancelled, failure) })
+}
+
+// merge does git's part and runs the checks, until the queue wants no more.
 func (b *bench) merge() {
 	b.Helper()
-	for _, piece := range b.ToMerge() {
-		b.do(func() { b.Advance(Tip{Commit: "tip-" + piece.Commit, Check: CheckNone}, []string{piece.RecordID}) })
+	for range 200 {
+		if step, wanted := b.NextMerge(); wanted {
+			b.answerMerge(step)
+		} else if live := b.LiveChecks(); len(live) > 0 {
+			b.endCheck(live[0], b.fails(live[0].Commit))
+		} else {
+			return
+		}
 	}
+	b.Fatalf("the queue never comes to rest: %s", asJSON(b.Snapshot().Work))
 }
 
 func (b *bench) succeed(ids ...string) {
@@ -183,18 +283,56 @@ func (b *bench) succeed(ids ...string) {
 	}
 }
 
-func (b *bench) fail(id string) { b.Helper(); b.end(id, Record{Outcome: RunFailed, Reason: "exit 1"}) }
-
-func (b *bench) finish(ids ...string) Selection {
+func (b *bench) fail(id string) {
 	b.Helper()
-	selection, err := b.Select(ids)
-	b.must(func() error {
-		if err == nil {
-			_, err = b.Finish(Request{Finish: &Finish{WorkIDs: selection.WorkIDs}}, "", Tip{Commit: "final", Check: CheckNone})
+	b.end(id, Record{Outcome: RunFailed, Reason: Said("exit 1")})
+}
+
+// restack carries out a finish, or with no request a drop, on which the check passes.
+func (b *bench) restack(selection Selection, request Request) error {
+	b.Helper()
+	built := b.build(selection.Onto, selection.Layers)
+	return b.try(func() (err error) {
+		switch {
+		case built.Conflict != nil:
+			if err = b.CheckResolvable(selection, *built.Conflict); err == nil {
+				_, err = b.Requeue(selection, request, "")
+			}
+		case request.Finish == nil:
+			err = b.Restack(selection, built)
+		default:
+			_, err = b.Finish(request, "", selection, built)
 		}
 		return err
 	})
-	return selection
+}
+
+func (b *bench) finish(ids ...string) {
+	b.Helper()
+	selection, err := b.Select(ids)
+	same(b, err, nil)
+	same(b, b.restack(selection, Request{Finish: &Finish{WorkIDs: selection.WorkIDs}}), nil)
+}
+
+func (b *bench) drop(ids ...string) (dropped []string) {
+	b.Helper()
+	selection, err := b.SelectDrop(ids, nil)
+	same(b, err, nil)
+	same(b, b.restack(selection, Request{}), nil)
+	return selection.WorkIDs
+}
+
+func (b *bench) tell(id, text string) {
+	b.Helper()
+	request, err := b.Tell(id, text)
+	same(b, err, nil)
+	b.commit(request)
+}
+
+// result compares the graph's status and the top of its stack.
+func (b *bench) result(status GraphStatus, commit string) {
+	b.Helper()
+	same(b, []string{string(b.Overview().Status), b.Header().Result.Commit}, []string{string(status), commit})
 }
 
 func (b *bench) item(id string) WorkView {
@@ -240,9 +378,10 @@ func refused(t tester, err error, code Code, parts ...string) {
 	holds(t, err.Error(), parts...)
 }
 
-func commits(pieces []Piece) (list []string) {
-	for _, piece := range pieces {
-		list = append(list, piece.Commit)
-	}
-	return list
+// says compares a reason's code, and the actions that it offers.
+func says(t tester, why Reason, code ReasonCode, help ...Action) {
+	t.Helper()
+	same(t, []any{why.Code, why.Help}, []any{code, help})
 }
+
+func retrying(id string) Action { return Action{Verb: DoRetry, Target: id} }

@@ -11,32 +11,48 @@ import (
 	. "rouse/model" //nolint:revive // see fixture_test.go
 )
 
+var fresh = flag.Bool("fresh", false, "draw random histories from a new seed, which a failure prints")
+
 func TestMain(m *testing.M) {
 	// The command line may choose otherwise.
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
+	if flag.Parse(); *fresh {
+		_ = flag.Set("rapid.seed", "0")
+	}
 	m.Run()
 }
 
-// walk does anything to a graph that a host or a person could.
+// walk does anything to a graph that a host or a person could, and much that is refused.
 type walk struct {
 	*bench
 	t *rapid.T
 	// watched is the graph as a console has it, from the changes since mark.
-	watched   Snapshot
-	mark      int
-	succeeded map[string]string
+	watched Snapshot
+	mark    int
+	// pending is a step that git is still at, whatever has happened since.
+	pending *MergeStep
+	// proven are the commits that have passed a check, and dropped the items taken out.
+	proven, dropped map[string]bool
 }
 
 func TestAnyHistoryKeepsTheInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w := &walk{t: t, succeeded: map[string]string{}, mark: -1}
-		w.bench = newBench(t, func(s *Settings) { s.Jobs, s.Worktrees.Max = 3, 3 })
+		w := &walk{t: t, mark: -1, proven: map[string]bool{}, dropped: map[string]bool{}}
+		w.bench = newBench(t, func(s *Settings) {
+			s.Jobs, s.Worktrees.Max, s.Check, s.Checks, s.Repairs = 3, 3, pick(t, "test", "test", ""), pick(t, 1, 2), pick(t, 1, 2, 0)
+		})
+		w.clashes = func(string, Patch) bool { return pick(t, false, false, false, false, false, true) }
+		if pick(t, false, false, true) {
+			w.must(func() error { return w.Supervise(Supervisor{SessionID: "s", Agent: "other"}) })
+		}
 		w.add(agent("w0"))
 		t.Repeat(map[string]func(*rapid.T){
-			"add": w.addWork, "steer": w.steer, "run": w.run, "run more": w.run, "run again": w.run, "judge": w.judge, "": w.check,
-			"restart": func(*rapid.T) { w.restart(); w.mark = -1 },
+			"add": w.addWork, "steer": w.steer, "review": w.review, "": w.check,
+			"run": w.run, "merge": w.mergeOnce, "judge": w.judge, "work on": w.workOn, "work on more": w.workOn,
+			"restart": func(*rapid.T) { w.restart(); w.mark, w.pending = -1, nil },
 		})
+		w.comeToRest(t)
 	})
 }
 
@@ -52,9 +68,11 @@ func (w *walk) addWork(t *rapid.T) {
 		work.Needs = append(work.Needs, w.anyItem().WorkID)
 	}
 	work.When, work.Merge, work.Retries = pick(t, WhenSucceeded, WhenSettled), pick(t, MergeAuto, MergeAuto, MergeAlways, MergeNever), pick(t, 0, 1)
-	switch other := w.anyItem(); pick(t, "", "", "scratch", "input", "replace", "edit", "follow") {
+	switch other := w.anyItem(); pick(t, "", "", "", "scratch", "check", "input", "replace", "edit", "follow", "taken id", "no such need") {
 	case "scratch":
 		work.Scratch = true
+	case "check":
+		work.Check = "lint"
 	case "input":
 		work.Inputs = []string{other.WorkID}
 	case "replace":
@@ -63,26 +81,84 @@ func (w *walk) addWork(t *rapid.T) {
 		work.ID, work.Replaces = other.WorkID, other.WorkID
 	case "follow":
 		work.Prompt, work.Run, work.Agent, work.Operator = "more", "", "", other.OperatorID
+	case "taken id":
+		work.ID = other.WorkID
+	case "no such need":
+		work.Needs = append(work.Needs, "nope")
 	}
-	_ = w.request(Request{Add: []Work{work}})
+	t.Logf("add %s: %v", asJSON(work), w.request(Request{Source: pick(t, "", "", "", "s"), Add: []Work{work}}))
 }
 
 func (w *walk) steer(t *rapid.T) {
-	switch id := w.anyItem().WorkID; pick(t, "stop", "retry", "retry", "interrupt", "resume", "resume", "finish") {
+	var err error
+	id, verb := w.anyItem().WorkID, pick(t, "retry", "stop", "tell", "retry all", "resume", "interrupt", "tell the supervisor", "change the check", "stop all")
+	switch verb {
 	case "stop":
-		_ = w.request(Request{Stop: []Stop{{WorkID: id, Reason: "no", Cascade: pick(t, false, true)}}})
+		err = w.request(Request{Stop: []Stop{{WorkID: id, Reason: "no", Cascade: pick(t, false, true)}}})
+	case "stop all":
+		if w.Revision() > 12 {
+			err = w.request(Request{Stop: []Stop{{Reason: "enough"}}})
+		}
 	case "retry":
-		_ = w.request(Request{Retry: []Redo{{WorkID: id}}})
+		err = w.try(func() error { _, err := w.Retry([]string{id}); return err })
+	case "retry all":
+		err = w.try(func() error { _, err := w.Retry(nil); return err })
+	case "tell":
+		var request Request
+		if request, err = w.Tell(id, "more"); err == nil {
+			err = w.request(request)
+		}
+	case "tell the supervisor":
+		err = w.try(func() error { return w.TellSupervisor("more") })
 	case "interrupt":
-		if w.try(func() error { return w.Pause(Pause{Cause: ByPerson, Reason: "paused"}) }) == nil {
-			w.do(func() { w.Interrupt("Ctrl-C") })
+		if err = w.try(func() error { return w.Pause(Pause{Cause: ByPerson, Reason: Said("paused")}) }); err == nil {
+			w.do(func() { w.Interrupt(Said("Ctrl-C")) })
 		}
 	case "resume":
-		_ = w.try(w.Resume)
-	case "finish":
-		if !w.Closed() && w.Revision() > 12 {
-			w.finish()
+		err = w.try(w.Resume)
+	case "change the check":
+		if w.Header().Settings.Check != "" {
+			w.configure(func(s *Settings) { s.Check += "!" })
 		}
+	}
+	t.Logf("%s %s: %v", verb, id, err)
+}
+
+// review finishes, drops or syncs. Like git's steps, these wait their turn at the branch.
+func (w *walk) review(t *rapid.T) {
+	if w.pending != nil {
+		w.mergeOnce(t)
+	}
+	var selection Selection
+	var request Request
+	var err error
+	id, verb := w.anyItem().WorkID, pick(t, "drop", "sync", "select", "finish")
+	switch verb {
+	case "sync":
+		onto := Rebase{Commit: pick(t, w.Header().Base, fmt.Sprint("base", w.now))}
+		t.Logf("sync onto %s: %v", onto.Commit, w.try(func() error { return w.Sync(onto) }))
+		return
+	case "drop":
+		selection, err = w.SelectDrop([]string{id}, nil)
+	default:
+		if request.Finish = new(Finish); verb == "select" {
+			request.Finish.WorkIDs = []string{id}
+		}
+		if err = w.CheckRequest(request); err == nil {
+			selection, err = w.Select(request.Finish.WorkIDs)
+		}
+	}
+	if err == nil {
+		err = w.restack(selection, request)
+	}
+	if t.Logf("%s %s: %v", verb, id, err); err != nil {
+		return
+	}
+	w.proven[w.Header().Result.Commit] = true
+	if verb == "select" {
+		clear(w.dropped) // a finish may name what was dropped
+	} else if verb == "drop" {
+		w.dropped[id] = true
 	}
 }
 
@@ -92,24 +168,93 @@ func (w *walk) run(t *rapid.T) {
 		return
 	}
 	id := pick(t, w.LiveClaims()...).WorkID
-	if outcome := pick(t, RunSucceeded, RunSucceeded, RunSucceeded, "", RunFailed, RunInterrupted, RunLimited); outcome == "" {
+	const begins, obstructed, changesNothing Outcome = "begins", "is obstructed", "changes nothing"
+	job, outcome := w.claim(id), pick(t, RunSucceeded, RunSucceeded, RunSucceeded, begins, RunFailed, RunInterrupted, RunLimited, obstructed, changesNothing)
+	t.Logf("%s (%s %s) %s", id, job.Purpose, job.Brief.Repair, outcome)
+	switch outcome {
+	case begins:
 		w.begin(id)
-	} else {
-		w.end(id, Record{Outcome: outcome, Reason: string(outcome)})
+	case changesNothing:
+		w.endWith(id, Record{Outcome: RunSucceeded})
+	case obstructed:
+		if n := len(job.Recipes); n > 0 && len(job.Recipes[n-1].Patches) > 0 {
+			conflict := Conflict{Patch: len(job.Recipes[n-1].Patches) - 1, Below: job.Recipes[n-1].Onto, Files: []ConflictFile{{Path: "shared"}}}
+			w.must(func() error { return w.Obstruct(job, conflict) })
+		}
+	default:
+		w.endWith(id, Record{Outcome: outcome, Reason: Said(string(outcome))}, pick(t, id, "shared"))
+		refused(t, w.try(func() error { return w.End(job.ID, Ending{}) }), ClaimConflict)
 	}
 }
 
-func (w *walk) judge(t *rapid.T) {
-	if waiting := w.ToMerge(); len(waiting) > 0 && pick(t, false, false, true) {
-		w.do(func() {
-			if steps := w.SharedSteps(waiting[0].RecordID, waiting); len(steps) > 0 {
-				w.NoteRedSteps(steps)
-			} else {
-				w.Reject(waiting[0].RecordID, []string{"file"}, "")
-			}
-		})
+// mergeOnce ends the step that git is at, and begins the next.
+func (w *walk) mergeOnce(t *rapid.T) {
+	if step := w.pending; step != nil {
+		repairs := len(w.rows.Repairs)
+		w.answerMerge(*step)
+		t.Logf("git: move to %q or build %d layers on %s; new repairs %s", step.MoveTo, len(step.Layers), step.Onto, asJSON(w.rows.Repairs[repairs:]))
 	}
-	w.merge()
+	step, wanted := w.NextMerge()
+	if w.pending = nil; wanted {
+		w.pending = &step
+	}
+}
+
+// judge gives a verdict that owes nothing to the commit, so flakes abound.
+func (w *walk) judge(t *rapid.T) {
+	if wake, ok := w.NextWake(); ok && wake.DueAt <= w.now {
+		w.wake(turnWent)
+	}
+	if len(w.LiveChecks()) == 0 {
+		return
+	}
+	check, verdict := pick(t, w.LiveChecks()...), pick(t, Pass, Fail, Pass, Fail, CutShort)
+	t.Logf("check %d (%s) of %s: %s", check.Number, check.Why, check.Commit, verdict)
+	switch verdict {
+	case Pass:
+		w.pass(check)
+	case Fail:
+		w.endCheck(check, &Failure{Headline: "FAIL", Digest: pick(t, "one", "other"), Files: pick(t, nil, []string{w.anyItem().WorkID})})
+	default:
+		w.do(func() { w.EndCheck(check.Seq, false, nil) })
+	}
+}
+
+func (w *walk) pass(check Check) {
+	w.proven[check.Commit] = true
+	w.endCheck(check, nil)
+}
+
+func (w *walk) workOn(t *rapid.T) {
+	for _, step := range []func(*rapid.T){w.run, w.mergeOnce, w.mergeOnce, w.judge, w.mergeOnce, w.mergeOnce, w.judge} {
+		step(t)
+		w.check(t)
+	}
+}
+
+// comeToRest lets all go well from here on, with no help from the person. A
+// graph that claims to move must then get to where it no longer does.
+func (w *walk) comeToRest(t *rapid.T) {
+	w.clashes = func(string, Patch) bool { return false }
+	for steps := 0; w.Overview().Live; steps++ {
+		w.do(w.Admit)
+		_, wakes := w.NextWake()
+		switch {
+		case steps > 500:
+			t.Fatalf("it never comes to rest: %s", asJSON(w.Snapshot().Work))
+		case w.pending != nil || w.HasMerges():
+			w.mergeOnce(t)
+		case len(w.LiveChecks()) > 0:
+			w.pass(w.LiveChecks()[0])
+		case len(w.LiveClaims()) > 0:
+			t.Logf("%s succeeds", w.end(w.LiveClaims()[0].WorkID, Record{Outcome: RunSucceeded}).WorkID)
+		case wakes:
+			w.wake(turnWent)
+		default:
+			t.Fatalf("it is live with nothing to do: %s", asJSON(w.Snapshot()))
+		}
+		w.check(t)
+	}
 }
 
 func (w *walk) check(t *rapid.T) {
@@ -120,8 +265,27 @@ func (w *walk) check(t *rapid.T) {
 	} else {
 		w.watched.Merge(changed)
 	}
-	same(t, asJSON(w.watched), asJSON(snapshot))
+	if watched, actual := asJSON(w.watched), asJSON(snapshot); watched != actual {
+		t.Fatalf("a watcher has missed a change:\n%s", difference(watched, actual))
+	}
+	w.checkClaims(t)
+	for _, work := range snapshot.Work {
+		if work.Status != Succeeded && work.Status != Running && work.Why.IsZero() {
+			t.Fatalf("%s is %s, and does not say why", work.WorkID, work.Status)
+		}
+		if work.Merged && w.dropped[work.WorkID] {
+			t.Fatalf("%s was dropped, and has come back", work.WorkID)
+		}
+	}
+	if h := w.Header(); h.Settings.Check != "" && h.Result.Commit != h.Base && !w.proven[h.Result.Commit] {
+		t.Fatalf("the result is %s, which no check has passed", h.Result.Commit)
+	}
+	if snapshot.Status == GraphActive && !snapshot.Live {
+		w.checkAtRest(t, snapshot)
+	}
+}
 
+func (w *walk) checkClaims(t *rapid.T) {
 	claims := w.LiveClaims()
 	same(t, len(claims) <= 3, true)
 	for i, claim := range claims {
@@ -129,19 +293,22 @@ func (w *walk) check(t *rapid.T) {
 			return c.WorkID == claim.WorkID || c.OperatorID == claim.OperatorID || c.Tree != "" && c.Tree == claim.Tree
 		}), false)
 	}
-	for _, work := range snapshot.Work {
-		if commit, was := w.succeeded[work.WorkID]; was {
-			same(t, []any{work.Status, work.Commit}, []any{Succeeded, commit})
-		}
-		switch work.Status {
-		case Succeeded:
-			w.succeeded[work.WorkID] = work.Commit
-		case Running:
-		default:
-			same(t, work.Reason != "", true)
-		}
+}
+
+// checkAtRest holds that a graph in which nothing can move says so, and shows
+// no item as being on its way unless it names what holds that up.
+func (w *walk) checkAtRest(t *rapid.T, snapshot Snapshot) {
+	if !snapshot.Stuck || snapshot.Needs.IsZero() {
+		t.Fatalf("nothing can move, and the person is not told: %s", asJSON(snapshot.Overview))
 	}
-	if snapshot.Status == GraphActive && !snapshot.Live {
-		same(t, []any{snapshot.Tally.Waiting + snapshot.Tally.Running, snapshot.Stuck, snapshot.Attention != ""}, []any{0, true, true})
+	if snapshot.Tally.Waiting+snapshot.Tally.Running > 0 && snapshot.Tally.Blocked == 0 && snapshot.Needs.Code != CheckKeepsDying {
+		t.Fatalf("nothing can move, yet some items seem to: %s", w.rowsInBrief())
 	}
+}
+
+func (w *walk) rowsInBrief() (text string) {
+	for _, work := range w.Snapshot().Work {
+		text += fmt.Sprintf("\n%s %s %s", work.WorkID, work.Status, asJSON(work.Why))
+	}
+	return text
 }

@@ -1,7 +1,6 @@
 package model_test
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -35,7 +34,8 @@ func TestAYieldIsHeldUntilTheGraphIsQuiet(t *testing.T) {
 	b.succeed("b")
 	delivery := b.beginWake()
 	same(t, delivery.WakeID, yielded.WakeID)
-	holds(t, delivery.Message, delivery.AttemptID, "2 succeeded", "a is done", "b is done", "Nothing is running")
+	tells(t, delivery, "a is done", "b is done")
+	same(t, []any{delivery.News.Tally.Succeeded, delivery.News.Quiet}, []any{2, true})
 	b.cannotYield(NothingToYield)
 	b.endWake(delivery, turnWent)
 	b.cannotYield(NothingToYield)
@@ -46,10 +46,11 @@ func TestAYieldIsHeldUntilTheGraphIsQuiet(t *testing.T) {
 func TestAFailureWakesAtOnceAndBlockedWorkIsNothingToWaitFor(t *testing.T) {
 	b := supervised(t, script("a"), script("after", "a"), script("b"))
 	b.fail("a")
-	holds(t, b.wake(turnWent).Message, "exit 1", "1 blocked", "still under way")
+	news := b.wake(turnWent).News
+	same(t, []any{news.Results[0].Why.Text, news.Tally.Blocked, news.Quiet}, []any{"exit 1", 1, false})
 	b.yields(Yield{})
 	b.stop("b")
-	b.must(func() error { return b.End(b.LiveClaims()[0].ID, Record{}) })
+	b.must(func() error { return b.End(b.LiveClaims()[0].ID, Ending{}) })
 	b.wake(turnWent)
 	b.cannotYield(NothingToYield)
 }
@@ -57,8 +58,8 @@ func TestAFailureWakesAtOnceAndBlockedWorkIsNothingToWaitFor(t *testing.T) {
 func TestAWakeSaysThatItsGraphIsPaused(t *testing.T) {
 	b := supervised(t, script("a"), script("b"))
 	b.fail("a")
-	b.must(func() error { return b.Pause(Pause{Cause: ByPerson, Reason: "paused by hand"}) })
-	holds(t, b.wake(turnWent).Message, "until it is resumed")
+	b.must(func() error { return b.Pause(Pause{Cause: ByPerson, Reason: Reason{Code: PausedByHand}}) })
+	same(t, b.wake(turnWent).News.Paused, true)
 }
 
 func TestAYieldIsDueAtAnyResultIfItAsksOrHasMissedOne(t *testing.T) {
@@ -69,9 +70,7 @@ func TestAYieldIsDueAtAnyResultIfItAsksOrHasMissedOne(t *testing.T) {
 	b.succeed("b")
 	b.wakesStand("delivered")
 	b.yields(Yield{})
-	message := b.wake(turnWent).Message
-	holds(t, message, "b is done")
-	same(t, strings.Contains(message, "a is done"), false)
+	tells(t, b.wake(turnWent), "b is done")
 }
 
 func TestAWakeOutlastsAViewAndIsTakenBackByTheNextYield(t *testing.T) {
@@ -91,7 +90,7 @@ func TestAWakeOutlastsAViewAndIsTakenBackByTheNextYield(t *testing.T) {
 func TestResultsCountAsSeenInWhateverOrderTheyAreViewed(t *testing.T) {
 	b := supervised(t, script("a"), script("b"), script("c"))
 	look := func(id string) {
-		b.must(func() error { page, err := b.PageOf(id); b.MarkPageSeen(page); return err })
+		b.must(func() error { listing, err := b.ListOne(id); b.MarkSeen(listing); return err })
 	}
 	b.succeed("a", "b")
 	look("b")
@@ -103,9 +102,7 @@ func TestResultsCountAsSeenInWhateverOrderTheyAreViewed(t *testing.T) {
 	b.add(script("d"))
 	b.succeed("c", "d")
 	look("d")
-	message := b.wake(turnWent).Message
-	holds(t, message, "c is done")
-	same(t, strings.Count(message, `"workId"`), 1)
+	tells(t, b.wake(turnWent), "c is done")
 	b.cannotYield(NothingToYield)
 }
 
@@ -116,7 +113,7 @@ func TestATurnThatFailsAfterItsYieldIsRetriedWithNoEmptyWakeBehindIt(t *testing.
 	b.yields(Yield{})
 	b.endWake(first, turnFailed)
 	b.succeed("b")
-	holds(t, b.wake(turnWent).Message, "exit 1", "b is done")
+	tells(t, b.wake(turnWent), "a failed", "b is done")
 	b.wakesStand("delivered superseded")
 }
 
@@ -126,8 +123,8 @@ func TestASupervisorThatCouldNotBeWokenGetsItsResultsAtItsNextYield(t *testing.T
 	b.exhaust()
 	b.wakesStand("exhausted")
 	b.yields(Yield{})
-	same(t, b.Overview().Attention, "")
-	holds(t, b.wake(turnWent).Message, "a is done")
+	same(t, b.Overview().Needs, Reason{})
+	tells(t, b.wake(turnWent), "a is done")
 }
 
 func TestARetriedItemIsToldOfOnce(t *testing.T) {
@@ -135,7 +132,7 @@ func TestARetriedItemIsToldOfOnce(t *testing.T) {
 	b.fail("a")
 	b.retry("a")
 	b.succeed("a")
-	same(t, strings.Count(b.wake(turnWent).Message, `"workId"`), 1)
+	tells(t, b.wake(turnWent), "a is done")
 }
 
 func TestYieldingTheSameWayEachTurnKeepsOneTimer(t *testing.T) {
@@ -143,7 +140,7 @@ func TestYieldingTheSameWayEachTurnKeepsOneTimer(t *testing.T) {
 	b.yields(Yield{Every: time.Minute, Reason: "the deploy"})
 	for range 2 {
 		delivery := b.beginWake()
-		holds(t, delivery.Message, "the deploy")
+		same(t, delivery.News.Note, "the deploy")
 		b.yields(Yield{Every: time.Minute})
 		b.yields(Yield{})
 		b.endWake(delivery, turnWent)
@@ -163,7 +160,7 @@ func TestAYieldsTimerTakesThePlaceOfItsLike(t *testing.T) {
 	b.yields(Yield{Every: time.Hour, Reason: "less often"})
 	b.endWake(delivery, turnWent)
 	b.wakesStand("later superseded later delivered later")
-	holds(t, b.wake(turnWent).Message, "less often")
+	same(t, b.wake(turnWent).News.Note, "less often")
 }
 
 func TestANewSupervisorIsToldEverything(t *testing.T) {
@@ -174,6 +171,38 @@ func TestANewSupervisorIsToldEverything(t *testing.T) {
 	b.must(func() error { return b.Supervise(Supervisor{SessionID: "new", Agent: "other"}) })
 	delivery := b.wake(turnWent)
 	same(t, delivery.RootSessionID, "new")
-	holds(t, delivery.Message, "already has work", "a is done")
+	same(t, []any{delivery.News.Kind, delivery.News.Planned}, []any{ForGoal, true})
+	tells(t, delivery, "a is done")
 	b.wakesStand("delivered later delivered")
+}
+
+func TestARedBaseWakesTheSupervisorOnceWhileTheWorkGoesOn(t *testing.T) {
+	b := supervised(t)
+	b.configure(checked)
+	b.failsWith("base")
+	b.add(agent("a"))
+	b.yields(Yield{})
+	b.begin("a")
+	b.merge()
+
+	news := b.wake(turnWent).News
+	says(t, news.Trouble, RedBase, retrying(""), Action{Verb: DoSync})
+	same(t, []any{news.Quiet, b.Overview().Needs.Code}, []any{false, RedBase})
+	b.yields(Yield{})
+	b.wakesStand("delivered held")
+}
+
+func TestABlockedGroupWakesTheSupervisorWhileOtherWorkGoesOn(t *testing.T) {
+	b := supervised(t)
+	b.configure(checked)
+	b.fails = redUntil("step", "caller'")
+	b.add(agent("step"), agent("caller", "step"), agent("slow"))
+	b.yields(Yield{})
+	b.succeed("step")
+	b.wakesStand("held")
+	b.stop("caller") // which is no failure, and so raises no wake itself
+	b.merge()
+
+	b.stands("step:blocked caller:stopped slow:running")
+	says(t, b.wake(turnWent).News.Trouble, GroupLacks, retrying("caller"))
 }

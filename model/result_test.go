@@ -1,7 +1,6 @@
 package model_test
 
 import (
-	"strings"
 	"testing"
 
 	. "rouse/model" //nolint:revive // see fixture_test.go
@@ -18,49 +17,88 @@ func (b *bench) merged() (ids []string) {
 
 func merging(merge Merge) func(*Work) { return func(w *Work) { w.Merge = merge } }
 
-func TestAStepReachesTheBranchWithWhatNeedsIt(t *testing.T) {
-	b := newBench(t, func(s *Settings) { s.Check = "test" })
-	b.add(agent("step"), agent("leaf", "step", "eager"), with(agent("eager"), merging(MergeAlways)), with(agent("aside"), merging(MergeNever)))
-	b.succeed("step", "eager", "aside")
-	same(t, b.merged(), []string{"eager"})
-
-	b.end("leaf", Record{Outcome: RunSucceeded})
-	same(t, []any{b.item("leaf").Status, b.item("leaf").Reason, b.FinishesByItself()}, []any{Running, "checking", false})
-	b.merge()
-	same(t, []any{b.merged(), b.FinishesByItself()}, []any{[]string{"step", "leaf", "eager"}, true})
+// redUntil is a check that fails on a step until the patch cure has joined it.
+func redUntil(step, cure string) func(string) *Failure {
+	return func(commit string) *Failure {
+		if has(commit, step) && !has(commit, cure) {
+			return &Failure{Headline: "undefined: Do", Digest: "do"}
+		}
+		return nil
+	}
 }
 
-func TestAClashGoesBackToItsAgentTwiceAndFailsACommand(t *testing.T) {
-	b := newBench(t)
+func TestAGreenStepMergesAloneAndARedOneWithWhatNeedsIt(t *testing.T) {
+	b := newBench(t, checked)
+	b.fails = redUntil("red", "leaf")
+	b.add(agent("red"), agent("green"), agent("leaf", "red", "green"), with(agent("aside"), merging(MergeNever)))
+	b.succeed("red", "green", "aside")
+	same(t, b.merged(), []string{"green"})
+	says(t, b.item("red").Why, AwaitsWave)
+
+	b.end("leaf", Record{Outcome: RunSucceeded})
+	b.stands("red:running green:succeeded leaf:running aside:succeeded")
+	b.merge()
+	b.result(GraphFinished, "base+green+red+leaf")
+	shipment, err := b.ToLand(nil)
+	same(t, []any{len(shipment.Layers), shipment.Layers[1].Message, err}, []any{2, "red: do red\n\nred is done", nil})
+}
+
+func TestAFailureGoesBackToItsAgentTwiceAndFailsACommand(t *testing.T) {
+	b := newBench(t, checked)
 	b.add(agent("first"), agent("a"), script("cmd"))
 	b.succeed("first")
-	clash := func(id string) Job {
-		job := b.end(id, Record{Outcome: RunSucceeded, Conversation: "talk"})
-		b.do(func() { b.Reject(b.item(id).RecordID, nil, "FAIL TestX") })
-		return job
+	b.fails = func(commit string) *Failure {
+		if commit == "base+first" {
+			return nil
+		}
+		return &Failure{Headline: "FAIL TestX"}
 	}
-	clash("cmd")
-	clash("a")
-	for range MaxRepairs {
-		job := clash("a")
-		same(t, []any{job.Purpose, job.Bring, job.Base}, []any{Repair, []string{"tip-first"}, "tip-first"})
-		holds(t, job.Turn("/src/app").FollowUp, "FAIL TestX")
+	b.succeed("cmd", "a")
+	for range DefaultRepairs {
+		job := b.end("a", Record{Outcome: RunSucceeded})
+		same(t, []any{job.Purpose, job.Base, job.Brief.Failed.Failure.Headline}, []any{RepairRun, "base+first", "FAIL TestX"})
+		b.merge()
 	}
 	b.stands("first:succeeded a:failed cmd:failed")
+	says(t, b.item("a").Why, FailsCheck, retrying("a"))
 
 	b.retry("cmd")
-	same(t, b.claim("cmd").From, []string{"tip-first"})
+	same(t, b.begin("cmd").Base, "base+first")
+}
+
+func TestAFailureThatDoesNotComeAgainIsAFlakeAndCostsNoRepair(t *testing.T) {
+	b := newBench(t, checked)
+	b.add(agent("a"))
+	b.merge()
+	failure := &Failure{Headline: "timed out"}
+	b.fails = func(string) (once *Failure) { once, failure = failure, nil; return once }
+	b.succeed("a")
+	b.result(GraphFinished, "base+a")
+	same(t, []any{b.item("a").Attempts, b.Snapshot().Checks[1].Flake}, []any{1, true})
+}
+
+func TestARepairsReplyDoesNotReplaceTheSummary(t *testing.T) {
+	b := newBench(t, checked)
+	b.failsWith("a")
+	b.add(agent("a"))
+	b.succeed("a")
+	b.end("a", Record{Outcome: RunSucceeded, Summary: "Fixed the test."})
+	b.merge()
+	b.add(agent("b", "a"))
+	same(t, []string{b.item("a").Summary, b.claim("b").Inputs[0].Summary}, []string{"a is done", "a is done"})
+	b.finish()
+	shipment, _ := b.ToLand(nil)
+	same(t, shipment.Layers[0].Message, "a: do a\n\na is done")
 }
 
 func TestAFinishKeepsItsSelectionAndWhatThatNeeds(t *testing.T) {
 	b := newBench(t)
 	b.add(agent("step"), with(agent("this", "step"), merging(MergeNever)), with(agent("that", "step"), merging(MergeNever)), agent("other"))
 	b.succeed("step", "other", "that", "this")
-	byDefault, _ := b.Select(nil)
-	same(t, commits(byDefault.Keep), []string{"step", "other"})
+	b.result(GraphFinished, "base+step+other")
 
-	selection := b.finish(b.item("this").RecordID)
-	same(t, []any{commits(selection.Keep), commits(selection.Leave)}, []any{[]string{"step", "this"}, []string{"other", "that"}})
+	b.finish(b.item("this").RecordID)
+	b.result(GraphFinished, "base+step+this")
 	same(t, b.merged(), []string{"step", "this"})
 	_, err := b.Selected("that")
 	refused(t, err, InvalidInput, "not among the results")
@@ -69,47 +107,34 @@ func TestAFinishKeepsItsSelectionAndWhatThatNeeds(t *testing.T) {
 func TestADropTakesDependentsAndLeavesNeeds(t *testing.T) {
 	b := newBench(t)
 	b.add(agent("a"), agent("b", "a"), with(script("look", "b"), func(w *Work) { w.Scratch = true }), agent("c", "look"), agent("d"))
-	b.succeed("a", "b", "look", "c", "d")
-	_, err := b.SelectDrop([]string{"b"})
+	b.succeed("a", "b", "look", "c")
+	_, err := b.SelectDrop([]string{"b"}, nil)
 	refused(t, err, Refused, "still open")
-	b.finish()
+	b.succeed("d")
 
-	drop := func(id string) Removal {
-		selection, err := b.SelectDrop([]string{id})
-		same(t, err, nil)
-		b.do(func() { b.Drop(selection, Tip{Commit: "rebuilt"}) })
-		return selection
-	}
-	selection := drop("b")
-	same(t, []any{selection.WorkIDs, commits(selection.Keep)}, []any{[]string{"b", "c"}, []string{"a", "d"}})
-	same(t, commits(drop("d").Keep), []string{"a"})
+	same(t, b.drop("b"), []string{"b", "c"})
+	b.result(GraphFinished, "base+a+d")
+	b.drop("d")
 	same(t, []any{b.merged(), b.item("c").Dropped}, []any{[]string{"a"}, true})
 
-	b.do(func() { b.Land("main", "landed") })
-	_, err = b.SelectDrop([]string{"a"})
+	shipment, _ := b.ToLand(nil)
+	b.do(func() { b.NoteLanding(shipment, Landing{Branch: "main"}); b.Land("main", "landed") })
+	_, err = b.SelectDrop([]string{"a"}, []bool{true})
 	refused(t, err, Refused, "already landed")
+	_, err = b.SelectDrop([]string{"a"}, []bool{false}) // the landing was undone
+	same(t, err, nil)
 }
 
-func TestAnOperatorToldMoreAfterTheFinishKeepsWorkThatWasNotDropped(t *testing.T) {
-	b := newBench(t)
-	b.add(agent("merged"), agent("step"), agent("late", "step"), with(agent("aside"), merging(MergeNever)), agent("broken"), agent("blocked", "broken"))
-	b.succeed("merged", "step", "aside")
-	b.fail("late")
-	b.fail("broken")
-	b.finish()
-	removal, _ := b.SelectDrop([]string{"step"})
-	b.do(func() { b.Drop(removal, Tip{Commit: "rebuilt"}) })
+func TestADropThatConflictsGoesToTheAgentsWhoAreToldWhatWasTakenOut(t *testing.T) {
+	b := newBench(t, checked)
+	b.add(agent("a"), agent("b"))
+	b.succeed("a", "b")
+	b.clashes = func(_ string, patch Patch) bool { return has(patch.Commit, "b") }
+	b.drop("a")
+	b.merge()
 
-	successor := newBench(t)
-	for id, want := range map[string]struct{ brings, says string }{
-		"merged": {}, "aside": {brings: b.item("aside").Commit}, "broken": {brings: b.item("broken").Commit},
-		"step": {says: "was dropped"}, "late": {says: "was dropped"}, "blocked": {says: agent("blocked").Prompt},
-	} {
-		request, err := b.Tell(id, "More.")
-		same(t, err, nil)
-		successor.commit(request)
-		job := successor.end(id, Record{Outcome: RunSucceeded})
-		same(t, strings.Join(job.From[1:], ""), want.brings)
-		holds(t, job.Work.Prompt, "More.", want.says)
-	}
+	brief := b.claim("b").Brief
+	same(t, []any{brief.Repair, brief.TakenOut}, []any{ConflictRepair, []string{"a"}})
+	b.succeed("b")
+	b.result(GraphFinished, "base+b'")
 }

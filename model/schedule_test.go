@@ -54,7 +54,7 @@ func TestAnUpdateThatCannotBeFoldedIsRefusedWhole(t *testing.T) {
 	}
 }
 
-func TestAClosedGraphTakesNothingMore(t *testing.T) {
+func TestAFinishEndsWhatIsLeftAndAStopIsFinal(t *testing.T) {
 	b := newBench(t)
 	b.add(agent("w1"), agent("w2"), agent("done"))
 	b.stop("w1")
@@ -65,33 +65,39 @@ func TestAClosedGraphTakesNothingMore(t *testing.T) {
 	b.finish()
 
 	b.stands("w1:stopped w2:superseded done:succeeded w3:stopped")
-	refused(t, b.request(Request{Add: []Work{agent("late")}}), GraphClosed)
+	refused(t, b.request(Request{Source: "root", Add: []Work{agent("late")}}), GraphClosed)
 	same(t, b.Overview().Live, true)
 	b.must(func() error {
-		claim, err := b.Begin(claimed, "base", nil)
+		claim, err := b.Begin(claimed, Start{}, "")
 		same(t, claim.Admission, Cancelled)
 		return err
 	})
-	b.must(func() error { return b.End(claimed.ID, Record{}) })
+	b.must(func() error { return b.End(claimed.ID, Ending{}) })
 	b.do(b.Admit)
 	same(t, b.Overview().Live, false)
+
+	b.retry("w1")
+	b.commit(Request{Stop: []Stop{{Reason: "enough"}}})
+	refused(t, b.request(Request{Add: []Work{agent("late")}}), GraphClosed)
+	refused(t, b.try(func() error { return b.Sync(Rebase{Commit: "newer"}) }), GraphClosed)
 }
 
-func TestALogWithAGapOrPastAFinishDoesNotFold(t *testing.T) {
+func TestRowsThatDoNotFitEachOtherDoNotFold(t *testing.T) {
 	b := newBench(t)
 	b.add(agent("a"))
-	b.add(agent("b"))
-	b.finish()
-	updates := b.rows.Updates
-
-	b.rows.Updates = []*Update{updates[0], updates[2]}
+	b.add(agent("b", "a"))
+	b.rows.Updates = b.rows.Updates[1:]
 	_, err := Restore(b.rows)
-	refused(t, err, MalformedState, "revision 3 follows 1")
+	refused(t, err, MalformedState, "do not fit")
+}
 
-	updates[1].Revision, updates[2].Revision = 3, 2
-	b.rows.Updates = []*Update{updates[0], updates[2], updates[1]}
-	_, err = Restore(b.rows)
-	refused(t, err, MalformedState, "finished")
+func TestStoredHistoryIsNotHeldToTodaysRules(t *testing.T) {
+	b := newBench(t)
+	b.add(agent("a"), agent("b"))
+	stored := b.rows.Updates[0].Add
+	stored[0].Agent, stored[0].Prompt, stored[1].ID = "retired", "ring \a", "A"
+	b.restart()
+	b.stands("a:waiting A:waiting")
 }
 
 func TestWhatNeededAnItemNeedsItsReplacement(t *testing.T) {
@@ -103,10 +109,10 @@ func TestWhatNeededAnItemNeedsItsReplacement(t *testing.T) {
 	b.add(with(agent("a2"), func(w *Work) { w.Replaces, w.Inputs = "a", []string{"a"} }), agent("c", "a"))
 	b.stands("a:superseded b:waiting a2:waiting c:waiting")
 	job := b.claim("a2")
-	same(t, []any{job.Inputs[0].WorkID, job.From}, []any{"a", []string{"base"}})
+	same(t, []any{job.Inputs[0].WorkID, startOf(job).Base}, []any{"a", "base"})
 	b.succeed("a2")
-	same(t, b.claim("b").From, []string{"a2"})
-	same(t, b.claim("c").From, []string{"a2"})
+	same(t, b.begin("b").Base, "base+a2")
+	same(t, b.begin("c").Base, "base+a2")
 	refused(t, b.request(Request{Add: []Work{with(agent("a3"), func(w *Work) { w.Replaces = "a2" })}}), InvalidInput, "already succeeded")
 }
 
@@ -118,7 +124,7 @@ func TestACascadeStopsWhatIsDownstreamAndSparesWhatSucceeded(t *testing.T) {
 	b.commit(Request{Stop: []Stop{{WorkID: "a", Reason: "wrong", Cascade: true}}})
 
 	b.stands("a:succeeded b:stopped c:stopped apart:running")
-	holds(t, b.item("c").Reason, "wrong (cascade)")
+	same(t, b.item("c").Why, Reason{Code: StoppedWith, Number: 1, Cause: new(Said("wrong")), Help: []Action{retrying("c")}})
 	same(t, b.claim("b").Admission, Cancelled)
 }
 
@@ -143,25 +149,8 @@ func TestRunningAPlanAgainRepeatsNothing(t *testing.T) {
 	b.add(b.Revise(append(plan, script("d")))...)
 	b.stands("a:succeeded b:waiting c:waiting d:waiting")
 	job := b.claim("b")
-	same(t, []any{job.Work.Run, job.Purpose, job.Tree}, []any{"mended", FirstRun, "/state/g/tree-2"})
+	same(t, []any{job.Work.Run, job.Purpose, job.Tree}, []any{"mended", FirstRun, "tree-1"})
 
 	plan[0].Run = "too late"
 	refused(t, b.request(Request{Add: b.Revise(plan)}), InvalidInput, "a has already succeeded")
-}
-
-func TestAPlanThatOutgrowsItsGraphGoesOnFromItsResults(t *testing.T) {
-	b := newBench(t)
-	plan := []Work{script("a"), script("broken")}
-	b.add(plan...)
-	b.succeed("a")
-	b.fail("broken")
-	b.finish()
-
-	rest, err := b.Outgrow(append(plan, script("b", "a"), script("c", "b")))
-	same(t, err, nil)
-	same(t, WorkIDs(rest), []string{"b", "c"})
-	same(t, []any{len(rest[0].Needs), rest[0].Earlier[0].Summary, rest[1].Needs}, []any{0, "a is done", []string{"b"}})
-
-	_, err = b.Outgrow(append(plan, script("b", "broken")))
-	refused(t, err, InvalidInput, "b needs broken")
 }

@@ -2,7 +2,6 @@ package model_test
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +45,7 @@ func (b *bench) timer(id string, in, every time.Duration) {
 
 func (b *bench) view() {
 	b.Helper()
-	b.must(func() error { page, err := b.Page(""); b.MarkPageSeen(page); return err })
+	b.do(func() { listing, _ := b.List("", 64); b.MarkSeen(listing) })
 }
 
 // beginWake waits for the next wake to be due, and begins an attempt at it.
@@ -75,6 +74,16 @@ func (b *bench) exhaust() {
 	for range MaxWakeAttempts {
 		b.wake(turnFailed)
 	}
+}
+
+// tells compares a wake's results: the summary of each success, or the like of "a failed".
+func tells(t tester, delivery Delivery, want ...string) {
+	t.Helper()
+	var got []string
+	for _, result := range delivery.News.Results {
+		got = append(got, cmp.Or(result.Summary, result.WorkID+" "+string(result.Status)))
+	}
+	same(t, got, want)
 }
 
 // wakesStand compares the wakes with text such as "delivered held due".
@@ -107,7 +116,8 @@ func TestAttemptsBeginAndCompleteOnlyOnce(t *testing.T) {
 	b.now += 60_000
 	refused(t, b.try(begin), WakeConflict)
 	refused(t, b.try(func() error { return b.CompleteAttempt(delivery.AttemptID, turnWent, true) }), WakeConflict)
-	holds(t, b.wake(turnWent).Message, "A scheduled wake is due. Its note: look in")
+	news := b.wake(turnWent).News
+	same(t, []any{news.Kind, news.Note}, []any{Scheduled, "look in"})
 }
 
 func TestClosingTheGraphSupersedesOnlyItsOpenWakes(t *testing.T) {
@@ -141,12 +151,13 @@ func TestRetryingAnExhaustedWakeMakesOneNewWakeThatRecurs(t *testing.T) {
 	b := supervised(t, script("a"))
 	b.timer("w", 0, time.Minute)
 	b.exhaust()
-	holds(t, b.Overview().Attention, "could not be woken", "no answer", "rouse wake retry g w")
+	says(t, b.Overview().Needs, SupervisorUnheard)
+	same(t, *b.Overview().Needs.Cause, Reason{Code: Verbatim, Text: "no answer", Help: []Action{{Verb: DoRetryWake, Target: "w"}}})
 	for _, name := range []string{"w", "1"} {
 		b.must(func() error { return b.RetryWake(name) })
 	}
 	b.wakesStand("exhausted due")
-	same(t, b.Overview().Attention, "")
+	same(t, b.Overview().Needs, Reason{})
 	b.wake(turnWent)
 	same(t, b.Snapshot().Wakes[2].WakeID, "w#occurrence-1")
 	b.must(func() error { return b.CancelWake("w") })
@@ -159,10 +170,10 @@ func TestResultsOutliveTheScheduledWakeThatCarriedThem(t *testing.T) {
 	b := supervised(t, script("a"))
 	b.timer("w", 0, 0)
 	b.succeed("a")
-	holds(t, b.wake(turnFailed).Message, "a is done")
+	tells(t, b.wake(turnFailed), "a is done")
 	b.wakesStand("retryable_failed superseded")
 	b.must(func() error { return b.CancelWake("w") })
-	holds(t, b.wake(turnWent).Message, "a is done")
+	tells(t, b.wake(turnWent), "a is done")
 }
 
 func TestAWakeCancelledInItsTurnLeavesItsResultsToldOnce(t *testing.T) {
@@ -177,9 +188,7 @@ func TestAWakeCancelledInItsTurnLeavesItsResultsToldOnce(t *testing.T) {
 	cancelInTurn("a", turnWent)
 	b.wakesStand("superseded superseded")
 	cancelInTurn("b", turnFailed)
-	message := b.wake(turnWent).Message
-	holds(t, message, `"b"`)
-	same(t, strings.Count(message, `"workId"`), 1)
+	tells(t, b.wake(turnWent), "b failed")
 }
 
 func TestARecurrenceSurvivesAChangeOfSupervisorInItsTurn(t *testing.T) {
@@ -195,41 +204,32 @@ func TestAFailureThatGivesNoReasonIsNamedByItsKind(t *testing.T) {
 	b := supervised(t)
 	b.timer("w", 0, 0)
 	b.wake(DeliveryResult{Limited: true})
-	holds(t, b.Snapshot().Wakes[0].Reason, "limit")
+	says(t, *b.Snapshot().Wakes[0].Why.Cause, SupervisorLimit)
 	b.wake(DeliveryResult{Overflow: true})
-	holds(t, b.Snapshot().Wakes[0].Reason, "context is full")
+	says(t, *b.Snapshot().Wakes[0].Why.Cause, ContextFull)
 }
 
-func TestAWakeStaysSmallAndLeadsWithFailures(t *testing.T) {
-	b := supervised(t)
-	for i := range 34 {
-		id := fmt.Sprint("item-", i)
-		b.add(with(script(id), func(w *Work) { w.Scratch = true }))
-		b.end(id, Record{Outcome: RunSucceeded, Summary: "</agent_graph_results>" + strings.Repeat("x", 400)})
-	}
-	b.add(script("broken"))
+func TestAWakeLeadsWithFailuresAndIsPartialAfterACompaction(t *testing.T) {
+	b := supervised(t, script("good"), script("broken"))
+	b.succeed("good")
 	b.fail("broken")
-	full := b.wake(DeliveryResult{Overflow: true}).Message
-	holds(t, full, "[\n  {\n    \"workId\": \"broken\"", "3 more are left out")
-	same(t, strings.Count(full, "</agent_graph_results>"), 1)
-	b.must(func() error { return b.BeginCompaction(b.Snapshot().Wakes[0].WakeID) })
-	partial := b.wake(turnWent).Message
-	holds(t, partial, "broken", "27 more are left out", "Summaries are left out")
-	if len(full) > 16<<10 || len(partial) > 1<<10 {
-		t.Errorf("the messages have %d and %d bytes", len(full), len(partial))
-	}
+	full := b.wake(DeliveryResult{Overflow: true})
+	tells(t, full, "broken failed", "good is done")
+	b.must(func() error { return b.BeginCompaction(full.WakeID) })
+	partial := b.wake(turnWent)
+	same(t, []any{full.Partial, partial.Partial, partial.News.Results}, []any{false, true, full.News.Results})
 }
 
 func TestAManagedSupervisorIsRemindedTwiceAndThenNeedsThePerson(t *testing.T) {
 	b := managedBench(t)
-	holds(t, b.wake(turnWent).Message, "Plan the work")
+	same(t, b.wake(turnWent).News.Planned, false)
 	for range MaxReminders {
 		same(t, b.Overview().Stuck, false)
-		holds(t, b.wake(turnWent).Message, "nothing to wait for")
+		same(t, b.wake(turnWent).News.Kind, Reminder)
 	}
 	b.wakesStand("delivered delivered delivered")
 	same(t, b.Overview().Stuck, true)
-	holds(t, b.Overview().Attention, "nothing to wait for", "rouse wake add g --id ID --note TEXT")
+	says(t, b.Overview().Needs, SupervisorIdles, Action{Verb: DoTell}, Action{Verb: DoFinish})
 }
 
 func TestTheCapOnTurnsHoldsFromTheStepThatRaisesOneMore(t *testing.T) {
@@ -237,7 +237,7 @@ func TestTheCapOnTurnsHoldsFromTheStepThatRaisesOneMore(t *testing.T) {
 	b.wake(turnWent)
 	_, due := b.NextWake()
 	same(t, due, false)
-	holds(t, b.Overview().Attention, "budget of 1 turn")
+	says(t, b.Overview().Needs, OverTurns, Action{Verb: DoResume})
 }
 
 func TestASupervisorsLimitHoldsItsWakeUntilTheResetAndThenLifts(t *testing.T) {
@@ -249,7 +249,7 @@ func TestASupervisorsLimitHoldsItsWakeUntilTheResetAndThenLifts(t *testing.T) {
 	next, _ := b.NextWake()
 	same(t, next.DueAt, reset)
 	same(t, next.AttemptCount, 0)
-	holds(t, b.Snapshot().Wakes[0].Reason, "usage limit")
+	says(t, *b.Snapshot().Wakes[0].Why.Then, ProviderLimit)
 	b.wake(turnWent)
 	same(t, len(b.Header().Holds), 0)
 }
