@@ -121,9 +121,11 @@ func TestAConfirmationActsOnTheRowItNamed(t *testing.T) {
 
 func TestPauseKeyResumesAPausedGraph(t *testing.T) {
 	drive(t, night, func(d *driver) {
-		d.host.edit(func() { d.host.graphs[0].Status, d.host.graphs[0].Reason = model.GraphPaused, "paused by you" })
+		d.host.edit(func() {
+			d.host.graphs[0].Status, d.host.graphs[0].Why = model.GraphPaused, model.Reason{Code: model.PausedByHand}
+		})
 		d.settle()
-		d.see("◐ paused", "paused by you", "p resume")
+		d.see("◐ paused", "paused by hand", "p resume")
 		d.press("p")
 		d.sent(command(model.DoResume))
 	})

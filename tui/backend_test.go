@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // memoryHost is a Backend over snapshots in memory. It records what it is asked.
@@ -91,6 +92,7 @@ func (h *memoryHost) Watch(ctx context.Context, r model.WatchRequest) (model.Fra
 	frame := model.Frame{Cursor: model.Cursor{Change: h.change}, HostPID: h.pid}
 	for _, g := range h.graphs {
 		g.Tally = tally(g.Work)
+		words.Snapshot(g)
 		frame.Graphs = append(frame.Graphs, g.Overview)
 	}
 	g := h.graph(r.GraphID)

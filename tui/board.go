@@ -2,7 +2,6 @@ package tui
 
 import (
 	"slices"
-	"strings"
 
 	"rouse/model"
 )
@@ -75,12 +74,4 @@ func (b *board) clockEnd() model.Time {
 		return 0
 	}
 	return max(b.CreatedAt, b.lastEnd)
-}
-
-// withKeys names, in the host's advice on this graph, the key that stands for each command.
-func (b *board) withKeys(advice string) string {
-	for _, same := range [][2]string{{"retry", "R"}, {"finish", "F"}, {"resume", "p"}, {"sync", "U"}} {
-		advice = strings.ReplaceAll(advice, "`rouse "+same[0]+" "+model.Quote(b.GraphID)+"`", same[1]+" ("+same[0]+")")
-	}
-	return advice
 }

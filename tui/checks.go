@@ -92,7 +92,7 @@ func (checkRows) noteTitle(*canvas, *board, int) line { return text(muted, "WHY"
 func (checkRows) note(_ *canvas, b *board, row, _ int) line {
 	c, w := b.queueRow(row)
 	if c == nil {
-		return text(muted, cause(w.Reason))
+		return text(muted, b.voice().Say(w.Why))
 	}
 	return dotted(text(checkStatus(c).tone, c.Headline), text(muted, checkSubject(c)))
 }
@@ -135,7 +135,7 @@ func queueAlert(cv *canvas, b *board, width int) []line {
 		doing = dotted(name, text(plain, checkSubject(c)))
 	case len(b.queued) > 0:
 		w := &b.Work[b.queued[0]]
-		doing = text(plain, workStatus(w).glyph+" "+w.WorkID+andMore(b.queued)+": "+cause(w.Reason))
+		doing = text(plain, workStatus(w).glyph+" "+w.WorkID+andMore(b.queued)+": "+b.voice().Cause(w.Why))
 	default:
 		return nil
 	}

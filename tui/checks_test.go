@@ -77,7 +77,7 @@ func TestTheHeaderShowsARedBaseWhateverElseNeedsThePerson(t *testing.T) {
 	drive(t, redBase, func(d *driver) {
 		d.see("RED BASE", "the check fails before any work", "U (sync)")
 		g := d.host.graphs[0]
-		d.host.edit(func() { g.Needs, g.Attention, g.Result.Commit = model.Reason{}, "", "a81f03c9e577" })
+		d.host.edit(func() { g.Needs, g.Result.Commit = model.Reason{}, "a81f03c9e577" })
 		d.settle()
 		d.see("RED TIP")
 	})

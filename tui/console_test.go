@@ -18,9 +18,9 @@ import (
 func TestASmallScreenSaysWhatRunsAndWhatNeedsThePerson(t *testing.T) {
 	drive(t, night, func(d *driver) {
 		d.see("shop › rename-api ● active", "supervisor idle · host", "9/23 done · 6 running · 1 failed · 5 waiting",
-			"? callers-images asks: Run go get", "✗ callers-billing failed: the check failed",
+			"? callers-images asks: Run go get", "✗ callers-billing failed: the check fails with it merged",
 			"Schedule Claims 16 Wakes 3", "callers-search running 13m38s $1.05 Edit search/handler.go", "quiet 3m00s")
-		d.seeNo("asks for permission")
+		d.seeNo("asks permission")
 		d.press("g")
 		d.see("callers-auth succeeded 5m54s Renamed")
 		d.seeNo("$0.00")
@@ -211,16 +211,16 @@ const hostile = "x\x1b[2J\x1b]52;c;aGk=\a\u009b1m\u202e\r\b\x00\ny\xff"
 func hostileScene() *memoryHost {
 	h := night()
 	g := h.graphs[0]
-	g.Attention, g.Goal, g.Root, g.Result.Branch, g.Agents = hostile, hostile, hostile, hostile, []string{hostile}
+	g.Needs, g.Goal, g.Root, g.Result.Branch, g.Agents = model.Said(hostile), hostile, hostile, hostile, []string{hostile}
 	for i := range g.Work {
 		w := &g.Work[i]
-		w.Reason, w.Title, w.Summary, w.Activity, w.Agent, w.Branch = hostile, hostile, hostile, hostile, hostile, hostile
+		w.Why, w.Title, w.Summary, w.Activity, w.Agent, w.Branch = model.Said(hostile), hostile, hostile, hostile, hostile, hostile
 		h.outputs[w.WorkID] = hostile
 	}
 	addCheck(g, hostile, "", hostile).Headline = hostile
 	enqueue(g, "queued", model.Said(hostile))
 	addWork(g, hostile, model.Running).Ask = &model.Ask{Title: hostile}
-	g.Wakes[2].Note, g.Wakes[2].Attempts[0].FailureReason, g.Claims[0].Reason = hostile, hostile, hostile
+	g.Wakes[2].Note, g.Wakes[2].Attempts[0].FailureReason, g.Claims[0].Why = hostile, hostile, model.Said(hostile)
 	return h
 }
 

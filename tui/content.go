@@ -10,18 +10,16 @@ import (
 	"rouse/model/words"
 )
 
-func workInfo(d model.Detail) []paragraph {
+func workInfo(v words.Voice, d model.Detail) []paragraph {
 	var info facts
 	state := workStatus(&d.WorkView)
-	info.add("Status", state.tone, state.because(cause(d.Reason)))
+	info.add("Status", state.tone, state.String())
+	info.add("Reason", state.tone, onlyIf(d.Ask == nil, v.Say(d.Why)))
 	if d.Ask != nil {
 		info.add("Asks", warn, d.Ask.Title)
 	}
 	info.add("Review", warn, strings.Join(d.Flags, "\n"))
-	// A run that failed without a word has its reason for a summary.
-	if !strings.Contains(d.Reason, strings.TrimPrefix(d.Summary, "[operator failed] ")) {
-		info.add("Summary", plain, d.Summary)
-	}
+	info.add("Summary", plain, d.Summary)
 	if d.Agent == "" {
 		info.add("Command", plain, cmp.Or(d.Instruction, d.Title))
 	} else {

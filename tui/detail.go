@@ -119,7 +119,7 @@ func (d *detail) showWork(h host, graphID string, w *model.WorkView, stale bool)
 	}
 	mustFetch := d.turn(p, workVersion(w, p.tab, stale))
 	if len(d.body.source) == 0 && p.tab == infoTab {
-		d.body.replaceFrom(0, workInfo(model.Detail{WorkView: *w}))
+		d.body.replaceFrom(0, workInfo(voiceOf(graphID), model.Detail{WorkView: *w}))
 	}
 	if !mustFetch || p.tab != infoTab && w.Attempts == 0 {
 		return nil

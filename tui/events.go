@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+
 	"rouse/model"
 )
 
@@ -36,7 +38,7 @@ func (eventRows) noteTitle(*canvas, *board, int) line { return nil }
 func (eventRows) note(_ *canvas, b *board, index, _ int) line {
 	e := &b.events[index]
 	if e.WorkID == "" {
-		return text(plain, b.withKeys(e.Text))
+		return text(plain, cmp.Or(b.voice().Say(e.Why), e.Text))
 	}
-	return between(blank(columnGap), text(plain, e.WorkID), text(muted, cause(e.Text)))
+	return between(blank(columnGap), text(plain, e.WorkID), text(muted, cmp.Or(b.voice().Cause(e.Why), e.Text)))
 }

@@ -56,7 +56,7 @@ func (d *detail) request(h host) tea.Cmd {
 		item, err := h.Detail(ctx, p.WorkRef)
 		switch {
 		case p.tab == infoTab:
-			return fetched{id: id, body: workInfo(item), err: err}
+			return fetched{id: id, body: workInfo(voiceOf(p.GraphID), item), err: err}
 		case item.CheckOutput == "":
 			return fetched{id: id, body: prose(muted, "No check output for this item."), err: err}
 		}

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"strings"
 	"time"
 
 	"rouse/model"
@@ -56,12 +55,6 @@ func prefixed(prefix, s string) string {
 	return prefix + s
 }
 
-// cause is an item's reason without the command that would retry it: here a key does.
-func cause(reason string) string {
-	why, _, _ := strings.Cut(reason, "; `rouse retry ")
-	return why
-}
-
 // status is how a state is drawn: never by its colour alone.
 type status struct {
 	tone        tone
@@ -71,14 +64,6 @@ type status struct {
 func (s status) line() line { return text(s.tone, s.String()) }
 
 func (s status) String() string { return s.glyph + " " + s.word }
-
-// because says the word once, if the reason begins with it too.
-func (s status) because(reason string) string {
-	if strings.HasPrefix(reason, s.word+" ") {
-		return s.glyph + " " + reason
-	}
-	return s.String() + prefixed(": ", reason)
-}
 
 // statusOf draws the state of a graph, an item, a run or a wake, or an event's kind.
 func statusOf[State ~string](state State) status {

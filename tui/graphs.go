@@ -54,8 +54,9 @@ func (graphRows) note(_ *canvas, b *board, index, _ int) line {
 func graphInfo(g *model.Overview) []paragraph {
 	var info facts
 	state := graphStatus(g)
-	info.add("Status", state.tone, state.because(g.Reason))
-	info.add("Needs you", warn, g.Attention)
+	info.add("Status", state.tone, state.String())
+	info.add("Reason", plain, voiceOf(g.GraphID).Say(g.Why))
+	info.add("Needs you", warn, voiceOf(g.GraphID).Say(g.Needs))
 	info.add("Goal", plain, g.Goal)
 	if g.Result.Commit != "" {
 		info.add("Result", plain, fmt.Sprintf("%s at %s, %s", g.Result.Branch, model.ShortCommit(g.Result.Commit), words.Verdict(g.Result)))

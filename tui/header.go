@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"rouse/model"
 	"rouse/model/words"
@@ -103,7 +102,7 @@ func (c *console) alerts(width int) (rows []line) {
 	rows = append(rows, graphAlert(cv, b, width)...)
 	if len(b.failed) > 0 && !b.Status.Closed() {
 		w := &b.Work[b.failed[0]]
-		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", cause(w.Reason)))
+		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", b.voice().Cause(w.Why)))
 		rows = append(rows, cv.offer(failure, keyHint("n", "go there"), width))
 	}
 	rows = append(rows, queueAlert(cv, b, width)...)
@@ -116,16 +115,14 @@ func (c *console) alerts(width int) (rows []line) {
 }
 
 func graphAlert(cv *canvas, b *board, width int) []line {
-	// A permission request is the graph's attention too, and has its own line.
-	repeatsAsk := slices.ContainsFunc(b.asking, func(i int) bool { return strings.HasPrefix(b.Attention, b.Work[i].WorkID+" ") })
 	switch {
-	case b.Attention != "" && !repeatsAsk:
-		return cv.alert(warn, "!", b.withKeys(b.Attention), width)
+	case !b.Needs.IsZero() && b.Needs.Code != model.ItemAsks: // a request has its own line
+		return cv.alert(warn, "!", b.voice().Say(b.Needs), width)
 	case b.Status == model.GraphFinished && b.Landed == "" && b.Result.Commit != "":
 		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+words.Verdict(b.Result))
 		return []line{cv.offer(ready, hints(keyHint("D", "review"), keyHint("L", "land")), width)}
-	case b.Reason != "" && !b.Status.Closed():
-		return cv.alert(plain, "◐", b.withKeys(b.Reason), width)
+	case !b.Why.IsZero() && !b.Status.Closed():
+		return cv.alert(plain, "◐", b.voice().Say(b.Why), width)
 	}
 	return nil
 }

@@ -59,7 +59,9 @@ o─┤         b
 func TestAFanOutOfAThousandTakesThreeColumns(t *testing.T) {
 	drive(t, scenes["fan"], func(d *driver) {
 		d.press("G")
-		d.see("├─✓─┤ part-00998 succeeded", "╰─✓─┤ part-00999", "○◂──╯ join waiting", "995 more")
+		d.see("├─✓─┤ part-00998 succeeded", "╰─✓─┤ part-00999", "○◂──╯ join waiting")
+		d.press("enter")
+		d.see("995 more")
 	})
 }
 

@@ -68,7 +68,7 @@ func notRetryable(c *console) string {
 		if w.Queued {
 			return ""
 		}
-		return w.WorkID + " is blocked" + prefixed(": ", cause(w.Reason)) + ". Retry what it needs."
+		return w.WorkID + " is blocked" + prefixed(": ", c.board.voice().Cause(w.Why)) + ". Retry what it needs."
 	default:
 		return fmt.Sprintf("Only a failed, interrupted or stopped item can be retried (%s: %s).", w.WorkID, w.Status)
 	}

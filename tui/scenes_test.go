@@ -9,7 +9,6 @@ import (
 
 	"rouse/model"
 	"rouse/model/queue"
-	"rouse/model/words"
 )
 
 const sampleCheck = `--- FAIL: TestRefund (0.02s)
@@ -57,7 +56,7 @@ func addWork(g *model.Snapshot, id string, status model.WorkStatus, needs ...str
 	n := len(g.Work)
 	w := model.WorkView{Index: n, WorkID: id, Status: status, Needs: needs, Agent: "claude", Title: "Update the callers in " + strings.TrimPrefix(id, "callers-") + "/."}
 	if status == model.Waiting || status == model.Blocked {
-		w.Reason = "waits for a free slot"
+		w.Why = model.Reason{Code: model.AwaitsJob, Number: 6}
 		g.Work = append(g.Work, w)
 		return &g.Work[n]
 	}
@@ -104,22 +103,26 @@ func night() *memoryHost {
 		addWork(g, "callers-"+name, status, "core").Agent = []string{"claude", "claude", "codex"}[i%3]
 	}
 	format := addWork(g, "format", model.Blocked, callers...)
-	format.Agent, format.Title, format.Reason = "", "gofmt -w .", "needs callers-billing, which failed"
-	addWork(g, "changelog", model.Blocked, "format").Reason = "needs format, which is blocked"
+	format.Agent, format.Title, format.Why = "", "gofmt -w .", needsBroken("callers-billing", model.Failed)
+	addWork(g, "changelog", model.Blocked, "format").Why = needsBroken("format", model.Blocked)
 	g.Wakes = nightWakes()
 
 	earlier := morning().graphs[0]
 	earlier.GraphID, earlier.Landed = "split-config", "77aa01bc9d"
 	h := newMemoryHost(g, earlier)
 	item := func(id string) *model.WorkView { return h.find(model.WorkRef{WorkID: "callers-" + id}) }
-	item("billing").Reason = "the check failed after 2 repairs: TestRefund"
-	item("gateway").Reason, item("gateway").Activity = "checking", ""
+	item("billing").Why = model.Reason{Code: model.FailsCheck, Text: "TestRefund"}
+	item("gateway").Why, item("gateway").Activity = model.Reason{Code: model.PreparingTree}, ""
 	item("images").Ask = &model.Ask{ID: "ask-1", Title: "Run go get golang.org/x/image", Until: ago(-4 * time.Minute)}
 	item("jobs").ActivityAt, item("jobs").Activity = ago(3*time.Minute), "Bash go test ./jobs/..."
 	item("auth").Usage = model.Usage{}
-	g.Attention = "callers-images asks for permission"
+	g.Needs = model.Reason{Code: model.ItemAsks, Names: []string{"callers-images"}, Cause: &model.Reason{Code: model.AsksPermission, Text: "Run go get"}}
 	h.outputs["callers-search"] = sampleTranscript
 	return h
+}
+
+func needsBroken(id string, status model.WorkStatus) model.Reason {
+	return model.Reason{Code: model.NeedsBroken, Names: []string{id}, Text: string(status)}
 }
 
 func nightWakes() []model.WakeView {
@@ -166,7 +169,6 @@ func redBase() *memoryHost {
 	w.Status, g.Result.Commit, g.Result.Check = model.Blocked, g.Base, model.CheckFailed
 	g.Trouble = model.Reason{Code: model.RedBase, Text: "TestRefund", Number: 2, Help: []model.Action{{Verb: model.DoRetry}, {Verb: model.DoSync}}}
 	g.Needs = g.Trouble
-	words.Snapshot(g)
 	return newMemoryHost(g)
 }
 
@@ -241,7 +243,6 @@ func queueing() *memoryHost {
 	flake.Flake, flake.Headline = true, "TestRefund"
 	addCheck(g, model.ForBase, model.Pass)
 	addCheck(g, queue.ForBatch, "", "api", "auth")
-	words.Snapshot(g)
 	h := newMemoryHost(g)
 	h.outputs["check-1"], h.outputs["check-3"] = sampleCheck, "ok shop/api\n"
 	return h

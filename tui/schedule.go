@@ -79,12 +79,12 @@ func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
 		}
 		return dotted(tries(w), text(active, w.Reason), silence, text(plain, w.Activity))
 	case w.Status == model.Failed:
-		return text(bad, cmp.Or(cause(w.Reason), w.Gist()))
+		return text(bad, cmp.Or(b.voice().Cause(w.Why), w.Gist()))
 	case w.Status == model.Succeeded:
 		leftOut := b.Status.Closed() && w.Commit != "" && !w.Merged && !w.Dropped
 		return dotted(text(warn, onlyIf(leftOut, "not in the result")), tries(w), text(muted, cmp.Or(w.Gist(), w.Title)))
 	default:
-		return text(muted, cmp.Or(b.withKeys(cause(w.Reason)), w.Title))
+		return text(muted, cmp.Or(b.voice().Say(w.Why), w.Title))
 	}
 }
 

@@ -14,7 +14,8 @@ func TestEventsShowUnderAShortScheduleAndLeadToTheirItem(t *testing.T) {
 		for i := range 2 * eventBacklog {
 			d.host.happen(model.EventStarted, "core", fmt.Sprint("attempt ", i))
 		}
-		d.host.happen(model.EventFailed, "format", "exit 1; `rouse retry rename-api format` runs it again")
+		d.host.happen(model.EventFailed, "format", "")
+		d.host.edit(func() { d.host.events[2*eventBacklog].Why = retryable("exit 1", "format") })
 		d.settle()
 		d.see("─ Events ─", "core attempt 1999", "✗ failed format exit 1 │")
 		d.press("5")
@@ -39,16 +40,29 @@ func TestTheSelectionFollowsTheWorkUntilAKeyIsPressed(t *testing.T) {
 	})
 }
 
+func retryable(said, workID string) model.Reason {
+	return model.Reason{Code: model.Verbatim, Text: said, Help: []model.Action{{Verb: model.DoRetry, Target: workID}}}
+}
+
 func TestAdviceNamesKeysAndNotCommands(t *testing.T) {
 	drive(t, morning, func(d *driver) {
 		d.host.edit(func() {
 			g := d.host.graphs[0]
-			g.Status, g.Attention = model.GraphActive, "1 failed; `rouse retry rename-api` runs it again, `rouse finish rename-api` keeps the rest"
-			g.Work[1].Status, g.Work[1].Reason = model.Failed, "exit 3; `rouse retry rename-api callers-api` runs it again"
+			g.Status, g.Needs = model.GraphActive, model.Reason{
+				Code: model.NothingMoves, Tally: &model.Tally{Failed: 1}, Help: []model.Action{{Verb: model.DoRetry}, {Verb: model.DoFinish}},
+			}
+			g.Work[1].Status, g.Work[1].Why = model.Failed, retryable("exit 3", "callers-api")
 		})
 		d.settle()
-		d.see("R (retry) runs it again, F (finish) keeps the rest", "failed: exit 3", "r retry")
+		d.see("R (retry) runs what failed again, F (finish) keeps what succeeded", "failed: exit 3 n go there", "r retry")
+		d.press("n")
+		d.see("exit 3; r (retry) on callers-api runs it again")
 		d.seeNo("rouse retry")
+
+		// A program's words are not rouse's, whatever they look like.
+		d.host.editWork("callers-api", func(w *model.WorkView) { w.Why = retryable("no; `rouse retry rename-api` hangs", w.WorkID) })
+		d.settle()
+		d.see("failed: no; `rouse retry rename-api` hangs")
 	})
 }
 

@@ -67,7 +67,8 @@ func (wakeRows) note(_ *canvas, b *board, index, _ int) line {
 func wakeInfo(w *model.WakeView) []paragraph {
 	var info facts
 	state := statusOf(w.Status)
-	info.add("Status", state.tone, state.because(w.Reason))
+	info.add("Status", state.tone, state.String())
+	info.add("Reason", plain, w.Reason)
 	info.add("Note", plain, w.Note)
 	for i, a := range w.Attempts {
 		end := statusOf(a.Status)
