@@ -207,12 +207,7 @@ func (g *Graph) item(id string) (*item, error) {
 	return nil, Errorf(InvalidInput, "graph %s has no item %q; %s lists them", g.header.ID, id, g.command("status"))
 }
 
-func (g *Graph) checkOpen() error {
-	if g.closing != nil {
-		return Errorf(GraphClosed, "graph %s is %s and takes no more changes", g.header.ID, g.status())
-	}
-	return nil
-}
+func (g *Graph) checkOpen() error { return g.Overview().CheckOpen() }
 
 func (g *Graph) checkRevision(read int) error {
 	if read != g.Revision() {

@@ -107,9 +107,7 @@ func (it *item) isAgent() bool { return it.Run == "" }
 // treeless reports whether it runs in an empty folder, as its operator's first item decides.
 func (it *item) treeless() bool { return it.operator.first.Scratch }
 
-func (it *item) canRetry() bool {
-	return it.status == Failed || it.status == Interrupted || it.status == Stopped
-}
+func (it *item) canRetry() bool { return it.status.canRetry() }
 
 func (it *item) endedBadly() bool { return it.phase == ended && it.status != Succeeded }
 

@@ -12,7 +12,7 @@ type Shipment struct {
 // ToLand returns the commits of the stack, less those that came with a landing
 // which the target has. standing says that of each landing.
 func (g *Graph) ToLand(standing []bool) (s Shipment, err error) {
-	if err := g.checkFinished(); err != nil {
+	if err := g.Overview().CheckFinished(); err != nil {
 		return s, err
 	}
 	for _, changes := range g.layers() {

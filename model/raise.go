@@ -152,7 +152,7 @@ func (y Yielded) Refusal() error {
 // Yield makes sure that a wake will follow if one can; see [Yielded.Refusal].
 // Either way it takes back a wake that would only repeat what has been seen.
 func (g *Graph) Yield(yield Yield) (Yielded, error) {
-	if err := g.checkSupervised(); err != nil {
+	if err := g.Overview().checkSupervised(); err != nil {
 		return Yielded{}, err
 	}
 	var w *wake

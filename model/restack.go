@@ -145,8 +145,8 @@ type Rebase struct {
 // so conflicts and failures go to the agents. On the same base, it only checks again.
 func (g *Graph) Sync(onto Rebase) error {
 	h := &g.header
-	if g.status() == GraphStopped {
-		return g.checkOpen()
+	if err := g.Overview().CheckReopen(); err != nil {
+		return err
 	}
 	h.BaseBranch, h.PlanBase = cmp.Or(onto.Branch, h.BaseBranch), cmp.Or(onto.Revision, h.PlanBase)
 	if g.forgive(); onto.Commit == h.Base {

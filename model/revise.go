@@ -40,7 +40,7 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	if err := cmp.Or(g.checkTellable(it), CheckText("the text", text, MaxInstructionChars)); err != nil {
+	if err := cmp.Or(g.Overview().CheckTell(g.workView(it)), CheckText("the text", text, MaxInstructionChars)); err != nil {
 		return Request{}, err
 	}
 	if it.canRetry() {
@@ -52,16 +52,6 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 		work.Merge = MergeNever
 	}
 	return Request{Add: []Work{work}}, nil
-}
-
-func (g *Graph) checkTellable(it *item) error {
-	switch {
-	case !it.isAgent():
-		return Errorf(Refused, "%s is a command, and has no agent to tell; give the work to one with %s", it.ID, g.command("add"))
-	case g.status() == GraphStopped:
-		return g.checkOpen()
-	}
-	return nil
 }
 
 // FreeID returns stem-1, stem-2 or the first like them that is not in use. An
@@ -91,22 +81,20 @@ func (g *Graph) Retry(ids []string) ([]string, error) {
 	}
 	var request Request
 	for _, id := range ids {
-		if it := g.itemByID[id]; it == nil || !it.blockedInQueue() {
+		if it := g.itemByID[id]; it == nil || !blockedInQueue(g.workView(it)) {
 			request.Retry = append(request.Retry, Redo{WorkID: id})
 		}
 	}
-	switch {
-	case len(request.Retry) > 0:
+	if len(request.Retry) > 0 {
 		_, _, err := g.Commit(request, "")
 		return ids, err
-	case g.trouble().IsZero():
-		return nil, Errorf(Refused, "no item of graph %s has failed or been interrupted; name any stopped item that is to run again", g.header.ID)
+	}
+	if err := g.Overview().checkTrouble(); err != nil {
+		return nil, err
 	}
 	g.forgive()
 	return nil, nil
 }
-
-func (it *item) blockedInQueue() bool { return it.phase == queued && it.status == Blocked }
 
 // WorkID returns the item that an id names, which may be that of a record.
 func (g *Graph) WorkID(id string) (string, bool) {

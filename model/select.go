@@ -68,11 +68,11 @@ func (g *Graph) find(id string) (*item, error) {
 // SelectDrop works out the removal of some items and their dependents. standing
 // says which of the landings the graph's branch has.
 func (g *Graph) SelectDrop(ids []string, standing []bool) (Selection, error) {
-	gone := map[*item]bool{}
+	overview, gone := g.Overview(), map[*item]bool{}
 	for _, id := range ids {
 		it, err := g.item(id)
 		if err == nil {
-			err = g.checkDroppable(it)
+			err = overview.CheckDrop(g.workView(it))
 		}
 		if err != nil {
 			return Selection{}, err
@@ -109,23 +109,6 @@ func (g *Graph) work() []Work {
 		work[i] = *it.Work
 	}
 	return work
-}
-
-func (g *Graph) checkDroppable(it *item) error {
-	if err := g.checkFinished(); err != nil || it.change.onBranch() {
-		return err
-	}
-	return Errorf(Refused, "%s is not on the result branch", it.ID)
-}
-
-func (g *Graph) checkFinished() error {
-	switch g.status() {
-	case GraphFinished:
-		return nil
-	case GraphStopped:
-		return Errorf(Refused, "graph %s was stopped; what it had merged is on the branch %s", g.header.ID, g.header.Result.Branch)
-	}
-	return Errorf(Refused, "graph %s is still open; %s comes first", g.header.ID, g.command("finish"))
 }
 
 func (c *change) landed(standing []bool) bool {

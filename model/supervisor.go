@@ -36,11 +36,8 @@ func (g *Graph) Supervise(supervisor Supervisor) error {
 // TellSupervisor wakes the supervisor with the person's words. A graph that has
 // finished is reopened, and is the supervisor's again.
 func (g *Graph) TellSupervisor(text string) error {
-	if err := CheckText("the text", text, MaxInstructionChars); err != nil {
+	if err := cmp.Or(CheckText("the text", text, MaxInstructionChars), g.Overview().CheckTellSupervisor()); err != nil {
 		return err
-	}
-	if g.header.Supervisor.SessionID == "" {
-		return Errorf(Refused, "graph %s has no supervisor; name the item whose agent to tell", g.header.ID)
 	}
 	if g.closing != nil {
 		if _, _, err := g.Commit(Request{Reopen: g.reopening()}, ""); err != nil {

@@ -58,7 +58,7 @@ func (g *Graph) ScheduleWake(id string, in, every time.Duration, note string) (c
 	if g.wakeByID[id] != nil {
 		return false, nil
 	}
-	if err := cmp.Or(CheckID("the wake's id", id), g.checkSupervised()); err != nil {
+	if err := cmp.Or(CheckID("the wake's id", id), g.Overview().CheckAddWake()); err != nil {
 		return false, err
 	}
 	switch {
@@ -68,8 +68,6 @@ func (g *Graph) ScheduleWake(id string, in, every time.Duration, note string) (c
 		return false, Errorf(InvalidInput, "a wake's delay and period must be positive")
 	case Chars(note) > MaxReasonChars:
 		return false, Errorf(InvalidInput, "a wake's note is at most %d characters", MaxReasonChars)
-	case g.header.Supervisor.SessionID == "":
-		return false, Errorf(Refused, "graph %s has no supervisor to wake; run its plan with --session", g.header.ID)
 	}
 	g.schedule(id, in, every, note)
 	return true, nil
@@ -94,8 +92,8 @@ func (g *Graph) CancelWake(id string) error {
 	if err != nil {
 		return err
 	}
-	if w.Status.Final() {
-		return Errorf(Refused, "wake %s is already %s", id, w.Status)
+	if err := g.Overview().CheckCancelWake(g.wakeView(w)); err != nil {
+		return err
 	}
 	if w.Kind == ForResults {
 		g.markSent()
@@ -110,7 +108,10 @@ func (g *Graph) CancelWake(id string) error {
 // wake in its place.
 func (g *Graph) RetryWake(id string) error {
 	w, err := g.findWake(id)
-	if err = cmp.Or(err, g.checkSupervised()); err != nil {
+	if err == nil {
+		err = g.Overview().CheckRetryWake(g.wakeView(w))
+	}
+	if err != nil {
 		return err
 	}
 	switch w.Status {
@@ -124,10 +125,8 @@ func (g *Graph) RetryWake(id string) error {
 		}
 	case WakeWaitingPermission:
 		return g.CompleteAttempt(w.attempts[len(w.attempts)-1].ID, DeliveryResult{Lost: true, why: because(RetriedByHand)}, false)
-	case WakePending, WakeRetryableFailed:
-		g.release(w)
 	default:
-		return Errorf(Refused, "wake %s is %s; there is nothing to retry", id, w.Status)
+		g.release(w)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (g *Graph) CheckRequest(request Request) error {
 		}
 	}
 	for _, redo := range request.Retry {
-		if err := g.itemByID[redo.WorkID].checkRetryable(); err != nil {
+		if err := checkRetryable(redo.WorkID, g.itemByID[redo.WorkID].status); err != nil {
 			return err
 		}
 	}
@@ -37,25 +37,11 @@ func (g *Graph) CheckRequest(request Request) error {
 func (g *Graph) checkOpenTo(request Request) error {
 	switch reopens := len(request.Add)+len(request.Retry) > 0 || request.Finish != nil || request.Reopen != nil; {
 	case request.Source != "":
-		return g.checkSupervised()
-	case reopens && g.status() == GraphFinished:
-		return nil
+		return g.Overview().checkSupervised()
+	case reopens:
+		return g.Overview().CheckReopen()
 	}
 	return g.checkOpen()
-}
-
-func (g *Graph) checkSupervised() error {
-	if g.closing == nil && g.header.Supervisor.Dismissed {
-		return Errorf(GraphClosed, "graph %s has finished; what goes on in it now is the person's", g.header.ID)
-	}
-	return g.checkOpen()
-}
-
-func (it *item) checkRetryable() error {
-	if it.canRetry() {
-		return nil
-	}
-	return Errorf(Refused, "%s is %s; only an item that failed, was interrupted or was stopped can be retried", it.ID, it.status)
 }
 
 func (g *Graph) checkWork(work Work) error {

@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // GraphStatus is the state of a graph.
 type GraphStatus string
@@ -263,6 +266,14 @@ type WakeView struct {
 	Reason    string    `json:"reason,omitempty"`
 	CreatedAt Time      `json:"createdAt"`
 	Attempts  []Attempt `json:"attempts,omitempty"`
+}
+
+// Name is the id that a person chose, or the number of a wake that rouse raised.
+func (w *WakeView) Name() string {
+	if strings.HasPrefix(w.WakeID, ownWakePrefix) {
+		return strconv.Itoa(w.Index + 1)
+	}
+	return w.WakeID
 }
 
 // Detail is everything about one item.

@@ -51,6 +51,10 @@ func whenOpen(word string) func(*console) string {
 	return func(c *console) string { return onlyIf(!c.board.Status.Closed(), word) }
 }
 
+func stopHint(c *console) string {
+	return onlyIf(c.work() != nil && c.work().Status != model.Stopped, "stop")
+}
+
 func landHint(c *console) string { return onlyIf(c.board.Landed == "", "land") }
 
 func whenInWakes(word string) func(*console) string {

@@ -3,6 +3,8 @@ package tui
 import (
 	"strings"
 
+	"rouse/model"
+
 	tea "charm.land/bubbletea/v2"
 )
 
@@ -18,8 +20,8 @@ type binding struct {
 	hint func(*console) string
 	// only limits a key that means different things in different panes.
 	only func(*console) bool
-	// unless gives the reasons why the key may be unable to act.
-	unless []refusal
+	// unless says why the key cannot act, if it may be unable to.
+	unless refusal
 	act    action
 }
 
@@ -31,12 +33,10 @@ type refusal func(*console) string
 func (b binding) appliesTo(c *console) bool { return b.only == nil || b.only(c) }
 
 func (b binding) refusal(c *console) string {
-	for _, check := range b.unless {
-		if why := check(c); why != "" {
-			return why
-		}
+	if b.unless == nil {
+		return ""
 	}
-	return ""
+	return b.unless(c)
 }
 
 func (b binding) spelling() string {
@@ -65,70 +65,69 @@ func bindings() (all []binding) {
 func itemBindings() []binding {
 	return []binding{
 		{keys: keys("A"), help: "Answer a permission request",
-			unless: []refusal{noHost, nobodyAsks}, act: opens((*console).answerDialog)},
-		{keys: keys("s"), hint: says("stop"), help: "Stop the item and save its work",
-			unless: []refusal{noHost, noItem, graphClosed, itemEnded}, act: opens((*console).stopItemDialog)},
+			unless: nobodyAsks, act: opens((*console).answerDialog)},
+		{keys: keys("s"), hint: stopHint, help: "Stop the item and save its work",
+			unless: itemGuard(model.Overview.CheckStop), act: opens((*console).stopItemDialog)},
 		{keys: keys("r"), hint: says("retry"), help: "Retry the item", only: outsideWakes,
-			unless: []refusal{noHost, noItem, notRetryable, graphStopped}, act: sends((*console).retryItem)},
+			unless: itemGuard(model.Overview.CheckRetry), act: sends((*console).retryItem)},
 		{keys: keys("t"), hint: says("tell"), help: "Tell the item's agent something more",
-			unless: []refusal{noHost, noItem, noOperator, graphStopped}, act: opens((*console).tellItemForm)},
+			unless: itemGuard(model.Overview.CheckTell), act: opens((*console).tellItemForm)},
 		{keys: keys("x"), hint: says("drop"), help: "Drop the item and its dependents from the result", only: outsideWakes,
-			unless: []refusal{noHost, noItem, notInReview, notMerged}, act: opens((*console).dropDialog)},
+			unless: itemGuard(model.Overview.CheckDrop), act: opens((*console).dropDialog)},
 		{keys: keys("!"), help: "Open a shell in the item's worktree",
-			unless: []refusal{noItem, noWorktree}, act: sends((*console).openShell)},
+			unless: noWorktree, act: sends((*console).openShell)},
 		{keys: keys("a"), help: "Add an item",
-			unless: []refusal{noHost, noGraph, graphStopped}, act: opens((*console).addItemForm)},
+			unless: graphGuard(model.Overview.CheckReopen), act: opens((*console).addItemForm)},
 	}
 }
 
 func wakeBindings() []binding {
 	return []binding{
 		{keys: keys("w"), hint: whenInWakes("add wake"), help: "Add a wake for the supervisor",
-			unless: []refusal{noHost, noGraph, graphClosed, noSupervisor}, act: opens((*console).addWakeForm)},
+			unless: graphGuard(model.Overview.CheckAddWake), act: opens((*console).addWakeForm)},
 		{keys: keys("r"), hint: says("retry"), help: "Try the wake now, in Wakes", only: inWakes,
-			unless: []refusal{noHost, noWake, graphClosed, wakeNotRetryable}, act: sends((*console).retryWake)},
+			unless: wakeGuard(model.Overview.CheckRetryWake), act: sends((*console).retryWake)},
 		{keys: keys("x"), hint: says("cancel"), help: "Cancel the wake, in Wakes", only: inWakes,
-			unless: []refusal{noHost, noWake, wakeEnded}, act: opens((*console).cancelWakeDialog)},
+			unless: wakeGuard(model.Overview.CheckCancelWake), act: opens((*console).cancelWakeDialog)},
 	}
 }
 
 func graphBindings() []binding {
-	open := []refusal{noHost, noGraph, graphClosed}
-	reopens := []refusal{noHost, noGraph, graphStopped}
+	open := graphGuard(model.Overview.CheckOpen)
+	reopens := graphGuard(model.Overview.CheckReopen)
 	return []binding{
 		{keys: keys("p"), hint: pauseHint, help: "Pause or resume the graph", unless: open, act: sends((*console).togglePause)},
 		{keys: keys("F"), hint: whenOpen("finish"), help: "Finish the graph, choosing its results", unless: reopens, act: opens((*console).finishPicker)},
 		{keys: keys("S"), help: "Stop the graph for good", unless: open, act: opens((*console).stopGraphDialog)},
 		{keys: keys("R"), help: "Retry all that failed, and check again",
-			unless: []refusal{noHost, noGraph, graphStopped, nothingFailed}, act: opens((*console).retryAllDialog)},
+			unless: graphGuard(model.Overview.CheckRetryAll), act: opens((*console).retryAllDialog)},
 		{keys: keys("T"), help: "Tell the supervisor something",
-			unless: []refusal{noHost, noGraph, graphStopped, noSupervisor}, act: opens((*console).tellSupervisorForm)},
+			unless: graphGuard(model.Overview.CheckTellSupervisor), act: opens((*console).tellSupervisorForm)},
 		{keys: keys("U"), help: "Sync: move the work to the tip of your branch", unless: reopens, act: opens((*console).syncDialog)},
 		{keys: keys("D"), hint: whenClosed("review"), help: "Review the diff of the whole result",
-			unless: []refusal{noGraph}, act: does(review)},
+			unless: noGraph, act: does(review)},
 		{keys: keys("L"), hint: landHint, help: "Land the result, per item or squashed",
-			unless: []refusal{noHost, noGraph, notInReview}, act: opens((*console).landDialog)},
+			unless: graphGuard(model.Overview.CheckFinished), act: opens((*console).landDialog)},
 	}
 }
 
 func lookBindings() []binding {
-	graph := []refusal{noGraph}
 	return []binding{
 		{keys: keys("up down k j"), label: "↑ ↓ k j", help: "Move, or scroll when zoomed", act: (*console).move},
 		{keys: keys("pgup pgdown ctrl+u ctrl+d"), label: "pgup pgdn", help: "Move by a page", act: (*console).move},
 		{keys: keys("home end g G"), label: "g G", help: "Go to the first or last row", act: (*console).move},
 		{keys: keys("esc"), help: "Go back, or clear the filter or an error", act: does((*console).back)},
-		{keys: keys("tab shift+tab"), hint: says("pane"), help: "Change pane; shift+tab goes back", unless: graph, act: stepPane},
-		{keys: keys("1 2 3 4 5 6 7"), label: "1-7", help: "Go straight to a pane", unless: graph, act: jumpToPane},
-		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent or prompt", unless: graph, act: does(beginSearch)},
-		{keys: keys("enter"), hint: enterHint, help: "Zoom the detail pane, or open the graph", unless: graph, act: does(enter)},
+		{keys: keys("tab shift+tab"), hint: says("pane"), help: "Change pane; shift+tab goes back", unless: noGraph, act: stepPane},
+		{keys: keys("1 2 3 4 5 6 7"), label: "1-7", help: "Go straight to a pane", unless: noGraph, act: jumpToPane},
+		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent or prompt", unless: noGraph, act: does(beginSearch)},
+		{keys: keys("enter"), hint: enterHint, help: "Zoom the detail pane, or open the graph", unless: noGraph, act: does(enter)},
 		{keys: keys("left right h l"), label: "← →", hint: tabHint, help: "Change between Info, Output, Diff and Check", act: stepTab},
 		{keys: keys("K J"), label: "K J", help: "Scroll the detail pane",
 			act: func(c *console, key string) tea.Cmd { return c.scrollDetail(distance(key, 0)) }},
-		{keys: keys("o"), help: "Follow the item's or check's output, zoomed", unless: []refusal{noOutput}, act: does(func(c *console) { c.zoom(outputTab) })},
-		{keys: keys("d"), hint: diffHint, help: "Read the item's diff, zoomed", unless: []refusal{noItem}, act: does(func(c *console) { c.zoom(diffTab) })},
-		{keys: keys("] ["), label: "] [", help: "Go to the diff's next or previous file", unless: []refusal{noDiff}, act: stepFile},
-		{keys: keys("n"), help: "Go to the next item that needs you", unless: []refusal{nobodyNeedy}, act: does((*console).selectNextNeedy)},
+		{keys: keys("o"), help: "Follow the item's or check's output, zoomed", unless: noOutput, act: does(func(c *console) { c.zoom(outputTab) })},
+		{keys: keys("d"), hint: diffHint, help: "Read the item's diff, zoomed", unless: noItem, act: does(func(c *console) { c.zoom(diffTab) })},
+		{keys: keys("] ["), label: "] [", help: "Go to the diff's next or previous file", unless: noDiff, act: stepFile},
+		{keys: keys("n"), help: "Go to the next item that needs you", unless: nobodyNeedy, act: does((*console).selectNextNeedy)},
 		{keys: keys("m"), help: "Read the host's answers again", act: opens((*console).messagesDialog)},
 		{keys: keys("?"), help: "Show the keys", act: opens((*console).helpDialog)},
 		{keys: keys("q"), help: "Quit; asks what to do with live work", act: sends((*console).quit)},

@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"rouse/model"
@@ -29,13 +28,7 @@ func (wakeRows) words(b *board, index int) []string {
 	return []string{w.WakeID, string(w.Status), statusOf(w.Status).word, w.Note}
 }
 
-// wakeName numbers a wake that rouse raised, and keeps the name that a person chose.
-func wakeName(w *model.WakeView) string {
-	if strings.HasPrefix(w.WakeID, "graph_wake_") {
-		return fmt.Sprint("wake ", w.Index+1)
-	}
-	return w.WakeID
-}
+func wakeName(w *model.WakeView) string { return onlyIf(w.Name() != w.WakeID, "wake ") + w.Name() }
 
 func (wakeRows) cells(cv *canvas, b *board, index int, _ bool) []line {
 	w := &b.Wakes[index]

@@ -86,8 +86,9 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 	err := h.store.Update(command.GraphID, func(g *model.Graph) error {
 		var request model.Request
 		for _, id := range command.WorkIDs {
-			if item, err := g.Detail(id); err == nil && (item.Status == model.Succeeded || item.Status == model.Superseded) {
-				return model.Errorf(model.Refused, "%s is already %s, so there is nothing to stop", id, item.Status)
+			item, err := g.Detail(id)
+			if err = cmp.Or(err, g.Overview().CheckStop(item.WorkView)); err != nil {
+				return err
 			}
 			request.Stop = append(request.Stop, model.Stop{WorkID: id, Reason: reason})
 		}
