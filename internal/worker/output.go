@@ -130,7 +130,10 @@ func lines(output io.Reader) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		scanner := bufio.NewScanner(output)
 		scanner.Buffer(nil, 2*shim.MaxOutputBytes)
-		for scanner.Scan() && yield(scanner.Text()) {
+		for scanner.Scan() {
+			if !yield(scanner.Text()) {
+				return
+			}
 		}
 	}
 }

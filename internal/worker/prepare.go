@@ -89,7 +89,7 @@ func (m *Machine) firstToFlag(graph string, run Run) bool {
 
 // setUp runs the setup of an item's tree, and returns the files that it changed.
 func (m *Machine) setUp(ctx context.Context, req PrepareRequest) (edited []string, err error) {
-	tree, run := m.tree(req.Tree, req.Settings), req.Tree.setup()
+	tree, run := m.tree(req.Tree, req.Settings), req.setup()
 	slot, err := m.takeSlot(holder{Run: req.Run, Setup: run})
 	if err != nil {
 		return nil, err

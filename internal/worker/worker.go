@@ -15,7 +15,8 @@ import (
 type Worker interface {
 	// Prepare saves whatever a tree holds, puts it at a commit and sets it up.
 	Prepare(context.Context, PrepareRequest) (Prepared, error)
-	// Start does nothing if the run has been started before.
+	// Start does nothing if the run has been started before. A run in a tree
+	// must have been prepared, or it gives [ErrForgotten].
 	Start(context.Context, Run, Launch) error
 	// Wait returns how a run ended, whichever host started it, or
 	// [ErrNeverStarted]. Meanwhile it reports progress, if that is not nil.

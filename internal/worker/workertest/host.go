@@ -178,6 +178,13 @@ func (h *host) prepare(req worker.PrepareRequest) worker.Prepared {
 	return prepared
 }
 
+// scratchRun is a run that is ready to start in the scratch tree.
+func (h *host) scratchRun() worker.Run {
+	req := h.request(h.scratch(), "", false)
+	h.prepare(req)
+	return req.Run
+}
+
 func (h *host) start(run worker.Run, tree worker.Tree, script string) {
 	h.Helper()
 	h.ok(h.worker.Start(h.ctx, run, worker.Launch{Script: "set -e; " + script, Tree: tree, Env: os.Environ()}))

@@ -12,7 +12,7 @@ import (
 )
 
 func startsOnce(h *host) {
-	run := h.run()
+	run := h.scratchRun()
 	_, err := h.worker.Wait(h.ctx, run, nil)
 	h.equal(errors.Is(err, worker.ErrNeverStarted), true)
 	gate, reached := h.gate()
@@ -30,11 +30,15 @@ func startsOnce(h *host) {
 	h.restart()
 	h.ok(h.worker.Start(h.ctx, run, launch))
 	h.equal(h.wait(run).Code, 3)
+
+	// With its files gone, nothing says whether it has started.
+	must(h.worker.Release(h.ctx, worker.ReleaseRequest{Graph: h.graph}))
+	h.equal(errors.Is(h.worker.Start(h.ctx, run, launch), worker.ErrForgotten), true)
 	h.equal(h.logged(), "started")
 }
 
 func stops(h *host) {
-	run, early := h.run(), h.run()
+	run, early := h.scratchRun(), h.scratchRun()
 	gate, reached := h.gate()
 	h.start(run, h.scratch(), gate+` & echo $! >"$D/child"; wait`)
 	reached()
@@ -50,7 +54,7 @@ func stops(h *host) {
 }
 
 func output(h *host) {
-	run := h.run()
+	run := h.scratchRun()
 	gate, reached := h.gate()
 	first := async(func() (worker.Chunk, error) { return h.worker.Read(h.ctx, run, 0, true) })
 	h.start(run, h.scratch(), "echo one; "+gate+"; echo two >&2")
@@ -74,7 +78,7 @@ func output(h *host) {
 const failsEarly = "echo 'dir/c.go:1:1: undefined: Send'; yes 'ok  some/package' | head -n 30000; exit 1"
 
 func explains(h *host) {
-	loud, silent := h.run(), h.run()
+	loud, silent := h.scratchRun(), h.scratchRun()
 	h.start(loud, h.scratch(), failsEarly)
 	h.start(silent, h.scratch(), "exit 7")
 	h.wait(loud)
@@ -94,7 +98,7 @@ const askingAgent = `
 	read -r reply; echo "$reply" >>"$D/log"; echo '{"jsonrpc":"2.0","id":3,"result":{"stopReason":"end_turn"}}'`
 
 func answers(h *host) {
-	run := h.run()
+	run := h.scratchRun()
 	turn := model.Turn{Agent: model.Agent{Harness: "acp", Command: []string{"sh", "-c", askingAgent}}, Prompt: "Clean up.", Home: "agents/op"}
 	h.ok(h.worker.Start(h.ctx, run, worker.Launch{Turn: &turn, Tree: h.scratch(), Env: os.Environ()}))
 	asked := make(chan struct{}, 1)
@@ -126,10 +130,10 @@ func slots(h *host) {
 		open := reached()
 		return func() { open(); h.wait(run) }
 	}
-	endFirst := hold(h.run(), h.scratch())
-	defer hold(h.run(), h.scratch())()
+	endFirst := hold(h.scratchRun(), h.scratch())
+	defer hold(h.scratchRun(), h.scratch())()
 	h.restart()
-	defer hold(h.run(), h.scratch())()
+	defer hold(h.scratchRun(), h.scratch())()
 	endFirst()
 	h.equal(h.logged(), "1 2 3")
 
@@ -138,7 +142,7 @@ func slots(h *host) {
 	req := h.request(h.tree("t", "one"), h.base, false)
 	h.prepare(req)
 	h.mentions(h.logged(), "1")
-	defer hold(h.run(), h.scratch())()
+	defer hold(h.scratchRun(), h.scratch())()
 	defer hold(req.Run, req.Tree)()
 	h.equal(h.check(h.checking(logSlot)).Passed, true)
 	h.equal(h.logged(), "4 1 5 5")

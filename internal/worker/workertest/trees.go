@@ -151,15 +151,15 @@ func fullDisk(h *host) {
 	h.settings.Setup, h.settings.Worktrees.MinFreeBytes = "exit 1", math.MaxInt64
 	req := h.request(h.tree("t", "one"), h.base, false)
 	_, err := h.worker.Prepare(h.ctx, req)
-	h.mentions(err, "disk")
-	h.equal(is[*worker.SetupError](err), false)
+	h.equal(is[worker.LowDiskError](err), true)
 
+	req.Settings.Setup = ""
+	h.prepare(req)
 	h.play(req, "mkdir git~1; echo >git~1/file")
 	save := saving(req)
 	save.Reserve = math.MaxInt64
 	_, err = h.worker.Save(h.ctx, save)
-	h.mentions(err, "disk")
-	h.equal(is[*worker.KeptError](err), false)
+	h.equal(is[worker.LowDiskError](err), true)
 
 	// A check that an earlier host began with room to spare is run again.
 	h.settings = model.DefaultSettings()
@@ -172,7 +172,7 @@ func fullDisk(h *host) {
 	full := check
 	full.Settings.Worktrees.MinFreeBytes = math.MaxInt64
 	_, err = h.worker.Check(h.ctx, full, func() {})
-	h.mentions(err, "disk")
+	h.equal(is[worker.LowDiskError](err), true)
 	h.sh(h.dir, "touch room")
 	h.equal(h.check(check).Passed, true)
 }

@@ -20,7 +20,10 @@ type NewWorker func(t *testing.T, host *executor.Repo) worker.Worker
 // PlayHelper acts as a shim or a turn, and exits, if the test binary was
 // started as one. TestMain must call it first.
 func PlayHelper() {
-	switch args := append(os.Args[1:], ""); args[0] {
+	if len(os.Args) < 2 {
+		return
+	}
+	switch os.Args[1] {
 	case shim.Arg:
 		os.Exit(shim.Main(os.Args[2:]))
 	case programs.TurnArg:
