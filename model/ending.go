@@ -110,6 +110,9 @@ func (g *Graph) review(r *run, ending Ending) {
 			if repair.Check != 0 {
 				row.Answers = g.checks[repair.Check-1].Failure.Digest
 			}
+		} else if len(g.mends) > 0 {
+			// The repairs of its needs' group were in its tree too.
+			row.After = originsOf(slices.DeleteFunc(g.under(g.ancestors(r.Carries)), func(c *change) bool { return !c.Mend || r.missed(c) }))
 		}
 		record.Change = g.newChange(row).Seq
 	}

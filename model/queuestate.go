@@ -35,7 +35,7 @@ func (g *Graph) queueState() queue.State {
 		if r.Subject != 0 {
 			subjects = g.changesAt([]int{r.Subject})
 		}
-		described := queue.Repair{Item: r.WorkID, Changes: idsOf(subjects), Files: r.Files, After: idsOf(g.live(r.After)), Check: r.Check}
+		described := queue.Repair{Item: r.WorkID, Changes: idsOf(subjects), Files: r.Files, After: idsOf(g.live(r.After)), Check: r.Check, Stalled: idsOf(r.stalled)}
 		if r.item.phase != ended {
 			state.Repairs = append(state.Repairs, described)
 		} else if r.Kind == GroupRepair && !g.tip().Red() {

@@ -52,6 +52,8 @@ type repair struct {
 	// last is its newest recorded run, and waiters start once it is done.
 	last    *run
 	waiters []*item
+	// stalled were found to conflict while it was under way, and wait for its end.
+	stalled []*change
 }
 
 func (g *Graph) newRepair(row Repair) *repair {
@@ -260,6 +262,7 @@ func (g *Graph) resolve(c *change, below []*change, conflict Conflict) *repair {
 	files := conflict.Paths()
 	for _, r := range g.openRepairs {
 		if r.Subject == c.Seq || r.item.phase != ended && queue.Shared(r.Files, files) != "" && !slices.Contains(r.After, c.Origin) {
+			r.stalled, g.queueStale = append(r.stalled, c), true
 			return r
 		}
 	}

@@ -108,6 +108,8 @@ type Repair struct {
 	// Files are in conflict, if that is what it resolves. It does so on top of After.
 	Files []string
 	After []ID
+	// Stalled conflict too, and cannot be built until it has ended.
+	Stalled []ID
 }
 
 // Tip is what is known of the result branch by itself.

@@ -229,6 +229,8 @@ func (q *queue) repairHold(c *Change) *Wait {
 	for _, r := range q.Repairs {
 		if file := Shared(r.Files, c.Files); file != "" && !slices.Contains(r.After, c.ID) {
 			return &Wait{Kind: ForTurn, Items: []string{r.Item}, File: file}
+		} else if slices.Contains(r.Stalled, c.ID) {
+			return &Wait{Kind: ForRepair, Items: []string{r.Item}}
 		}
 	}
 	return nil
@@ -254,6 +256,9 @@ func (q *queue) order() (ids []ID) {
 	for _, r := range q.Repairs {
 		if len(r.Files) > 0 {
 			out[r.Changes[0]] = true
+		}
+		for _, id := range r.Stalled {
+			out[id] = true
 		}
 	}
 	isOut := func(id ID) bool { return out[id] }
