@@ -117,7 +117,7 @@ func (g *Graph) planTree(r *run, job *Job) {
 	case repair == nil:
 		needs := g.under(g.ancestors(r.Carries))
 		if it.task == nil || !it.task.record.Clashed {
-			job.Recipes = append(job.Recipes, g.recipe(g.header.Base, needs))
+			job.Recipes = append(job.Recipes, g.recipe(g.ground(), needs))
 		}
 		job.Recipes = append(job.Recipes, g.recipe(tip, unmerged(needs)))
 	case repair.Subject == 0:
@@ -129,6 +129,18 @@ func (g *Graph) planTree(r *run, job *Job) {
 			job.Recipes[0] = g.recipe(tip, unmerged(g.under(g.ancestors(subject.item.task.Carries))))
 		}
 	}
+}
+
+// ground is the base, with any work at the bottom of the stack that no item did.
+func (g *Graph) ground() string {
+	commit := g.header.Base
+	for _, c := range g.stack {
+		if c.item != nil {
+			break
+		}
+		commit = c.Stacked
+	}
+	return commit
 }
 
 // recipe takes a commit of the stack as one patch, and spares git those that

@@ -152,11 +152,6 @@ func (g *Graph) Sync(onto Rebase) error {
 	if g.forgive(); onto.Commit == h.Base {
 		return nil
 	}
-	if g.closing != nil {
-		if _, _, err := g.Commit(Request{Reopen: g.reopening()}, ""); err != nil {
-			return err
-		}
-	}
 	var layers [][]*change
 	for _, changes := range g.layers() {
 		if !slices.ContainsFunc(changes, func(c *change) bool { return !c.landed(onto.Standing) }) {
@@ -170,11 +165,21 @@ func (g *Graph) Sync(onto Rebase) error {
 	if len(onto.Edits.Files) > 0 {
 		layers = append(layers, []*change{g.changeOf(onto.Edits, ChangeAside)})
 	}
+	if h.Base, h.EditsLeftOut = onto.Commit, false; g.closing != nil && len(layers) == 0 {
+		// All of it has landed, so there is nothing to move.
+		g.stack, h.Result.Commit, h.Result.Check = nil, h.Base, CheckNone
+		g.afterRestack()
+		return nil
+	}
+	if g.closing != nil {
+		if _, _, err := g.Commit(Request{Reopen: g.reopening()}, ""); err != nil {
+			return err
+		}
+	}
 	for _, r := range g.openRepairs {
 		r.Onto = ""
 		g.saveRepair(r)
 	}
-	h.Base, h.EditsLeftOut = onto.Commit, false
 	g.requeue(layers, cmp.Or(onto.Edits.Commit, h.Branch))
 	g.emit(EventReopened, "", because(Rebuilding).saying(h.Base))
 	return nil

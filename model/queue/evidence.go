@@ -166,18 +166,22 @@ func (t *trial) acceptable(q *queue) bool {
 func (q *queue) cancel() (ids []int) {
 	for _, t := range q.trials {
 		accusing := len(t.units) == 1 && t.units[0].suspect
-		lostGuess := slices.ContainsFunc(q.trials, func(failed *trial) bool {
-			return failed.Outcome == Failed && failed.exact && len(failed.units) < len(t.units) && t.includes(failed.units)
-		})
-		if t.Outcome == Running && (t.Spoilt || !t.OnTip && !accusing || lostGuess) {
+		if t.Outcome == Running && (t.Spoilt || !t.OnTip && !accusing || q.doomed(t.units, len(t.units)-1)) {
 			ids = append(ids, t.ID)
 		}
 	}
 	return ids
 }
 
-func (t *trial) includes(units []*unit) bool {
-	has := setOf(t.units)
+// doomed reports whether a check has failed on at most so many of some units, and on nothing else.
+func (q *queue) doomed(units []*unit, most int) bool {
+	return slices.ContainsFunc(q.trials, func(t *trial) bool {
+		return t.Outcome == Failed && t.exact && len(t.units) <= most && includes(units, t.units)
+	})
+}
+
+func includes(whole, units []*unit) bool {
+	has := setOf(whole)
 	return !slices.ContainsFunc(units, func(u *unit) bool { return !has[u] })
 }
 

@@ -117,7 +117,7 @@ func (q *queue) batch() *Proposal {
 		units = append(units, q.units[i])
 	}
 	switch {
-	case len(units) == len(ahead):
+	case len(units) == len(ahead), q.doomed(units, len(units)):
 		return nil
 	case len(units) == len(ahead)+1 && len(ahead) > 1 && q.Slots == 1 && q.Busy:
 		return nil // the last slot is worth more to a failure, or to a fuller batch
@@ -144,9 +144,10 @@ func (q *queue) proposal(why Purpose, units []*unit) *Proposal {
 
 func (q *queue) isRunning(units []*unit) bool {
 	return slices.ContainsFunc(q.trials, func(t *trial) bool {
-		return (t.Outcome == Running || t.Outcome == Passed && t.OnTip && len(t.Commits) == len(units)) && t.exact && len(t.units) == len(units) && t.includes(units)
+		return (t.Outcome == Running || t.Outcome == Passed && t.OnTip && len(t.Commits) == len(units)) && t.exact && len(t.units) == len(units) && includes(t.units, units)
 	})
 }
+
 
 func (q *queue) inOrder(units []*unit) []*unit {
 	has := setOf(units)
