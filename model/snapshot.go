@@ -19,6 +19,22 @@ func (g *Graph) emptySnapshot() Snapshot {
 	return snapshot
 }
 
+// queuedCount goes by what is at work, since the queue may be long.
+func (g *Graph) queuedCount() int {
+	n := g.tally.Running
+	for _, r := range g.running {
+		if r.item.phase == running {
+			n--
+		}
+	}
+	for _, c := range g.liveChecks {
+		if c.Why == ForItem && !c.Cancelled && g.runByID[c.RecordID].item.phase == checking {
+			n--
+		}
+	}
+	return n
+}
+
 // Snapshot gives the graph in full.
 func (g *Graph) Snapshot() Snapshot {
 	snapshot := g.emptySnapshot()

@@ -26,7 +26,7 @@ func (g *Graph) Overview() Overview {
 		Revision: g.Revision(), Base: h.Base, BaseBranch: h.BaseBranch, EditsLeftOut: h.EditsLeftOut,
 		Result: h.Result, Landed: h.Landed, TornDown: h.TornDown,
 		Root: h.Supervisor.SessionID, Dismissed: h.Supervisor.Dismissed, Goal: OneLine(h.Supervisor.Goal, 300),
-		Jobs: h.Settings.Jobs, Tally: g.tally, Usage: g.usage(), CreatedAt: h.CreatedAt, LastEvent: g.counts.events,
+		Jobs: h.Settings.Jobs, Tally: g.tally, Queued: g.queuedCount(), Usage: g.usage(), CreatedAt: h.CreatedAt, LastEvent: g.counts.events,
 	}
 	n := g.counts
 	overview.Rows = len(g.updates) + len(g.runs) + len(g.changes) + len(g.checks) + len(g.repairs) + len(g.wakes) +

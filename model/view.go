@@ -100,8 +100,10 @@ type Overview struct {
 	// Dismissed means that a finish has closed the graph to its supervisor.
 	Dismissed bool `json:"dismissed,omitempty"`
 
-	Jobs      int   `json:"jobs"`
-	Tally     Tally `json:"tally"`
+	Jobs  int   `json:"jobs"`
+	Tally Tally `json:"tally"`
+	// Queued counts those of the running items that only wait to merge.
+	Queued    int   `json:"queued,omitempty"`
 	Usage     Usage `json:"usage"`
 	CreatedAt Time  `json:"createdAt"`
 	ClosedAt  Time  `json:"closedAt,omitempty"`
@@ -110,6 +112,9 @@ type Overview struct {
 	// LastEvent is the sequence number of the newest event.
 	LastEvent int `json:"lastEvent"`
 }
+
+// HasResult reports whether the result branch holds any work.
+func (o Overview) HasResult() bool { return o.Result.Commit != "" && o.Result.Commit != o.Base }
 
 // Snapshot is a graph in full, or the rows of it that changed.
 type Snapshot struct {

@@ -92,6 +92,7 @@ func (h *memoryHost) Watch(ctx context.Context, r model.WatchRequest) (model.Fra
 	frame := model.Frame{Cursor: model.Cursor{Change: h.change}, HostPID: h.pid}
 	for _, g := range h.graphs {
 		g.Tally = tally(g.Work)
+		g.Queued = len(slices.DeleteFunc(slices.Clone(g.Work), func(w model.WorkView) bool { return !w.Queued || w.Status != model.Running }))
 		words.Snapshot(g)
 		frame.Graphs = append(frame.Graphs, g.Overview)
 	}

@@ -139,5 +139,5 @@ func queueAlert(cv *canvas, b *board, width int) []line {
 	default:
 		return nil
 	}
-	return []line{cv.offer(doing, keyHint("7", "checks"), width)}
+	return []line{cv.offer(doing, keyHint("7", "show"), width)}
 }

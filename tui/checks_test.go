@@ -11,7 +11,7 @@ import (
 
 func TestItemsInTheQueueDoNotLookLikeAgentsAtWork(t *testing.T) {
 	drive(t, queueing, func(d *driver) {
-		d.see("1 running · 3 queued", "● check 3 1m00s · a batch: api, auth 7 checks", "web Info")
+		d.see("1 running · 3 queued", "● check 3 1m00s · a batch: api, auth 7 show", "web Info")
 		d.pass(time.Minute)
 		d.press("g j j")
 		d.see("◈ api checking claude 2m40s", "◇ cart queued claude 5m54s", "Status ◇ queued")
@@ -45,7 +45,7 @@ func TestTheChecksPaneListsWhatRunsThenWhatWaitsThenVerdicts(t *testing.T) {
 func TestACheckIsFollowedToItsVerdict(t *testing.T) {
 	drive(t, queueing, func(d *driver) {
 		g := d.host.graphs[0]
-		d.press("7")
+		d.press("7 esc")
 		d.see("ok shop/api")
 		d.host.edit(func() {
 			d.host.outputs["check-3"] += strings.Repeat("filler\n", 3*runBacklog.lines) + "FAIL shop/auth\n"
@@ -62,6 +62,19 @@ func TestACheckIsFollowedToItsVerdict(t *testing.T) {
 		d.press("o g")
 		d.see("ok shop/api")
 		d.seeNo("left out")
+	})
+}
+
+func TestTheChecksPaneFollowsTheQueueUntilAKeyIsPressed(t *testing.T) {
+	drive(t, queueing, func(d *driver) {
+		d.press("7 G 1 7")
+		d.see("▌check 3")
+		d.host.edit(func() {
+			d.host.graphs[0].Checks[2].Outcome = model.Pass
+			addCheck(d.host.graphs[0], queue.ForBatch, "", "cart")
+		})
+		d.settle()
+		d.see("▌check 4")
 	})
 }
 

@@ -74,9 +74,9 @@ func statusOf[State ~string](state State) status {
 	case "running", "active", "executing", "started", "resumed":
 		return status{active, "●", word}
 	case "checking":
-		return status{accent, "◈", word}
+		return status{merging, "◈", word}
 	case "queued":
-		return status{accent, "◇", word}
+		return status{merging, "◇", word}
 	case "flake":
 		return status{warn, "~", word}
 	case "failed", "exhausted":

@@ -55,12 +55,12 @@ func (c *console) role() line {
 
 func progressLine(cv *canvas, b *board, width int) line {
 	t := b.Tally
-	t.Running -= len(b.queued)
+	t.Running -= b.Queued
 	count := func(n int, s model.WorkStatus) line {
 		return text(statusOf(s).tone, onlyIf(n > 0, fmt.Sprint(n, " ", s)))
 	}
 	done := text(plain, fmt.Sprintf("%d/%d done", t.Succeeded, t.Total))
-	main := dotted(done, count(t.Running, model.Running), count(len(b.queued), "queued"), count(t.Failed, model.Failed), count(t.Waiting, model.Waiting))
+	main := dotted(done, count(t.Running, model.Running), count(b.Queued, "queued"), count(t.Failed, model.Failed), count(t.Waiting, model.Waiting))
 	all := dotted(main, count(t.Interrupted, model.Interrupted), count(t.Blocked, model.Blocked), count(t.Stopped, model.Stopped))
 	spent := join(dotted(text(plain, words.Cost(b.Usage)), text(plain, cv.elapsed(b.CreatedAt, cmp.Or(b.ClosedAt, b.clockEnd())))), blank(1))
 
@@ -68,7 +68,7 @@ func progressLine(cv *canvas, b *board, width int) line {
 	room := width - cv.width(spent) - 3
 	counts := cv.firstFitting(room-leastBar-1, all, main, dotted(done, count(t.Running, model.Running)))
 	if bar := min(room-cv.width(counts)-1, widestBar); bar >= leastBar {
-		counts = join(progressBar(t, len(b.queued), bar), blank(1), counts)
+		counts = join(progressBar(t, b.Queued, bar), blank(1), counts)
 	}
 	return cv.spread(join(blank(1), counts), spent, width)
 }
@@ -79,7 +79,7 @@ func progressBar(t model.Tally, queued, width int) (bar line) {
 		tone  tone
 		glyph string
 		count int
-	}{{good, "━", t.Succeeded}, {bad, "╍", t.Failed}, {accent, "┅", queued}, {active, "─", t.Running}} {
+	}{{good, "━", t.Succeeded}, {bad, "╍", t.Failed}, {merging, "┅", queued}, {active, "─", t.Running}} {
 		counted += part.count
 		end := counted * width / max(t.Total, 1)
 		bar, drawn = join(bar, repeat(part.tone, part.glyph, end-drawn)), end
@@ -118,7 +118,7 @@ func graphAlert(cv *canvas, b *board, width int) []line {
 	switch {
 	case !b.Needs.IsZero() && b.Needs.Code != model.ItemAsks: // a request has its own line
 		return cv.alert(warn, "!", b.voice().Say(b.Needs), width)
-	case b.Status == model.GraphFinished && b.Landed == "" && b.Result.Commit != "":
+	case b.Status == model.GraphFinished && b.Landed == "" && b.HasResult():
 		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+words.Verdict(b.Result))
 		return []line{cv.offer(ready, hints(keyHint("D", "review"), keyHint("L", "land")), width)}
 	case !b.Why.IsZero() && !b.Status.Closed():

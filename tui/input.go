@@ -16,7 +16,7 @@ func keyOf(msg tea.Msg) string {
 
 func (c *console) onInput(msg tea.Msg) tea.Cmd {
 	key := keyOf(msg)
-	c.touched = true
+	c.touch()
 	if c.notice.tone != bad {
 		c.notice = notice{}
 	}
@@ -40,6 +40,9 @@ func (c *console) onInput(msg tea.Msg) tea.Cmd {
 	}
 	return nil
 }
+
+// touch leaves the selection to the person.
+func (c *console) touch() { c.touched, c.panes.followsQueue = true, false }
 
 func (c *console) interrupt() tea.Cmd {
 	c.interrupted = true
@@ -111,6 +114,14 @@ func (c *console) focus(id paneID) {
 	c.panes.focused, c.zoomed, c.detail.chosen = (id+paneCount)%paneCount, false, ""
 }
 
+// visit opens Checks at what the queue is doing now, and any other pane where it was left.
+func (c *console) visit(id paneID) {
+	if c.focus(id); c.panes.focused == checksPane {
+		c.panes.followsQueue = true
+		c.panes.current().move(-farthest)
+	}
+}
+
 func (c *console) zoom(t tab) {
 	if !c.zoomed {
 		c.zoomedFrom = c.panes.focused
@@ -142,15 +153,15 @@ func (c *console) selectNextNeedy() {
 
 func stepPane(c *console, key string) tea.Cmd {
 	if key == "tab" {
-		c.focus(c.panes.focused + 1)
+		c.visit(c.panes.focused + 1)
 	} else {
-		c.focus(c.panes.focused - 1)
+		c.visit(c.panes.focused - 1)
 	}
 	return nil
 }
 
 func jumpToPane(c *console, key string) tea.Cmd {
-	c.focus(paneID(key[0] - '1'))
+	c.visit(paneID(key[0] - '1'))
 	return nil
 }
 

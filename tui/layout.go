@@ -48,13 +48,14 @@ func (c *console) arrange(area image.Rectangle) []box {
 		return []box{{left, focused}, {right, detailBox}}
 	}
 	beside := []slot{{pane: detailBox}, {eventsPane, area.Dy() / 3}}
-	if len(c.board.Checks) > 0 {
-		beside = []slot{{pane: detailBox}, {checksPane, area.Dy() / 4}, {eventsPane, area.Dy() / 4}}
-	}
 	if len(c.board.Wakes) > 0 {
 		beside = append(beside, slot{wakesPane, c.rowsFor(wakesPane, area.Dy()/5)})
 	}
-	return append(stack(left, list, slot{pane: timelinePane}), stack(right, beside...)...)
+	under := []slot{list, {pane: timelinePane}}
+	if len(c.board.Checks) > 0 {
+		under = []slot{list, {checksPane, (area.Dy() - list.height) / 2}, {pane: timelinePane}}
+	}
+	return append(stack(left, under...), stack(right, beside...)...)
 }
 
 // extras share the rows under the schedule with the detail pane.

@@ -17,7 +17,7 @@ func (c *console) boxAt(x, y int) (box, bool) {
 
 func (c *console) onWheel(wheel tea.MouseWheelMsg) tea.Cmd {
 	const rowsOfText = 3
-	c.touched = true
+	c.touch()
 	by := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[wheel.Button]
 	switch under, ok := c.boxAt(wheel.X, wheel.Y); {
 	case c.dialog != nil:
@@ -41,7 +41,7 @@ func (c *console) onClick(click tea.MouseClickMsg) tea.Cmd {
 	if row < 0 {
 		return nil
 	}
-	c.touched = true
+	c.touch()
 	c.panes.focused = under.pane
 	list := c.panes.current()
 	return c.moveSelection(list.top + row - list.cursor)

@@ -25,6 +25,8 @@ const (
 type panes struct {
 	all     [paneCount]*pane
 	focused paneID
+	// followsQueue keeps Checks on its first row, from when it is opened until the next key.
+	followsQueue bool
 }
 
 func newPanes() (p panes) {
@@ -86,6 +88,9 @@ func (p *panes) keepToNewest() (catchUp func()) {
 		if !atEnd || paneID(id) == p.focused && len(pane.entries) > 0 {
 			moves[id] = 0
 		}
+	}
+	if p.followsQueue {
+		moves[checksPane] = -farthest
 	}
 	return func() {
 		for id, pane := range p.all {

@@ -17,6 +17,7 @@ const (
 	border
 	accent
 	active
+	merging
 	good
 	warn
 	bad
@@ -34,7 +35,7 @@ type palette [toneCount]color.Color
 func hexPalette(mutedHex, borderHex, accentHex, activeHex, goodHex, warnHex, badHex string) palette {
 	hex := lipgloss.Color
 	return palette{
-		muted: hex(mutedHex), border: hex(borderHex), accent: hex(accentHex), badge: hex(accentHex),
+		muted: hex(mutedHex), border: hex(borderHex), accent: hex(accentHex), badge: hex(accentHex), merging: hex(accentHex),
 		active: hex(activeHex), good: hex(goodHex), warn: hex(warnHex), bad: hex(badHex), alarm: hex(badHex),
 	}
 }
@@ -54,7 +55,7 @@ func lightTheme() theme {
 // basicTheme suits any background, and still works with its colours removed.
 func basicTheme() theme {
 	return newTheme(palette{
-		accent: ansi.Magenta, badge: ansi.Magenta, active: ansi.Cyan,
+		accent: ansi.Magenta, badge: ansi.Magenta, merging: ansi.Magenta, active: ansi.Cyan,
 		good: ansi.Green, warn: ansi.Yellow, bad: ansi.Red, alarm: ansi.Red,
 	}, nil)
 }

@@ -89,12 +89,10 @@ func graphFacts(g model.Overview) []fact {
 		{"Reason", g.Reason},
 		{"Goal", g.Goal},
 		{"Base", phrases(model.ShortCommit(g.Base)+origin, when(g.EditsLeftOut, "without your uncommitted edits"))},
-		{"Result", when(hasResult(g), phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), words.Verdict(g.Result)))},
+		{"Result", when(g.HasResult(), phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), words.Verdict(g.Result)))},
 		{"Landed", when(g.Landed != "", "as "+model.ShortCommit(g.Landed))},
 	}
 }
-
-func hasResult(g model.Overview) bool { return g.Result.Commit != "" && g.Result.Commit != g.Base }
 
 // note says what an item is doing, why it is not moving, or what it did.
 func note(w model.WorkView) string {
@@ -121,7 +119,7 @@ func nextSteps(g model.Overview, hosted bool) []string {
 	step(g.Attention != "", g.Attention)
 	step(g.Live && !hosted, "No host is running: "+model.Typed("wait", id)+" or "+model.Typed("serve")+" carries on.")
 	switch {
-	case g.Status == model.GraphFinished && g.Landed == "" && hasResult(g):
+	case g.Status == model.GraphFinished && g.Landed == "" && g.HasResult():
 		step(true, "Review with "+model.Typed("diff", id)+", then merge with "+model.Typed("land", id)+when(g.BaseBranch == "", " and --onto BRANCH")+".")
 	case g.Status.Closed():
 		step(g.Landed != "" && !g.TornDown, model.Typed("gc", id)+" removes its worktrees and keeps its branches.")
