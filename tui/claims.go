@@ -30,13 +30,6 @@ func (claimRows) words(b *board, index int) []string {
 	return []string{c.WorkID, claimStatus(c).word, string(c.Purpose), c.RunID, c.ClaimID}
 }
 
-func claimStatus(c *model.ClaimView) status {
-	if c.Outcome != "" {
-		return statusOf(c.Outcome)
-	}
-	return statusOf(c.Admission)
-}
-
 // claimEnd is zero while the run lasts.
 func claimEnd(c *model.ClaimView) model.Time {
 	if c.Admission == model.Cancelled {

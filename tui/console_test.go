@@ -17,7 +17,7 @@ import (
 
 func TestASmallScreenSaysWhatRunsAndWhatNeedsThePerson(t *testing.T) {
 	drive(t, night, func(d *driver) {
-		d.see("shop › rename-api ● active", "supervisor idle · host", "9/23 done · 6 running · 1 failed · 5 waiting",
+		d.see("shop › rename-api ● active", "supervisor idle · host", "9/23 done · 6 running · 5 waiting · 1 failed",
 			"? callers-images asks: Run go get", "✗ callers-billing failed: the check fails with it merged",
 			"Schedule Claims 16 Wakes 3", "callers-search running 13m38s $1.05 Edit search/handler.go", "quiet 3m00s")
 		d.seeNo("asks permission")

@@ -14,9 +14,10 @@ func workInfo(v words.Voice, d model.Detail) []paragraph {
 	var info facts
 	state := workStatus(&d.WorkView)
 	info.add("Status", state.tone, state.String())
-	info.add("Reason", state.tone, onlyIf(d.Ask == nil, v.Say(d.Why)))
 	if d.Ask != nil {
 		info.add("Asks", warn, d.Ask.Title)
+	} else {
+		info.add("Reason", state.tone, v.Say(d.Why))
 	}
 	info.add("Review", warn, strings.Join(d.Flags, "\n"))
 	info.add("Summary", plain, d.Summary)
@@ -25,12 +26,8 @@ func workInfo(v words.Voice, d model.Detail) []paragraph {
 	} else {
 		info.add("Prompt", plain, cmp.Or(d.Instruction, d.Title))
 	}
-	info.add("Needs", plain, model.List(d.Needs))
-	info.add("Run", plain, runFacts(&d.WorkView))
+	info.addAll(words.WorkFacts(d.WorkView))
 	info.add("Denied", warn, strings.Join(d.Denied, "\n"))
-	if d.Commit != "" {
-		info.add("Commit", plain, model.ShortCommit(d.Commit)+prefixed(" on ", d.Branch)+prefixed(", ", mergeState(&d.WorkView)))
-	}
 	info.add("Worktree", muted, fromHome(d.Worktree))
 	info.add("Files", plain, strings.Join(d.Files, "\n"))
 	return info
@@ -41,29 +38,6 @@ func fromHome(path string) string {
 		return "~/" + rest
 	}
 	return path
-}
-
-func runFacts(w *model.WorkView) string {
-	said := cmp.Or(w.Agent, "a command") + prefixed(", began ", dayAndTime(w.StartedAt))
-	if w.Attempts > 1 {
-		said += ", " + model.Count(w.Attempts, "attempt")
-	}
-	if w.Repairs > 0 {
-		said += ", " + model.Count(w.Repairs, "repair")
-	}
-	return said + prefixed(", ", words.Cost(w.Usage))
-}
-
-func mergeState(w *model.WorkView) string {
-	switch {
-	case w.Dropped:
-		return "dropped from the result"
-	case w.Merged:
-		return "merged into the result"
-	case w.Optional:
-		return "merged only if chosen"
-	}
-	return "not merged"
 }
 
 // logLines shows of each line what a terminal would be left with, and sets a

@@ -86,7 +86,7 @@ func (d *detail) showGraph(h host, g *model.Overview, stale bool) tea.Cmd {
 	p := page{WorkRef: model.WorkRef{GraphID: g.GraphID}, tab: infoTab}
 	var fetch tea.Cmd
 	if d.chosen != diffTab {
-		d.showText(g.GraphID, p, graphInfo(g))
+		d.showText(g.GraphID, p, graphInfo(*g))
 	} else if p.tab = diffTab; d.turn(p, version{commit: g.Result.Commit, stale: stale}) {
 		fetch = d.request(h)
 	}

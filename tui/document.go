@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // paragraph is text to be wrapped, hanging from an optional label.
@@ -29,6 +30,12 @@ func (f *facts) add(label string, t tone, value string) {
 	for part := range strings.Lines(strings.TrimSpace(value)) {
 		*f = append(*f, paragraph{label: label, labelTone: muted, indent: labelWidth, tone: t, text: part})
 		label = ""
+	}
+}
+
+func (f *facts) addAll(all []words.Fact) {
+	for _, fact := range all {
+		f.add(fact.Label, plain, fact.Value)
 	}
 }
 

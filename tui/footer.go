@@ -36,13 +36,6 @@ func (c *console) drawFooter(width int) line {
 
 func says(word string) func(*console) string { return func(*console) string { return word } }
 
-func onlyIf(condition bool, word string) string {
-	if condition {
-		return word
-	}
-	return ""
-}
-
 func whenClosed(word string) func(*console) string {
 	return func(c *console) string { return onlyIf(c.board.Status.Closed() && !c.zoomed, word) }
 }

@@ -47,6 +47,8 @@ func dayAndTime(t model.Time) string {
 	return t.Std().Format("Jan 2 15:04")
 }
 
+var onlyIf = words.When
+
 // prefixed is empty when s is.
 func prefixed(prefix, s string) string {
 	if s == "" {
@@ -99,23 +101,8 @@ func statusOf[State ~string](state State) status {
 	return status{muted, "○", word}
 }
 
-func workStatus(w *model.WorkView) status {
-	switch {
-	case w.Ask != nil:
-		return statusOf("asking")
-	case w.Dropped:
-		return statusOf("dropped")
-	case w.Why.Code == model.InCheck || w.Why.Code == model.InOwnCheck:
-		return statusOf("checking")
-	case w.Queued && w.Status == model.Running:
-		return statusOf("queued")
-	}
-	return statusOf(w.Status)
-}
+func workStatus(w *model.WorkView) status { return statusOf(words.WorkState(*w)) }
 
-func graphStatus(g *model.Overview) status {
-	if g.Landed != "" {
-		return statusOf("landed")
-	}
-	return statusOf(g.Status)
-}
+func graphStatus(g *model.Overview) status { return statusOf(words.GraphState(*g)) }
+
+func claimStatus(c *model.ClaimView) status { return statusOf(words.ClaimState(*c)) }

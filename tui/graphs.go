@@ -51,21 +51,13 @@ func (graphRows) note(_ *canvas, b *board, index, _ int) line {
 	return text(muted, cmp.Or(g.Reason, g.Goal))
 }
 
-func graphInfo(g *model.Overview) []paragraph {
+func graphInfo(g model.Overview) []paragraph {
 	var info facts
-	state := graphStatus(g)
+	state, v := graphStatus(&g), voiceOf(g.GraphID)
+	g.Reason = v.Say(g.Why)
 	info.add("Status", state.tone, state.String())
-	info.add("Reason", plain, voiceOf(g.GraphID).Say(g.Why))
-	info.add("Needs you", warn, voiceOf(g.GraphID).Say(g.Needs))
-	info.add("Goal", plain, g.Goal)
-	if g.Result.Commit != "" {
-		info.add("Result", plain, fmt.Sprintf("%s at %s, %s", g.Result.Branch, model.ShortCommit(g.Result.Commit), words.Verdict(g.Result)))
-	}
-	info.add("Landed", good, prefixed("as ", model.ShortCommit(g.Landed)))
-	info.add("Base", plain, model.ShortCommit(g.Base)+prefixed(" on ", g.BaseBranch))
-	if g.EditsLeftOut {
-		info.add("", warn, "The checkout's uncommitted edits are left out.")
-	}
+	info.add("Needs you", warn, v.Say(g.Needs))
+	info.addAll(words.GraphFacts(g))
 	info.add("Jobs", plain, fmt.Sprintf("up to %s at once", model.Count(g.Jobs, "run")))
 	info.add("Supervisor", plain, g.Root)
 	return info

@@ -55,18 +55,16 @@ func (c *console) role() line {
 
 func progressLine(cv *canvas, b *board, width int) line {
 	t := b.Tally
-	t.Running -= b.Queued
-	count := func(n int, s model.WorkStatus) line {
-		return text(statusOf(s).tone, onlyIf(n > 0, fmt.Sprint(n, " ", s)))
-	}
-	done := text(plain, fmt.Sprintf("%d/%d done", t.Succeeded, t.Total))
-	main := dotted(done, count(t.Running, model.Running), count(b.Queued, "queued"), count(t.Failed, model.Failed), count(t.Waiting, model.Waiting))
-	all := dotted(main, count(t.Interrupted, model.Interrupted), count(t.Blocked, model.Blocked), count(t.Stopped, model.Stopped))
 	spent := join(dotted(text(plain, words.Cost(b.Usage)), text(plain, cv.elapsed(b.CreatedAt, cmp.Or(b.ClosedAt, b.clockEnd())))), blank(1))
 
 	const leastBar, widestBar = 7, 30
 	room := width - cv.width(spent) - 3
-	counts := cv.firstFitting(room-leastBar-1, all, main, dotted(done, count(t.Running, model.Running)))
+	counts := text(plain, fmt.Sprintf("%d/%d done", t.Succeeded, t.Total))
+	for i, count := range words.Unfinished(t, b.Queued) {
+		if more := dotted(counts, text(statusOf(count.State).tone, count.String())); i == 0 || cv.width(more) < room-leastBar {
+			counts = more
+		}
+	}
 	if bar := min(room-cv.width(counts)-1, widestBar); bar >= leastBar {
 		counts = join(progressBar(t, b.Queued, bar), blank(1), counts)
 	}
@@ -79,7 +77,7 @@ func progressBar(t model.Tally, queued, width int) (bar line) {
 		tone  tone
 		glyph string
 		count int
-	}{{good, "━", t.Succeeded}, {bad, "╍", t.Failed}, {merging, "┅", queued}, {active, "─", t.Running}} {
+	}{{good, "━", t.Succeeded}, {bad, "╍", t.Failed}, {merging, "┅", queued}, {active, "─", t.Running - queued}} {
 		counted += part.count
 		end := counted * width / max(t.Total, 1)
 		bar, drawn = join(bar, repeat(part.tone, part.glyph, end-drawn)), end

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -69,25 +68,17 @@ func (scheduleRows) noteTitle(*canvas, *board, int) line { return text(muted, "L
 
 func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
 	const worthSaying = time.Minute
-	switch w := &b.Work[index]; {
-	case w.Ask != nil:
-		return text(warn, w.Ask.Title)
+	w, t := &b.Work[index], muted
+	var remark string
+	switch {
+	case w.Ask != nil || w.Status == model.Failed:
+		t = workStatus(w).tone
 	case w.Status == model.Running && !w.Queued:
-		var silence line
-		if w.ActivityAt != 0 && cv.now.Sub(w.ActivityAt) >= worthSaying {
-			silence = text(warn, "quiet "+cv.elapsed(w.ActivityAt, 0))
+		if t = plain; w.ActivityAt != 0 && cv.now.Sub(w.ActivityAt) >= worthSaying {
+			remark = "quiet " + cv.elapsed(w.ActivityAt, 0)
 		}
-		return dotted(tries(w), text(active, w.Reason), silence, text(plain, w.Activity))
-	case w.Status == model.Failed:
-		return text(bad, cmp.Or(b.voice().Cause(w.Why), w.Gist()))
-	case w.Status == model.Succeeded:
-		leftOut := b.Status.Closed() && w.Commit != "" && !w.Merged && !w.Dropped
-		return dotted(text(warn, onlyIf(leftOut, "not in the result")), tries(w), text(muted, cmp.Or(w.Gist(), w.Title)))
-	default:
-		return text(muted, cmp.Or(b.voice().Say(w.Why), w.Title))
+	case w.Status == model.Succeeded && b.Status.Closed() && w.Commit != "" && !w.Merged && !w.Dropped:
+		remark = "not in the result"
 	}
-}
-
-func tries(w *model.WorkView) line {
-	return text(warn, onlyIf(w.Attempts > 1, "try "+strconv.Itoa(w.Attempts)))
+	return dotted(text(warn, onlyIf(w.Attempts > 1, "try "+strconv.Itoa(w.Attempts))), text(warn, remark), text(t, b.voice().Note(*w)))
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"rouse/model"
@@ -18,7 +16,7 @@ func state[S ~string](s S) span {
 		return green(name)
 	case "failed", "exhausted", "attention", "gone":
 		return red(name)
-	case "interrupted", "flake", "blocked", "stopped", "paused", "retrying", "flagged", "retryable_failed", "waiting_permission":
+	case "asking", "interrupted", "flake", "blocked", "stopped", "paused", "retrying", "flagged", "retryable_failed", "waiting_permission":
 		return yellow(name)
 	case "active", "running", "started", "checking", "busy":
 		return cyan(name)
@@ -27,17 +25,7 @@ func state[S ~string](s S) span {
 	}
 }
 
-// phrases joins the parts that are not empty.
-func phrases(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
-}
-
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
+var phrases, when = words.Phrases, words.When
 
 func now() model.Time { return model.At(time.Now()) }
 
@@ -54,17 +42,9 @@ func clock(t model.Time) string {
 	return t.Std().Format("Jan 02 " + time.TimeOnly)
 }
 
-func progress(t model.Tally) string {
-	return phrases(fmt.Sprintf("%d/%d succeeded", t.Succeeded, t.Total), notSucceeded(t))
-}
-
-func notSucceeded(t model.Tally) string {
-	t.Succeeded, t.Total = 0, 0
-	return when(t != model.Tally{}, words.Tally(t))
-}
-
 func figures(g model.Overview) string {
-	return phrases(progress(g.Tally), elapsed(g.CreatedAt, g.ClosedAt), words.Cost(g.Usage))
+	done := fmt.Sprintf("%d/%d succeeded", g.Tally.Succeeded, g.Tally.Total)
+	return phrases(done, words.NotSucceeded(g.Tally, g.Queued), elapsed(g.CreatedAt, g.ClosedAt), words.Cost(g.Usage))
 }
 
 func headline(g model.Overview) []span {
@@ -72,39 +52,12 @@ func headline(g model.Overview) []span {
 	return []span{bold(g.GraphID), plain(" is "), state(g.Status), plain(more + ": " + figures(g))}
 }
 
-// fact is a labelled value about a graph or an item.
-type fact struct{ label, value string }
-
-func (p *printer) facts(facts []fact) {
+func (p *printer) facts(facts []words.Fact) {
 	for _, f := range facts {
-		if f.value != "" {
-			p.hanging([]span{faint(fmt.Sprintf("  %-11s", f.label))}, plain(model.OneLine(f.value, model.MaxReasonChars)))
+		if f.Value != "" {
+			p.hanging([]span{faint(fmt.Sprintf("  %-11s", f.Label))}, plain(model.OneLine(f.Value, model.MaxReasonChars)))
 		}
 	}
-}
-
-func graphFacts(g model.Overview) []fact {
-	origin := when(g.BaseBranch != "", " on "+g.BaseBranch)
-	return []fact{
-		{"Reason", g.Reason},
-		{"Goal", g.Goal},
-		{"Base", phrases(model.ShortCommit(g.Base)+origin, when(g.EditsLeftOut, "without your uncommitted edits"))},
-		{"Result", when(g.HasResult(), phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), words.Verdict(g.Result)))},
-		{"Landed", when(g.Landed != "", "as "+model.ShortCommit(g.Landed))},
-	}
-}
-
-// note says what an item is doing, why it is not moving, or what it did.
-func note(w model.WorkView) string {
-	switch {
-	case w.Ask != nil:
-		return "asks permission: " + w.Ask.Title
-	case w.Dropped:
-		return "dropped"
-	case w.Status == model.Running:
-		return cmp.Or(w.Reason, w.Activity, w.Title)
-	}
-	return cmp.Or(w.Reason, w.Gist(), model.OneLine(w.Title, 120))
 }
 
 // nextSteps says what the person can do about a graph.

@@ -12,6 +12,7 @@ import (
 	"rouse/internal/api"
 	"rouse/internal/daemon"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // supervisorGrace is how long a stuck graph's supervisor has to move it.
@@ -38,7 +39,7 @@ is none. The exit codes and Ctrl-C are those of run.`,
 				return a.interruptible(ctx, m, g.GraphID, func() error {
 					if !g.Stuck {
 						a.out.line(headline(g)...)
-						a.out.facts([]fact{{"Reason", g.Reason}})
+						a.out.facts([]words.Fact{{Label: "Reason", Value: g.Reason}})
 					}
 					return a.follow(ctx, m, g.GraphID, g.LastEvent)
 				})
@@ -145,7 +146,7 @@ func printProgress(out *printer, page api.Events) {
 func (a *app) verdict(g model.Overview, hosted bool) error {
 	a.out.line()
 	a.out.line(headline(g)...)
-	a.out.facts(graphFacts(g))
+	a.out.facts(words.GraphFacts(g))
 	if !a.throwaway {
 		a.out.section("Next", nextSteps(g, hosted)...)
 	}

@@ -124,7 +124,7 @@ func (r report) parts(yield func(string, *table) bool) {
 	for _, d := range r.Work {
 		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.ClockStart(), d.EndedAt)), plain(words.Cost(d.Usage)),
 			plain(when(len(d.Files) > 0, model.Count(len(d.Files), "file"))),
-			plain(when(d.Attempts > 1, phrases(model.Count(d.Attempts, "run"), when(d.Repairs > 0, model.Count(d.Repairs, "repair"))))), plain(note(d.WorkView)))
+			plain(words.Runs(d.WorkView)), plain(words.Voice{GraphID: r.GraphID}.Note(d.WorkView)))
 		for _, flag := range slices.Concat(d.Flags, []string{when(len(d.Denied) > 0, "refused tools: "+model.List(d.Denied))}) {
 			if flag != "" {
 				add(partFlags, plain(d.WorkID), yellow(flag))
@@ -141,7 +141,7 @@ func (r report) parts(yield func(string, *table) bool) {
 	}
 }
 
-func (r report) facts() []fact {
+func (r report) facts() []words.Fact {
 	counts := map[string]int{}
 	for _, c := range r.Checks {
 		counts[words.CheckState(c)]++
@@ -150,7 +150,8 @@ func (r report) facts() []fact {
 	for _, state := range []string{"passed", "failed", "flake", "cancelled", "interrupted", "running", "waiting"} {
 		checks = append(checks, when(counts[state] > 0, fmt.Sprint(counts[state], " ", state)))
 	}
-	return append(graphFacts(r.Overview), fact{"Checks", phrases(checks...)}, fact{"Repairs", when(r.Repairs > 0, strconv.Itoa(r.Repairs))})
+	return append(words.GraphFacts(r.Overview),
+		words.Fact{Label: "Checks", Value: phrases(checks...)}, words.Fact{Label: "Repairs", Value: when(r.Repairs > 0, strconv.Itoa(r.Repairs))})
 }
 
 func (r report) print(p *printer) {
@@ -166,8 +167,8 @@ func (r report) printMarkdown(p *printer) {
 	p.linef("# %s\n", markdown(r.GraphID))
 	p.linef("The graph is %s: %s.\n", r.Status, figures(r.Overview))
 	for _, f := range r.facts() {
-		if f.value != "" {
-			p.linef("- **%s:** %s", f.label, markdown(f.value))
+		if f.Value != "" {
+			p.linef("- **%s:** %s", f.Label, markdown(f.Value))
 		}
 	}
 	for title, t := range r.parts {

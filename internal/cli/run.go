@@ -16,6 +16,7 @@ import (
 	"rouse/internal/daemon"
 	"rouse/internal/plan"
 	"rouse/model"
+	"rouse/model/words"
 	"rouse/tui"
 )
 
@@ -184,7 +185,10 @@ func printWaves(p *printer, plan model.Plan) {
 		t.add(plain(fmt.Sprint(waveOf(w.ID))), plain(w.ID), plain(w.Agent), plain(model.List(w.Needs)), plain(model.OneLine(cmp.Or(w.Prompt, "$ "+w.Run), 120)))
 	}
 	p.line(bold(plan.GraphID), plain(fmt.Sprintf(": %s in %s, up to %d at once", model.Count(len(plan.Work), "item"), model.Count(last, "wave"), plan.Settings.Jobs)))
-	p.facts([]fact{{"Base", plan.Base}, {"Setup", plan.Settings.Setup}, {"Check", cmp.Or(plan.Settings.Check, "none, so the result branch will be untested")}})
+	p.facts([]words.Fact{
+		{Label: "Base", Value: plan.Base}, {Label: "Setup", Value: plan.Settings.Setup},
+		{Label: "Check", Value: cmp.Or(plan.Settings.Check, "none, so the result branch will be untested")},
+	})
 	p.block(span{}, t)
 	p.linef("\nNothing was stored or run.")
 }

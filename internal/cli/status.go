@@ -113,9 +113,9 @@ func (graphs graphsView) print(p *printer) {
 	}
 	t := newTable("GRAPH", "STATUS", "DONE", "STARTED", "TIME", "COST", "NOTE")
 	for _, g := range graphs {
-		t.add(plain(g.GraphID), state(cmp.Or(when(g.Landed != "", "landed"), string(g.Status))), plain(fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
+		t.add(plain(g.GraphID), state(words.GraphState(g)), plain(fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
 			plain(clock(g.CreatedAt)), plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(words.Cost(g.Usage)),
-			plain(cmp.Or(g.Attention, strings.Trim(notSucceeded(g.Tally)+"; "+g.Reason, "; "))))
+			plain(cmp.Or(g.Attention, strings.Trim(words.NotSucceeded(g.Tally, g.Queued)+"; "+g.Reason, "; "))))
 	}
 	p.table(t)
 }
@@ -130,11 +130,12 @@ func newGraphView(s model.Snapshot) graphView {
 
 func (g graphView) print(p *printer) {
 	p.line(headline(g.Overview)...)
-	p.facts(append(graphFacts(g.Overview), fact{"Supervisor", phrases(g.Root, string(g.Supervisor))}))
+	p.facts(append(words.GraphFacts(g.Overview), words.Fact{Label: "Supervisor", Value: phrases(g.Root, string(g.Supervisor))}))
 	items := newTable("ITEM", "STATUS", "AGENT", "TIME", "COST", "NOTE")
 	for _, w := range g.Work {
 		if w.Status != model.Superseded {
-			items.add(plain(w.WorkID), state(w.Status), plain(w.Agent), plain(elapsed(w.ClockStart(), w.EndedAt)), plain(words.Cost(w.Usage)), plain(note(w)))
+			items.add(plain(w.WorkID), state(words.WorkState(w)), plain(w.Agent), plain(elapsed(w.ClockStart(), w.EndedAt)), plain(words.Cost(w.Usage)),
+				plain(words.Voice{GraphID: g.GraphID}.Note(w)))
 		}
 	}
 	var wakes wakesView
@@ -168,16 +169,9 @@ type itemView struct {
 
 func (v itemView) print(p *printer) {
 	d := v.Detail
-	p.line(bold(d.WorkID), plain(" in "+v.GraphID+": "), state(d.Status), plain(when(d.Merged, ", on the result branch")))
-	p.facts([]fact{
-		{"Reason", when(d.Reason != "" || d.Ask != nil || d.Dropped, note(d.WorkView))},
-		{"Activity", d.Activity},
-		{"Agent", d.Agent},
-		{"Needs", model.List(d.Needs)},
-		{"Spent", phrases(elapsed(d.ClockStart(), d.EndedAt), words.Cost(d.Usage))},
-		{"Commit", when(d.Commit != "", phrases(model.ShortCommit(d.Commit), d.Branch))},
-		{"Worktree", d.Worktree},
-	})
+	p.line(bold(d.WorkID), plain(" in "+v.GraphID+": "), state(words.WorkState(d.WorkView)))
+	p.facts([]words.Fact{{Label: "Reason", Value: d.Reason}, {Label: "Activity", Value: d.Activity}})
+	p.facts(append(words.WorkFacts(d.WorkView), words.Fact{Label: "Worktree", Value: d.Worktree}))
 	p.section("Instruction", d.Instruction)
 	p.section("Summary", d.Summary)
 	p.section("Files", d.Files...)
@@ -187,7 +181,7 @@ func (v itemView) print(p *printer) {
 	runs := newTable("RUN", "PURPOSE", "STARTED", "TIME", "OUTCOME", "NOTE")
 	for _, c := range v.Claims {
 		runs.add(plain(fmt.Sprint(c.Attempt)), plain(string(c.Purpose)), plain(clock(c.ClaimedAt)), plain(elapsed(c.ClaimedAt, c.EndedAt)),
-			state(cmp.Or(string(c.Outcome), string(c.Admission))), plain(c.Reason))
+			state(words.ClaimState(c)), plain(c.Reason))
 	}
 	p.block(span{}, runs)
 	p.block(span{}, checksTable(v.Checks, func(model.CheckView) bool { return true }))

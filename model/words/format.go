@@ -3,7 +3,6 @@ package words
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"rouse/model"
@@ -51,17 +50,5 @@ func Verdict(r model.Result) string {
 
 // Tally reads "3 succeeded, 1 failed".
 func Tally(t model.Tally) string {
-	var parts []string
-	for _, part := range []struct {
-		n      int
-		status model.WorkStatus
-	}{
-		{t.Succeeded, model.Succeeded}, {t.Running, model.Running}, {t.Waiting, model.Waiting}, {t.Failed, model.Failed},
-		{t.Interrupted, model.Interrupted}, {t.Blocked, model.Blocked}, {t.Stopped, model.Stopped},
-	} {
-		if part.n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.status))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "no items")
+	return cmp.Or(Phrases(When(t.Succeeded > 0, Count{t.Succeeded, "succeeded"}.String()), NotSucceeded(t, 0)), "no items")
 }

@@ -1,0 +1,100 @@
+package words
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rouse/model"
+)
+
+// Phrases joins the parts that are not empty.
+func Phrases(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+// When is text if a condition holds, and otherwise empty.
+func When(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// GraphState is a graph's status, or that it has landed.
+func GraphState(g model.Overview) string {
+	return cmp.Or(When(g.Landed != "", "landed"), string(g.Status))
+}
+
+// ClaimState is a run's outcome, or how far its claim got.
+func ClaimState(c model.ClaimView) string { return cmp.Or(string(c.Outcome), string(c.Admission)) }
+
+// WorkState is an item's status, told apart where people would.
+func WorkState(w model.WorkView) string {
+	return cmp.Or(
+		When(w.Ask != nil, "asking"), When(w.Dropped, "dropped"), When(w.Why.Code == model.InCheck || w.Why.Code == model.InOwnCheck, "checking"),
+		When(w.Queued && w.Status == model.Running, "queued"), string(w.Status))
+}
+
+// Note says what an item is doing, why it is not moving, or what it did.
+func (v Voice) Note(w model.WorkView) string {
+	if w.Ask != nil {
+		return w.Ask.Title
+	}
+	return cmp.Or(v.Say(w.Why), w.Activity, When(w.Status != model.Running, w.Gist()), w.Title)
+}
+
+// Fact is a labelled value, which is left out if it is empty.
+type Fact struct{ Label, Value string }
+
+// GraphFacts describes a graph.
+func GraphFacts(g model.Overview) []Fact {
+	return []Fact{
+		{"Reason", g.Reason},
+		{"Goal", g.Goal},
+		{"Base", Phrases(model.ShortCommit(g.Base)+prefixed(" on ", g.BaseBranch), When(g.EditsLeftOut, "without your uncommitted edits"))},
+		{"Result", When(g.HasResult(), Phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), Verdict(g.Result)))},
+		{"Landed", prefixed("as ", model.ShortCommit(g.Landed))},
+	}
+}
+
+// WorkFacts describes an item's needs, runs and commit.
+func WorkFacts(w model.WorkView) []Fact {
+	spent := When(w.EndedAt != 0, Duration(w.EndedAt.Sub(w.ClockStart())))
+	merged := cmp.Or(When(w.Dropped, "dropped"), When(w.Merged, "on the result branch"), When(w.Optional, "merged only if chosen"), "not merged")
+	return []Fact{
+		{"Needs", model.List(w.Needs)},
+		{"Run", Phrases(cmp.Or(w.Agent, "a command"), spent, Runs(w), Cost(w.Usage))},
+		{"Commit", When(w.Commit != "", Phrases(model.ShortCommit(w.Commit), w.Branch, merged))},
+	}
+}
+
+// Runs reads "3 runs, 1 repair", and is empty for an item that ran once.
+func Runs(w model.WorkView) string {
+	return When(w.Attempts > 1, Phrases(model.Count(w.Attempts, "run"), When(w.Repairs > 0, model.Count(w.Repairs, "repair"))))
+}
+
+// Count is how many items are in a state.
+type Count struct {
+	N     int
+	State string
+}
+
+func (c Count) String() string { return fmt.Sprint(c.N, " ", c.State) }
+
+// Unfinished counts the items that have not succeeded, by state.
+func Unfinished(t model.Tally, queued int) []Count {
+	return slices.DeleteFunc([]Count{
+		{t.Running - queued, "running"}, {queued, "queued"}, {t.Waiting, "waiting"}, {t.Failed, "failed"},
+		{t.Interrupted, "interrupted"}, {t.Blocked, "blocked"}, {t.Stopped, "stopped"},
+	}, func(c Count) bool { return c.N == 0 })
+}
+
+// NotSucceeded reads "2 running, 1 failed".
+func NotSucceeded(t model.Tally, queued int) (text string) {
+	for _, c := range Unfinished(t, queued) {
+		text = Phrases(text, c.String())
+	}
+	return text
+}
