@@ -226,3 +226,47 @@ func TestAConsoleAtRestDrawsNothingAndStartsNothing(t *testing.T) {
 	children, _ := r.command("pgrep", "-P", fmt.Sprint(s.pid)).Output() // pgrep fails when there is none
 	equal(t, "child processes", string(children), "")
 }
+
+func TestTheConsoleFollowsTheQueueThenSyncsAndReopens(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	gate := r.gate("verdict")
+	r.configure(`check: 'test -e $T/flaked || { touch $T/flaked; echo "--- FAIL: TestClock"; exit 1; }; if test -e a && mkdir $T/held; then echo testing a; read _ <$T/verdict; echo all well; fi'`)
+	s := r.onScreen("run", r.plan("work: [{id: a, run: touch a}]"))
+	s.see("1 queued", "a checking", "a batch: a")
+	r.contains(r.rouse("status", "g"), "1 queued")
+	s.press("7")
+	s.see("● running", "testing a", "check 1 ~ flake")
+	gate.open()
+	s.see("✓ passed", "all well", "rouse/g/result is ready")
+	s.press("G")
+	s.see("~ flake: --- FAIL: TestClock")
+
+	r.sh("touch theirs && git add theirs && git commit -qm theirs")
+	s.press("U")
+	s.see("Sync g with main?")
+	s.press("y")
+	s.see("moving graph g", "rouse/g/result is ready, check passed")
+	s.press("L", "y")
+	s.see("landed 1 commit on main")
+
+	s.press("a", "touch b", "tab", "left", "enter")
+	s.see("reopened graph g", "2/2 done", "rouse/g/result is ready")
+	s.press("L", "y")
+	s.see("landed 1 commit on main")
+	equal(t, "files on main", r.filesOf("main"), "README a b theirs")
+}
+
+func TestTheConsoleChecksARedBaseAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure(`check: 'test -e $T/mended || { echo "error: no database"; exit 1; }'`)
+	s := r.onScreen("run", r.plan("work: [{id: a, run: touch a}]"))
+	s.see("RED BASE", "a blocked", "R (retry)")
+	r.sh("touch $T/mended")
+	s.press("R")
+	s.see("Check again?")
+	s.press("y")
+	s.see("rouse/g/result is ready, check passed")
+	s.seeNo("RED BASE")
+}
