@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,7 +129,7 @@ func queueAlert(cv *canvas, b *board, width int) []line {
 	case len(b.checking) > 0:
 		c := &b.Checks[b.checking[0]]
 		state := checkStatus(c)
-		name := text(state.tone, fmt.Sprint(state.glyph, " ", checkName(c), andMore(b.checking), " ", cmp.Or(cv.elapsed(c.BeganAt, 0), state.word)))
+		name := text(state.tone, state.glyph+" "+checkName(c)+" "+state.word+prefixed(" ", cv.elapsed(c.BeganAt, 0))+andMore(b.checking))
 		doing = dotted(name, text(plain, checkSubject(c)))
 	case len(b.queued) > 0:
 		w := &b.Work[b.queued[0]]

@@ -11,7 +11,7 @@ import (
 
 func TestItemsInTheQueueDoNotLookLikeAgentsAtWork(t *testing.T) {
 	drive(t, queueing, func(d *driver) {
-		d.see("1 running · 3 queued", "● check 3 1m00s · a batch: api, auth 7 show", "web Info")
+		d.see("1 running · 3 queued", "● check 3 running 1m00s · a batch: api, auth 7 show", "web Info")
 		d.pass(time.Minute)
 		d.press("g j j")
 		d.see("◈ api checking claude 2m40s", "◇ cart queued claude 5m54s", "Status ◇ queued")
