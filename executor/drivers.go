@@ -28,6 +28,12 @@ ordinary >%A && exit $failed
 exit 1`
 )
 
+// WithoutDrivers is the same repository for building stacks, in which an
+// ordinary merge stands in for each of the person's drivers.
+func (r *Repo) WithoutDrivers() *Repo {
+	return &Repo{Root: r.Root, CommonDir: r.CommonDir, driverless: true}
+}
+
 // merging sets git up to merge by the checkout's attributes and the person's
 // drivers, without ever picking a side. The drivers' scripts write to scratch.
 // A literal merge has no driver, not even git's union.
@@ -43,7 +49,7 @@ func (r *Repo) merging(ctx context.Context, scratch string, literal bool) (git.R
 	}
 	for _, driver := range drivers {
 		key, command, _ := strings.Cut(driver, "\n")
-		if literal {
+		if literal || r.driverless {
 			command = "true" // which is overruled
 		}
 		g = g.Config(key + "=" + beforeDriver + command + afterDriver)

@@ -29,6 +29,8 @@ type Repo struct {
 	code     codeLog
 	stacks   stackMemo
 	landing  chan struct{} // full during a landing
+	// driverless is set by [Repo.WithoutDrivers].
+	driverless bool
 }
 
 // Locate finds the repository from any subfolder or linked worktree.
