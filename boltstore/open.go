@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -19,6 +20,9 @@ import (
 
 // ErrHeld means that another process has the store open for writing.
 var ErrHeld = errors.New("another process holds the store")
+
+// ErrOutdated means that the store has an earlier format, and is for [Upgrade] to open.
+var ErrOutdated = errors.New("the store has an earlier format")
 
 // Options configure a store that is open for writing.
 type Options struct {
@@ -36,7 +40,7 @@ func Open(path string, options Options) (*Store, error) {
 		}
 	}
 	// Readers hold the file for moments, and are waited for.
-	s, err := open(path, &bolt.Options{Timeout: 10 * time.Second, FreelistType: bolt.FreelistMapType})
+	s, err := open(path, format, &bolt.Options{Timeout: 10 * time.Second, FreelistType: bolt.FreelistMapType})
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +55,11 @@ func OpenReadOnly(path string) (*Store, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return &Store{path: path}, nil
 	}
-	return open(path, &bolt.Options{Timeout: time.Nanosecond, ReadOnly: true, PreLoadFreelist: true})
+	return open(path, format, forALook())
+}
+
+func forALook() *bolt.Options {
+	return &bolt.Options{Timeout: time.Nanosecond, ReadOnly: true, PreLoadFreelist: true}
 }
 
 // create builds the file under another name, since a power cut while bbolt
@@ -77,7 +85,7 @@ func create(path string) error {
 	})
 }
 
-func open(path string, options *bolt.Options) (*Store, error) {
+func open(path, wanted string, options *bolt.Options) (*Store, error) {
 	s := &Store{path: path, folds: map[string]*model.Graph{}, spoilt: map[string]*model.Graph{}, epoch: time.Now().UnixNano()}
 	options.OpenFile = func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
 		// bbolt would take an emptied file for a new store.
@@ -91,7 +99,7 @@ func open(path string, options *bolt.Options) (*Store, error) {
 		if s.db, err = bolt.Open(path, 0o600, options); err != nil {
 			return explainOpen(err)
 		}
-		return s.db.View(s.readTop)
+		return s.db.View(func(tx *bolt.Tx) error { return s.readTop(tx, wanted) })
 	})
 	switch {
 	case err == nil:
@@ -118,7 +126,7 @@ func explainOpen(err error) error {
 	return damage{err.Error()}
 }
 
-func (s *Store) readTop(tx *bolt.Tx) (err error) {
+func (s *Store) readTop(tx *bolt.Tx, wanted string) (err error) {
 	if info, err := s.file.Stat(); err == nil && info.Size() < tx.Size() {
 		return damage{"it has been cut short"}
 	}
@@ -129,7 +137,15 @@ func (s *Store) readTop(tx *bolt.Tx) (err error) {
 	if meta == nil {
 		return damage{"it has no format version"}
 	}
-	if stored := string(meta.Get(formatKey)); stored != format {
+	stored := string(meta.Get(formatKey))
+	number, _ := strconv.Atoi(stored)
+	switch present, _ := strconv.Atoi(format); {
+	case stored == wanted:
+	case stored == format:
+		return errUpToDate
+	case 0 < number && number < present:
+		return ErrOutdated
+	default:
 		return model.Errorf(model.MalformedState,
 			"the store %s has format %q and this rouse reads format %s; install a newer rouse. The store was not changed", s.path, stored, format)
 	}

@@ -145,6 +145,7 @@ func (a *app) inRepo(do action) runE {
 		if err := a.open("."); err != nil {
 			return err
 		}
+		defer a.tellOfUpgrade()
 		return do(ctx, args)
 	})
 }

@@ -36,6 +36,13 @@ func (a *app) open(dir string) error {
 	return nil
 }
 
+// tellOfUpgrade comes after the command, whose host may have been the one to upgrade.
+func (a *app) tellOfUpgrade() {
+	if backup, untold := host.TakeUpgradeNotice(a.repo); untold {
+		a.errOut.linef("rouse: upgraded the store, which earlier versions can no longer read; the old one is kept as %s", backup)
+	}
+}
+
 // hostMemory is what a host is told as it starts.
 type hostMemory struct {
 	Envs    environ.Saved

@@ -6,7 +6,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -59,11 +58,6 @@ type Host struct {
 
 var _ api.Host = (*Host)(nil)
 
-// Dir is the folder of a repository's store, socket and lock.
-func Dir(repo *executor.Repo) string { return filepath.Join(repo.CommonDir, "rouse") }
-
-func storePath(repo *executor.Repo) string { return filepath.Join(Dir(repo), "control.db") }
-
 // Open takes the repository's store, and takes up whatever the last host left.
 func Open(options Options) (*Host, error) {
 	machine := worker.NewMachine(options.Repo)
@@ -73,7 +67,7 @@ func Open(options Options) (*Host, error) {
 		drivers: map[string]*driver{}, roots: map[string]*root{}, names: map[string]*sync.Mutex{},
 	}
 	var err error
-	if h.store, err = boltstore.Open(storePath(h.repo), boltstore.Options{Now: h.clock.Now, Changed: h.committed}); err != nil {
+	if h.store, err = openStore(h.repo, boltstore.Options{Now: h.clock.Now, Changed: h.committed}); err != nil {
 		return nil, err
 	}
 	h.Reader = &Reader{store: h.store, repo: h.repo, worker: h.worker, changed: h.changed}

@@ -31,7 +31,7 @@ type Reader struct {
 
 // Read opens the store for a look. No host can start until it is closed.
 func Read(repo *executor.Repo) (*Reader, error) {
-	store, err := boltstore.OpenReadOnly(storePath(repo))
+	store, err := upgrading(repo, boltstore.OpenReadOnly)
 	if err != nil {
 		return nil, err
 	}

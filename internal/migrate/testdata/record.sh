@@ -153,3 +153,69 @@ touch "$GATES/live"
 await grep -rq --include=shim.json '"Exit".*Did live' ../state
 archive
 touch "$GATES"/{merge,own}
+
+begin tangled
+printf '%s\n' 'log merge=lines' 'news merge=union' >.gitattributes
+printf '%s\n' a - - - b >log
+echo base >news
+git config merge.lines.driver 'touch ../driver-ran; git merge-file --union %A %O %B'
+git add -A
+git commit -qm "Merge lists by their lines"
+run <<'E'
+- {id: step, prompt: Add a file.}
+- {id: early, needs: step, run: cp step early}
+- {id: late, needs: step, prompt: Add a file.}
+- {id: list, each: [a, b], run: 'sh gate.sh list; echo "$ROUSE_ITEM" >>news; sed -i "s/$ROUSE_ITEM/done/" log'}
+- {id: left, run: echo left | tee pair >left}
+- {id: right, run: echo right | tee pair >right}
+- {id: join, needs: [left, right], prompt: Join both sides.}
+- {id: after, needs: join, run: cp pair after}
+- {id: nothing, needs: late, run: "true"}
+- {id: choice, each: [a, b], run: 'echo "$ROUSE_ITEM" >choice', merge: false}
+E
+await is g early succeeded
+touch "$GATES/list"
+for item in list-a list-b after; do await is g $item succeeded; done
+touch "$GATES/late"
+rouse wait g
+rouse finish g early list-a list-b after nothing choice-b
+end g
+
+begin clashed
+run <<'E'
+- {id: loser, prompt: Rewrite shared.}
+- {id: merged, run: echo merged >shared}
+- {id: live, prompt: Add a file.}
+E
+await is g merged succeeded
+rouse stop g live
+rouse pause g
+touch "$GATES/loser"
+await holds g '.claims[] | select(.workId == "loser") | .outcome == "failed"'
+end g
+
+# Has the host killed at the step $1 of the command that follows.
+crash() {
+	rouse shutdown
+	wait $host
+	ROUSE_CRASH_AT=$1 "$binary" serve >"$GATES/served" 2>&1 &
+	host=$!
+	await test -s "$GATES/served"
+	"${@:2}" || true
+	wait $host || true
+}
+
+begin line-open
+run <<'E'
+- {id: notes, prompt: Write a note.}
+- {id: aside, prompt: Add a file., merge: false}
+E
+rouse wait g
+crash claimed rouse tell g aside "Go on."
+statuses g g-2
+archive
+
+begin half-merged
+crash merged run <<<'- {id: notes, prompt: Write a note.}'
+statuses g
+archive

@@ -1,0 +1,45 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"rouse/boltstore"
+	"rouse/executor"
+	"rouse/internal/migrate"
+	"rouse/model"
+)
+
+// Dir is the folder of a repository's store, socket and lock.
+func Dir(repo *executor.Repo) string { return filepath.Join(repo.CommonDir, "rouse") }
+
+func storePath(repo *executor.Repo) string { return filepath.Join(Dir(repo), "control.db") }
+
+// TakeUpgradeNotice returns the backup of a store that has been upgraded. Only
+// the first to ask finds that untold.
+func TakeUpgradeNotice(repo *executor.Repo) (backup string, untold bool) {
+	return migrate.TakeNotice(storePath(repo))
+}
+
+func openStore(repo *executor.Repo, options boltstore.Options) (*boltstore.Store, error) {
+	return upgrading(repo, func(path string) (*boltstore.Store, error) { return boltstore.Open(path, options) })
+}
+
+// upgrading opens the store, after upgrading it if an earlier rouse wrote it.
+func upgrading(repo *executor.Repo, open func(path string) (*boltstore.Store, error)) (*boltstore.Store, error) {
+	const tries = 3
+	for try := 0; ; try++ {
+		store, err := open(storePath(repo))
+		if !errors.Is(err, boltstore.ErrOutdated) {
+			return store, err
+		}
+		if try == tries {
+			return nil, model.Errorf(model.Unavailable,
+				"the store has to be upgraded, and another process is using it; run `rouse shutdown`, which leaves its runs going, then try again")
+		}
+		if err := migrate.Upgrade(context.Background(), repo, storePath(repo)); err != nil && !errors.Is(err, ErrHeld) {
+			return nil, err
+		}
+	}
+}
