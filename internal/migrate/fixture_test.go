@@ -116,16 +116,21 @@ func (f *fixture) read(path string) []byte {
 	return content
 }
 
-// try runs a script in the repository, and returns its trimmed output.
-func (f *fixture) try(script string) (string, error) {
+// command prepares a script to run in the repository.
+func (f *fixture) command(script string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
+	f.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
 	cmd.Dir, cmd.WaitDelay = filepath.Join(f.dir, "repo"), time.Second
 	cmd.Env = []string{
 		"HOME=" + f.dir, "XDG_STATE_HOME=" + filepath.Join(f.dir, "state"), "PATH=" + binDir + ":" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
 	}
-	output, err := cmd.CombinedOutput()
+	return cmd
+}
+
+// try runs a script, and returns its trimmed output.
+func (f *fixture) try(script string) (string, error) {
+	output, err := f.command(script).CombinedOutput()
 	return strings.TrimSpace(string(output)), err
 }
 
@@ -196,11 +201,19 @@ func item(s model.Snapshot, id string) *model.WorkView {
 // until follows a graph to the first status that is wanted.
 func (f *fixture) until(graphID string, wanted func(model.Snapshot) bool) model.Snapshot {
 	f.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if s := f.status(graphID); wanted(s) {
+	cmd := f.command("exec rouse status " + graphID + " --json --follow")
+	stdout, err := cmd.StdoutPipe()
+	f.must(err)
+	f.must(cmd.Start())
+	defer cmd.Wait()         //nolint:errcheck // it is killed
+	defer cmd.Process.Kill() //nolint:errcheck // it may have ended
+	for lines := json.NewDecoder(stdout); ; {
+		var s model.Snapshot
+		if err := lines.Decode(&s); err != nil {
+			f.Fatalf("graph %s never came to the state wanted: %v\n%s", graphID, err, f.sh("rouse status "+graphID))
+		}
+		if wanted(s) {
 			return s
 		}
 	}
-	f.Fatalf("graph %s never came to the state wanted:\n%s", graphID, f.sh("rouse status "+graphID))
-	return model.Snapshot{}
 }

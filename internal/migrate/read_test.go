@@ -48,6 +48,7 @@ var differences = map[string]func(old *model.Snapshot, now model.Snapshot){
 func nowQueued(old *model.Snapshot, now model.Snapshot, id string) {
 	was := item(*old, id)
 	was.Status, was.Queued, was.Reason = model.Running, true, item(now, id).Reason
+	old.Queued++
 }
 
 // restated is for an item that made conflicting steps fit, whose change has another commit.

@@ -178,3 +178,11 @@ func TestDroppingAJoinBringsBackItsConflict(t *testing.T) {
 	}
 	f.prints("git rev-parse rouse/g/result^{tree}", before)
 }
+
+func TestWorkThatRestsOnHalfAGroupJoinsItsCommit(t *testing.T) {
+	f := unpack(t, "interleaved")
+	f.sh("git branch other; rouse land g --onto other")
+	f.prints("git log --format=%s main..other; git show other:shared", "step: Add a file.", "early", "between")
+	f.sh("rouse drop g between")
+	f.prints("git show rouse/g/result:shared rouse/g/result:late", "early", "late")
+}

@@ -181,6 +181,20 @@ rouse wait g
 rouse finish g early list-a list-b after nothing choice-b
 end g
 
+begin interleaved
+run <<'E'
+- {id: step, prompt: Add a file.}
+- {id: early, needs: step, run: echo early >shared}
+- {id: between, run: "sh gate.sh between; echo between >>shared", retries: 1}
+- {id: late, needs: step, prompt: Add a file.}
+E
+await is g early succeeded
+touch "$GATES/between"
+await is g between succeeded
+touch "$GATES/late"
+rouse wait g
+end g
+
 begin clashed
 run <<'E'
 - {id: loser, prompt: Rewrite shared.}
