@@ -114,6 +114,7 @@ func night() *memoryHost {
 	item("billing").Why = model.Reason{Code: model.FailsCheck, Text: "TestRefund"}
 	item("gateway").Why, item("gateway").Activity = model.Reason{Code: model.PreparingTree}, ""
 	item("images").Ask = &model.Ask{ID: "ask-1", Title: "Run go get golang.org/x/image", Until: ago(-4 * time.Minute)}
+	item("images").Why = model.Reason{Code: model.AsksPermission, Text: item("images").Ask.Title}
 	item("jobs").ActivityAt, item("jobs").Activity = ago(3*time.Minute), "Bash go test ./jobs/..."
 	item("auth").Usage = model.Usage{}
 	g.Needs = model.Reason{Code: model.ItemAsks, Names: []string{"callers-images"}, Cause: &model.Reason{Code: model.AsksPermission, Text: "Run go get"}}

@@ -39,10 +39,7 @@ func WorkState(w model.WorkView) string {
 
 // Note says what an item is doing, why it is not moving, or what it did.
 func (v Voice) Note(w model.WorkView) string {
-	if w.Ask != nil {
-		return w.Ask.Title
-	}
-	return cmp.Or(v.Say(w.Why), w.Activity, When(w.Status != model.Running, w.Gist()), w.Title)
+	return cmp.Or(When(w.Dropped, "dropped"), v.Say(w.Why), w.Activity, When(w.Status != model.Running, w.Gist()), w.Title)
 }
 
 // Fact is a labelled value, which is left out if it is empty.
