@@ -20,7 +20,7 @@ func TestASmallScreenSaysWhatRunsAndWhatNeedsThePerson(t *testing.T) {
 		d.see("shop › rename-api ● active", "supervisor idle · host", "9/23 done · 6 running · 5 waiting · 1 failed",
 			"? callers-images asks: Run go get", "✗ callers-billing failed: the check fails with it merged",
 			"Schedule Claims 16 Wakes 3", "callers-search running 13m38s $1.05 Edit search/handler.go", "quiet 3m00s")
-		d.seeNo("asks permission")
+		d.seeNo("! callers-images asks")
 		d.press("g")
 		d.see("callers-auth succeeded 5m54s Renamed")
 		d.seeNo("$0.00")
