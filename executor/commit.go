@@ -4,18 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"rouse/executor/git"
 	"rouse/model"
-)
-
-// Trailers of the commits that rouse makes.
-const (
-	trailerPrefix   = "Rouse-"
-	conflictTrailer = trailerPrefix + "Conflict: "
-	holdsTrailer    = trailerPrefix + "Holds: "
 )
 
 // A commit is what rouse reads and writes of a git commit. The zero value
@@ -23,10 +15,6 @@ const (
 type commit struct {
 	id, tree string
 	parents  []string
-	// conflicts are the files that still wait to be resolved.
-	conflicts []string
-	// holds are commits whose change this one has without descending from them.
-	holds []string
 }
 
 // readCommits looks up many names in one call. A missing one is the zero commit.
@@ -71,7 +59,7 @@ func (c commit) missing() bool { return c.id == "" }
 
 func parseCommit(id, object string) commit {
 	c := commit{id: id}
-	headers, message, _ := strings.Cut(object, "\n\n")
+	headers, _, _ := strings.Cut(object, "\n\n")
 	for line := range strings.SplitSeq(headers, "\n") {
 		switch key, value, _ := strings.Cut(line, " "); key {
 		case "tree":
@@ -80,38 +68,17 @@ func parseCommit(id, object string) commit {
 			c.parents = append(c.parents, value)
 		}
 	}
-	for line := range strings.SplitSeq(message, "\n") {
-		if quoted, ok := strings.CutPrefix(line, conflictTrailer); ok {
-			if path, err := strconv.Unquote(quoted); err == nil {
-				c.conflicts = append(c.conflicts, path)
-			}
-		} else if held, ok := strings.CutPrefix(line, holdsTrailer); ok {
-			c.holds = append(c.holds, held)
-		}
-	}
 	return c
 }
 
 // write stores c and returns it with its id.
 func (c commit) write(ctx context.Context, g git.Runner, message string) (commit, error) {
-	// The indent keeps the text of a message from being read as a trailer.
-	message = strings.ReplaceAll("\n"+model.Printable(message), "\n"+trailerPrefix, "\n "+trailerPrefix)
-	lines := []string{strings.TrimRight(message[1:], "\n")}
-	if len(c.conflicts)+len(c.holds) > 0 {
-		lines = append(lines, "")
-	}
-	for _, path := range c.conflicts {
-		lines = append(lines, conflictTrailer+strconv.Quote(path))
-	}
-	for _, held := range c.holds {
-		lines = append(lines, holdsTrailer+held)
-	}
 	args := []string{"commit-tree", "--no-gpg-sign", c.tree}
 	for _, parent := range c.parents {
 		args = append(args, "-p", parent)
 	}
 	var err error
-	c.id, err = g.Input("\n", lines...).Line(ctx, args...)
+	c.id, err = g.Input("\n", tidyMessage(message)).Line(ctx, args...)
 	return c, err
 }
 

@@ -20,22 +20,15 @@ func playVictim(step string) {
 	ctx, r := context.Background(), must(Locate("."))
 	base := must(r.Tip(ctx, "base"))
 	tree := Tree{Path: filepath.Join(r.Root, "../trees/one"), Branch: "rouse/g/work/one"}
-	pieces := []Piece{{Name: "one", Base: base, Commit: must(r.Tip(ctx, tree.Branch))}}
+	layers := []model.Layer{layerOf("one", model.Patch{Base: base, Commit: tree.Branch})}
 	switch step {
-	case "fresh":
-		must(0, r.Rescue(ctx, tree, "refs/rouse/g/rescued"))
-		must(r.Fresh(ctx, tree, []string{base}))
+	case "place":
+		must(r.Place(ctx, tree, Placement{Commit: base, RescueRef: "refs/rouse/g/rescued"}))
 	case "save":
 		must(r.Save(ctx, tree, SaveRequest{Ref: "refs/rouse/g/runs/1", Start: base, Message: "Save"}))
-	case "merge":
-		must(0, r.Integrate(ctx, resultBranch, base, "", pieces, nil, func(v Verdict) error {
-			_, err := os.Stdout.WriteString(strings.Join(v.Merged, " "))
-			return err
-		}))
 	case "land":
 		scratch := Tree{Path: tree.Path + "-land"}
 		must(r.LockLanding(ctx))
-		layers := []model.Layer{layerOf("one", model.Patch{Base: base, Commit: tree.Branch})}
 		committed := must(r.CommitLanding(ctx, LandRequest{Branch: "main", Layers: layers, Tree: scratch}))
 		must(0, r.FastForward(ctx, committed.Landing, nil))
 	case "remove":
@@ -53,31 +46,28 @@ func (f *fixture) victim(step, point string) (string, error) {
 }
 
 // survive kills a step at each point in turn, then lets it finish.
-func (f *fixture) survive(step string, points ...string) string {
+func (f *fixture) survive(step string, points ...string) {
 	f.Helper()
 	for _, point := range points {
 		if out, err := f.victim(step, point); err == nil || !strings.Contains(err.Error(), "killed") {
 			f.Fatalf("%s was not killed at %s: %v\n%s", step, point, err, out)
 		}
 	}
-	out, err := f.victim(step, "")
-	if err != nil {
+	if out, err := f.victim(step, ""); err != nil {
 		f.Fatalf("%s: %v\n%s", step, err, out)
 	}
-	return out
 }
 
 func TestEveryStepSurvivesACrashAndDoesNothingTwice(t *testing.T) {
 	f := newFixture(t)
 	f.user("git branch base")
-	f.survive("fresh", "tree-drafted", "tree-written", "tree-ref-moved")
+	f.survive("place", "tree-drafted", "tree-written", "tree-ref-moved")
 	f.sh(f.tree("one").Path, "echo A >a")
 	f.survive("save", "save-committed", "tree-ref-moved")
-	f.equal(f.survive("merge", "result-moved"), "one")
 	f.hook("pre-commit", ":")
 	f.survive("land", "tree-written", "land-committed", "land-moved")
 	f.survive("remove", "tree-emptied")
-	f.equal(f.user("git log --topo-order --format=%%s %s | xargs", resultBranch), "Merge one Save base")
+	f.equal(f.user("git log --topo-order --format=%%s %s | xargs", f.tree("one").Branch), "Save base")
 	f.equal(f.subjects(), "base one")
 	f.equal(f.user("cat a; git status --porcelain; git for-each-ref --format='%%(refname)' refs/rouse/g; git fsck --no-dangling"), "A\nrefs/rouse/g/runs/1")
 }
@@ -90,7 +80,7 @@ if mkdir %[1]s/once 2>/dev/null; then kill -9 $(cat %[1]s/host); sleep 0.3; echo
 cat
 END
 		git config filter.slow.smudge 'sh %[1]s/filter'`, f.dir)
-	f.user(`! %s=fresh sh -c 'echo $$ >../host; exec "$0"' '%s'`, victimVariable, must(os.Executable()))
+	f.user(`! %s=place sh -c 'echo $$ >../host; exec "$0"' '%s'`, victimVariable, must(os.Executable()))
 	f.fresh(f.tree("one"))
 	f.mentions(f.user("xargs <../order"), "orphan")
 	f.equal(f.user("head -n 1 ../order; git -C ../trees/one status --porcelain"), "orphan")

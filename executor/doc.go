@@ -1,13 +1,16 @@
-// Package executor is everything that rouse does with git: it prepares and
-// saves worktrees, keeps the result branch, and lands it.
+// Package executor is everything that rouse does with git on one machine.
+//
+//	Place, NoteSetup, Hand   put a worktree at a commit, ready for a run
+//	Save, Revert, Remove     commit what a run or a person left in one
+//	Stack, Move, Pin         build changes on a base, and keep the result
+//	CommitLanding, FastForward, Standing   land it as the user
 //
 // The host's store decides which tree an operator gets and what has been
 // done. Every call here may be repeated after a crash, and calls on different
 // trees may run at once. Only a landing changes the user's files, index or branch.
 //
-// Merges are computed without a worktree. A conflict is committed with its
-// markers, so that an agent can resolve it by editing files alone, and each
-// commit names the files that are still in conflict in Rouse-Conflict trailers.
+// A stack is built without a worktree. A conflict is committed with its
+// markers, so that an agent can resolve it by editing files alone.
 //
 // Besides the branches and refs that the host names, the package writes:
 //

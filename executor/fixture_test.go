@@ -102,55 +102,40 @@ func (f *fixture) tree(name string) Tree {
 	return Tree{Path: filepath.Join(f.dir, "trees", name), Branch: model.WorkBranch("g", name)}
 }
 
-func (f *fixture) fresh(t Tree, commits ...string) Start {
+// place makes a tree as good as new at a commit, which it returns.
+func (f *fixture) place(t Tree, commit string) string {
 	f.Helper()
-	if len(commits) == 0 {
-		commits = []string{f.base}
-	}
-	start, err := f.Fresh(f.ctx, t, commits)
+	_, err := f.Place(f.ctx, t, Placement{Commit: commit, RescueRef: f.ref()})
 	f.ok(err)
-	return start
+	return commit
+}
+
+func (f *fixture) fresh(t Tree) string { return f.place(t, f.base) }
+
+// carryOn moves a tree that is in use to a commit, which it returns.
+func (f *fixture) carryOn(t Tree, commit string) string {
+	f.Helper()
+	_, err := f.Place(f.ctx, t, Placement{Commit: commit, Continue: true, RescueRef: f.ref()})
+	f.ok(err)
+	return commit
 }
 
 func (f *fixture) ref() string { return fmt.Sprint("refs/rouse/g/runs/", f.serial.Add(1)) }
 
 // run plays a script in a tree and saves it.
-func (f *fixture) run(t Tree, start Start, script string) Saved {
+func (f *fixture) run(t Tree, start, script string) Saved {
 	f.Helper()
 	f.sh(t.Path, script)
-	saved, err := f.Save(f.ctx, t, SaveRequest{Ref: f.ref(), Start: start.Commit, Message: "Save"})
+	saved, err := f.Save(f.ctx, t, SaveRequest{Ref: f.ref(), Start: start, Message: "Save"})
 	f.ok(err)
 	return saved
 }
 
-// piece is the result of an item that plays script after needs.
-func (f *fixture) piece(name, script string, needs ...Piece) Piece {
+// work is what an item leaves that plays script on the base.
+func (f *fixture) work(name, script string) string {
 	f.Helper()
-	start := f.fresh(f.tree(name), commitsOf(needs)...)
-	return Piece{Name: name, Base: start.Commit, Commit: f.run(f.tree(name), start, script).Commit, Message: "Do " + name}
+	return f.run(f.tree(name), f.fresh(f.tree(name)), script).Commit
 }
-
-// repair brings tip into a piece's tree and plays script there.
-func (f *fixture) repair(p Piece, tip, script string) Piece {
-	f.Helper()
-	start, err := f.Bring(f.ctx, f.tree(p.Name), []string{tip})
-	f.ok(err)
-	p.Base, p.Commit = tip, f.run(f.tree(p.Name), start, script).Commit
-	return p
-}
-
-// integrate returns the verdicts of merging pieces onto the result branch.
-func (f *fixture) integrate(tested string, check Check, pieces ...Piece) (verdicts []Verdict) {
-	f.Helper()
-	f.ok(f.Integrate(f.ctx, resultBranch, f.base, tested, pieces, check, func(v Verdict) error {
-		f.equal(v.Tip, f.result())
-		verdicts = append(verdicts, v)
-		return nil
-	}))
-	return verdicts
-}
-
-func (f *fixture) result() string { return must(f.Tip(f.ctx, resultBranch)) }
 
 // files gives the lines of a commit's files as "path:line path:line", without dotfiles.
 func (f *fixture) files(commit string) string {
@@ -189,22 +174,4 @@ func (f *fixture) refused(err error, code model.Code, parts ...string) {
 	for _, part := range parts {
 		f.mentions(err.Error(), part)
 	}
-}
-
-// A checker fails the commits that have all the given lines, and counts its calls.
-type checker struct {
-	f     *fixture
-	bad   []string
-	calls int
-}
-
-func (c *checker) check(_ context.Context, commit string) (Checked, error) {
-	c.calls++
-	lines := setOf(strings.Fields(c.f.files(commit)))
-	for _, line := range c.bad {
-		if !lines[line] {
-			return Checked{Passed: true}, nil
-		}
-	}
-	return Checked{Passed: len(c.bad) == 0, Output: "red"}, nil
 }

@@ -71,16 +71,16 @@ func TestFingerprintFollowsEditsAndHead(t *testing.T) {
 		}
 	}
 	f.user("echo >ignored.log")
-	f.piece("item", "echo 3 >a")
+	f.work("item", "echo 3 >a")
 	f.equal(seen[must(f.Fingerprint(f.ctx, filepath.Join(f.Root, "dir")))], true)
 }
 
 func TestDiffIsPlainAndBounded(t *testing.T) {
 	f := newFixture(t, "git config color.ui always; git config diff.external false; git config diff.x.textconv false; echo '* diff=x' >.gitattributes")
-	small := f.piece("small", "echo new >-dash")
-	f.mentions(must(f.Diff(f.ctx, f.base, small.Commit)), "+++ b/-dash\n@@ -0,0 +1 @@\n+new\n")
-	f.equal(must(f.Files(f.ctx, f.base, small.Commit)), []string{"-dash"})
-	big := must(f.Diff(f.ctx, f.base, f.piece("big", "yes "+strings.Repeat("x", 999)+" | head -n 5000 >big").Commit))
+	small := f.work("small", "echo new >-dash")
+	f.mentions(must(f.Diff(f.ctx, f.base, small)), "+++ b/-dash\n@@ -0,0 +1 @@\n+new\n")
+	f.equal(must(f.Files(f.ctx, f.base, small)), []string{"-dash"})
+	big := must(f.Diff(f.ctx, f.base, f.work("big", "yes "+strings.Repeat("x", 999)+" | head -n 5000 >big")))
 	f.mentions(big[len(big)-200:], "x\n[cut at 4 MiB")
 	f.equal(len(big) < MaxDiffBytes+200, true)
 	if _, err := f.Diff(f.ctx, "--output=leak", f.base); err == nil || exists(filepath.Join(f.Root, "leak")) {

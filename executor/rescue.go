@@ -14,15 +14,21 @@ import (
 
 const rescueMessage = "Save edits made outside a run"
 
-// Rescue saves under ref whatever has changed in a tree since it was last
-// saved. It refuses if the tree holds work that a ref cannot hold.
-func (r *Repo) Rescue(ctx context.Context, t Tree, ref string) error {
-	return r.rescue(ctx, t, ref, func(*worktree) error { return nil })
-}
-
-// Remove rescues a tree and then removes it. If the rescue fails, the tree stays.
+// Remove saves under ref whatever has changed in a tree since it was last saved,
+// and then removes it. A tree stays if it holds work that a ref cannot hold.
 func (r *Repo) Remove(ctx context.Context, t Tree, ref string) error {
-	return r.rescue(ctx, t, ref, (*worktree).remove)
+	if !exists(t.Path) && !exists(r.worktree(t).gitDir) {
+		return nil
+	}
+	w, err := r.open(ctx, t)
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	if err := w.rescue(ctx, ref, true); err != nil {
+		return err
+	}
+	return w.remove()
 }
 
 // TreesIn names the trees that git has on record in a folder, even those that are gone from it.
@@ -58,21 +64,6 @@ func (w *worktree) remove() error {
 	crashpoint.At("tree-emptied")
 	w.repo.code.forget(w.Path)
 	return w.unregister()
-}
-
-func (r *Repo) rescue(ctx context.Context, t Tree, ref string, then func(*worktree) error) error {
-	if !exists(t.Path) && !exists(r.worktree(t).gitDir) {
-		return nil
-	}
-	w, err := r.open(ctx, t)
-	if err != nil {
-		return err
-	}
-	defer w.close()
-	if err := w.rescue(ctx, ref, true); err != nil {
-		return err
-	}
-	return then(w)
 }
 
 // rescue saves the last tenant's edits. With whole, it refuses a tree that also

@@ -20,7 +20,7 @@ type SaveRequest struct {
 	// Ref is a full ref that is unique to the run.
 	Ref string
 	// Start is the commit that the run began at, and Base the one that its
-	// change is measured from.
+	// change is measured from, by default the same.
 	Start, Base string
 	Message     string
 	// Conflicts are those that the run was given to resolve.
@@ -143,16 +143,8 @@ func (s *saving) look(ctx context.Context) (err error) {
 	case s.base.missing():
 		return errNoCommit(s.Base)
 	}
-	if s.trailers() {
-		for _, path := range s.start.conflicts {
-			s.Conflicts = append(s.Conflicts, model.ConflictFile{Path: path})
-		}
-	}
 	return nil
 }
-
-// trailers reports whether the caller keeps conflicts in commit messages, as [Repo.Bring] does.
-func (s *saving) trailers() bool { return s.Base == "" && !s.rescuing }
 
 // inspect flags what the run did with git, and returns the commits that it
 // left where only the tree's git directory knows of them.
@@ -245,10 +237,7 @@ func (s *saving) commit(ctx context.Context) (commit, error) {
 			return commit{}, err
 		}
 	}
-	if s.trailers() {
-		saved.conflicts = s.saved.Markers
-	}
-	if len(parents) == 1 && saved.tree == first.tree && (!s.trailers() || slices.Equal(saved.conflicts, first.conflicts)) {
+	if len(parents) == 1 && saved.tree == first.tree {
 		return first, nil
 	}
 	return saved.write(ctx, s.refs(), s.Message)

@@ -39,7 +39,7 @@ func TestSaveTakesWhateverTheRunLeft(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, "git commit -qm first --allow-empty")
 			tree := f.tree("one")
-			req := SaveRequest{Ref: f.ref(), Start: f.fresh(tree).Commit, Message: "Save\n\nRouse-Conflict: \"a\""}
+			req := SaveRequest{Ref: f.ref(), Start: f.fresh(tree), Message: "Save"}
 			made := strings.Fields(f.sh(tree.Path, c.script))
 			saved := must(f.Save(f.ctx, tree, req))
 			f.equal(f.files(saved.Commit), c.files)
@@ -81,7 +81,6 @@ line' '日本 $(x)'; do echo '<<<<<<< ours' >"./$name"; done`)
 	want := []string{"*", "--force", ":(top)x", "new\nline", "日本 $(x)"}
 	f.equal(must(f.Files(f.ctx, f.base, saved.Commit)), want)
 	f.equal(saved.Markers, want)
-	f.equal(f.fresh(f.tree("two"), saved.Commit).Conflicts, want)
 }
 
 func TestOnlyNewMarkersCount(t *testing.T) {
@@ -123,21 +122,22 @@ func TestAWorkBranchIsNotMovedUnderAPerson(t *testing.T) {
 	saved := f.run(tree, start, "echo A >a")
 	f.mentions(strings.Join(saved.Flags, "\n"), "checked out elsewhere")
 	f.equal(f.reachable(saved.Commit), true)
-	f.fresh(tree, saved.Commit)
+	f.place(tree, saved.Commit)
 	f.equal(f.user("git status --porcelain; git rev-parse HEAD"), f.base)
 }
 
-func TestRescueSavesOnlyWhatIsNew(t *testing.T) {
+func TestOnlyWhatIsNewIsRescued(t *testing.T) {
 	f := newFixture(t)
-	f.piece("one", "echo A >a")
+	f.work("one", "echo A >a")
 	next, ref := f.tree("one"), f.ref()
 	next.Branch = "rouse/g/work/two"
-	f.ok(f.Rescue(f.ctx, next, ref))
+	must(f.Place(f.ctx, next, Placement{Commit: f.base, RescueRef: ref}))
 	f.equal(f.user("git for-each-ref %s", ref), "")
 	f.sh(next.Path, "echo B >b")
-	f.ok(f.Rescue(f.ctx, next, ref))
-	f.equal(f.files(ref), "a:A b:B dir/c:c")
-	f.equal(must(f.Tip(f.ctx, next.Branch)), "")
+	next.Branch = "rouse/g/work/three"
+	must(f.Place(f.ctx, next, Placement{Commit: f.base, RescueRef: ref}))
+	f.equal(f.files(ref), "a:a b:B dir/c:c")
+	f.equal(must(f.Tip(f.ctx, next.Branch)), f.base)
 }
 
 func TestRemoveLosesNothing(t *testing.T) {

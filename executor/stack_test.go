@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -289,4 +290,15 @@ func BenchmarkStack(b *testing.B) {
 	reportGrowth(b, func(f *fixture, layers []model.Layer) func() {
 		return func() { f.equal(len(f.stack(f.base, layers...).Commits), len(layers)) }
 	})
+}
+
+func TestABranchIsHeldUntilItsWorktreeLeavesIt(t *testing.T) {
+	f := newFixture(t)
+	next := f.change(f.base, "echo A >a").Commit
+	f.user("git worktree add -q ../look -b %s", resultBranch)
+	holder, _ := errors.AsType[*CheckedOutError](f.Move(f.ctx, resultBranch, f.base, next))
+	f.equal([]bool{holder.Dir == f.dir+"/look", exists(holder.HeadFile), f.Holds(f.ctx, holder)}, []bool{true, true, true})
+	f.user("git -C ../look switch -q --detach")
+	f.equal(f.Holds(f.ctx, holder), false)
+	f.ok(f.Move(f.ctx, resultBranch, f.base, next))
 }

@@ -106,13 +106,6 @@ func (w *worktree) beginChange() error {
 	return w.writeNotes()
 }
 
-// Intact reports whether a tree is still there and usable. It mends the
-// tree's link to a repository that has moved.
-func (r *Repo) Intact(t Tree) bool {
-	w := r.worktree(t)
-	return w.notes.Head != "" && !w.notes.Changing && isDir(w.Path) && w.checkOwner() == nil && w.link() == nil
-}
-
 // open takes a tree for one operation, registering it with git if need be.
 func (r *Repo) open(ctx context.Context, t Tree) (*worktree, error) {
 	w := r.worktree(t)

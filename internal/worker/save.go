@@ -10,7 +10,7 @@ import (
 
 // Save implements [Worker].
 func (m *Machine) Save(ctx context.Context, req SaveRequest) (Saved, error) {
-	save := executor.SaveRequest{Ref: req.Ref, Start: req.Start, Base: cmp.Or(req.Base, req.Start), Message: req.Message, Conflicts: req.Conflicts}
+	save := executor.SaveRequest{Ref: req.Ref, Start: req.Start, Base: req.Base, Message: req.Message, Conflicts: req.Conflicts}
 	for _, side := range req.Take {
 		save.Take = append(save.Take, executor.Side(side))
 	}

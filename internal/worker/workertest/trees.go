@@ -13,10 +13,10 @@ func saves(h *host) {
 	first := h.work(h.request(tree, h.base, false), "echo A >a")
 	req := h.request(tree, first.Commit, true)
 	h.prepare(req)
-	own := h.play(req, `echo B >b; git commit -qam 'Rouse-Conflict: "a"'; git rev-parse HEAD; echo '>>>>>>> x' >new; echo >x.log`)
+	own := h.play(req, `echo B >b; git commit -qam own; git rev-parse HEAD; echo '>>>>>>> x' >new; echo >x.log`)
 	h.mentions(must(h.worker.Diff(h.ctx, tree, h.base)), "+>>>>>>> x")
 	save := saving(req)
-	save.Base, save.Message = h.base, "Save\n\nRouse-Conflict: \"b\""
+	save.Base = h.base
 	saved := h.save(save)
 	h.equal(saved, worker.Saved{Commit: saved.Commit, Files: []string{"a", "b", "new"}, Changed: true, Markers: []string{"new"}})
 	h.equal(h.files(saved.Commit), "a:A b:B new:>>>>>>> x")
@@ -24,7 +24,7 @@ func saves(h *host) {
 	h.restart()
 	h.equal(h.save(save), saved)
 
-	// Markers count from the base, and no message is read for conflicts.
+	// Markers count from the base.
 	req = h.request(tree, saved.Commit, true)
 	h.prepare(req)
 	save = saving(req)

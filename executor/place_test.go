@@ -12,13 +12,11 @@ import (
 	"rouse/model"
 )
 
-func TestATreeStartsFromAllItsNeeds(t *testing.T) {
+func TestATreeIsOnItsOwnBranchAndLeavesTheCheckoutAlone(t *testing.T) {
 	f := newFixture(t)
-	a := f.piece("a", "echo A >a")
-	d := f.piece("d", ":", a, f.piece("b", "echo B >b", a), f.piece("c", "echo C >dir/c", a))
-	f.equal(f.files(d.Commit), "a:A b:B dir/c:C")
-	f.equal(d.Commit, d.Base)
-	f.equal(f.sh(f.tree("d").Path, "git status --porcelain --branch"), "## rouse/g/work/d")
+	tree := f.tree("two")
+	f.place(tree, f.work("one", "echo A >a"))
+	f.equal(f.sh(tree.Path, "cat a; git status --porcelain --branch"), "A\n## rouse/g/work/two")
 	f.equal(f.user("git status --porcelain --branch; git rev-parse HEAD"), "## main\n"+f.base)
 }
 
@@ -28,7 +26,6 @@ func TestARecycledTreeIsAsGoodAsNew(t *testing.T) {
 		"rebase":           "echo 1 >a; git commit -qam 1; git switch -qc o HEAD~; echo 2 >a; git commit -qam 2; ! git rebase -",
 		"no .git":          "rm .git",
 		"own .git":         "rm .git; git init -q",
-		"nested":           "git init -q dir; git init -q sub",
 		"hidden edits":     "git update-index --assume-unchanged a; git update-index --skip-worktree b; echo x | tee a >b",
 		"sparse":           "git sparse-checkout set elsewhere",
 		"read-only":        "mkdir -p ro/ro; touch ro/ro/f; chmod 500 ro/ro ro",
@@ -84,7 +81,7 @@ func TestManyTreesStartAtOnceWithoutConfigOrHooks(t *testing.T) {
 	for i := range 20 {
 		group.Go(func() error {
 			tree := f.tree(fmt.Sprint(i))
-			if _, err := f.Fresh(f.ctx, tree, []string{f.base}); err != nil {
+			if _, err := f.Place(f.ctx, tree, Placement{Commit: f.base}); err != nil {
 				return err
 			}
 			if err := os.WriteFile(filepath.Join(tree.Path, "new"), nil, 0o600); err != nil {
@@ -98,51 +95,20 @@ func TestManyTreesStartAtOnceWithoutConfigOrHooks(t *testing.T) {
 	f.equal(exists(filepath.Join(f.dir, "hooked")), false)
 }
 
-func TestConflictingNeedsAreResolvedByEditingFiles(t *testing.T) {
-	f := newFixture(t)
-	left, right := f.piece("left", "echo L >a"), f.piece("right", "echo R >a")
-	tree := f.tree("join")
-	start := f.fresh(tree, left.Commit, right.Commit)
-	f.equal(start.Conflicts, []string{"a"})
-	f.equal(f.run(tree, start, "grep -q '^<<<<<<< ' a; echo other >b").Markers, []string{"a"})
-
-	// The conflict is remembered from run to run, until it is gone.
-	start = must(f.Bring(f.ctx, tree, []string{f.piece("more", "echo >more").Commit}))
-	f.equal(start.Conflicts, []string{"a"})
-	f.equal(f.run(tree, start, ":").Markers, []string{"a"})
-	saved := f.run(tree, start, "echo LR >a")
-	f.equal(len(saved.Markers), 0)
-	f.mentions(strings.Join(saved.Flags, "\n"), "resolved the conflict in a")
-	f.equal(f.descends(saved.Commit, left.Commit) && f.descends(saved.Commit, right.Commit), true)
-}
-
-func TestBringKeepsIgnoredFilesAndUnsavedEdits(t *testing.T) {
-	f := newFixture(t)
-	other, tree := f.piece("other", "echo B >b"), f.tree("one")
-	f.piece("one", "echo A >a; echo built >x.log")
-	f.sh(tree.Path, "echo later >dir/c")
-	start := must(f.Bring(f.ctx, tree, []string{other.Commit}))
-	f.equal(f.sh(tree.Path, "cat a b dir/c x.log; git status --porcelain"), "A\nB\nlater\nbuilt")
-	f.equal(must(f.Bring(f.ctx, tree, []string{other.Commit})), start)
-}
-
 func TestAMovedRepositoryKeepsItsTrees(t *testing.T) {
 	f := newFixture(t)
 	tree := f.tree("one")
-	f.equal(f.Intact(tree), false)
 	start := f.fresh(tree)
 	f.sh(f.dir, "mv repo moved")
 	f.Repo = must(Locate(filepath.Join(f.dir, "moved")))
-	f.equal(f.Intact(tree), true)
+	f.carryOn(tree, start)
 	f.equal(f.files(f.run(tree, start, "echo A >a; git commit -qam x").Commit), "a:A b:b dir/c:c")
-	f.ok(os.RemoveAll(tree.Path))
-	f.equal(f.Intact(tree), false)
 }
 
 func TestAPathThatHoldsTheRepositoryIsRefused(t *testing.T) {
 	f := newFixture(t)
 	for _, path := range []string{f.Root, f.dir, "", "relative"} {
-		_, err := f.Fresh(f.ctx, Tree{Path: path}, []string{f.base})
+		_, err := f.Place(f.ctx, Tree{Path: path}, Placement{Commit: f.base})
 		f.refused(err, model.InvalidInput)
 	}
 }
@@ -173,6 +139,7 @@ func TestSubmodulesArePopulatedAndTheirWorkIsKept(t *testing.T) {
 		saved := f.run(tree, f.fresh(tree), "test $(cat lib/lib)$(cat lib/inner/deep) = unpusheddeep; "+script)
 		f.mentions(strings.Join(saved.Flags, "\n"), "submodule lib")
 		f.refused(f.Remove(f.ctx, tree, f.ref()), model.Refused, tree.Path, "submodule lib")
+		f.ok(f.Discard(f.ctx, tree))
 	}
 	f.fresh(tree)
 	f.ok(f.Remove(f.ctx, tree, f.ref()))
@@ -180,15 +147,15 @@ func TestSubmodulesArePopulatedAndTheirWorkIsKept(t *testing.T) {
 	f.equal(f.user("cat .git/config"), config)
 }
 
-func TestBringFollowsASubmoduleThatMovesOrGoes(t *testing.T) {
+func TestATreeInUseFollowsASubmoduleThatMovesOrGoes(t *testing.T) {
 	f := newFixture(t, withSubmodule)
 	tree := f.tree("one")
 	f.fresh(tree)
 	moved := f.user("(cd lib; echo newer >lib; git commit -qam newer); git commit -qam moved; git rev-parse HEAD")
-	must(f.Bring(f.ctx, tree, []string{moved}))
+	f.carryOn(tree, moved)
 	f.equal(f.sh(tree.Path, "cat lib/lib lib/inner/deep"), "newer\ndeep")
 	gone := f.user("git rm -q lib; git commit -qm gone; git rev-parse HEAD")
-	f.equal(f.run(tree, must(f.Bring(f.ctx, tree, []string{gone})), ":"), Saved{Commit: gone})
+	f.equal(f.run(tree, f.carryOn(tree, gone), ":"), Saved{Commit: gone})
 }
 
 func TestASubmoduleThatTheCheckoutLacksComesFromItsURL(t *testing.T) {
@@ -196,7 +163,6 @@ func TestASubmoduleThatTheCheckoutLacksComesFromItsURL(t *testing.T) {
 	config := f.user("git submodule -q deinit -f lib; cat .git/config")
 	tree := f.tree("one")
 	f.fresh(tree) // git forbids file URLs by default, and the user does without it too
-	f.ok(f.Rescue(f.ctx, tree, f.ref()))
 	t.Setenv("GIT_ALLOW_PROTOCOL", "file")
 	f.fresh(tree)
 	f.equal(f.sh(tree.Path, "cat lib/lib lib/inner/deep; git status --porcelain"), "lib\ndeep")
