@@ -12,13 +12,13 @@ import (
 	"rouse/executor/git"
 )
 
-// includes lists the checkout's ignored files that match its .worktreeinclude.
-func (r *Repo) includes(ctx context.Context) ([]string, error) {
+// Includes lists a checkout's ignored files that match its .worktreeinclude.
+func Includes(ctx context.Context, checkout string) ([]string, error) {
 	const patterns = ".worktreeinclude"
-	if !exists(filepath.Join(r.Root, patterns)) {
+	if !exists(filepath.Join(checkout, patterns)) {
 		return nil, nil
 	}
-	g := git.Plumbing(r.Root)
+	g := git.Plumbing(checkout)
 	matches, err := g.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (r *Repo) includes(ctx context.Context) ([]string, error) {
 // copyIncludes copies those files in, and notes them so that no save takes them.
 func (w *worktree) copyIncludes(ctx context.Context) error {
 	w.notes.Copied, w.notes.Handouts = nil, nil
-	paths, err := w.repo.includes(ctx)
+	paths, err := Includes(ctx, w.repo.Root)
 	if err != nil || len(paths) == 0 {
 		return err
 	}
@@ -97,7 +97,7 @@ func copyInto(tree *os.Root, checkout, path string) error {
 // stale, they are those that would be copied now.
 func (w *worktree) secrets(ctx context.Context) (set, error) {
 	if w.notes.Head == "" || w.notes.Changing {
-		paths, err := w.repo.includes(ctx)
+		paths, err := Includes(ctx, w.repo.Root)
 		if err != nil {
 			return nil, err
 		}

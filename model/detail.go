@@ -35,6 +35,11 @@ func (g *Graph) Trace(workID string) (Trace, error) {
 	if r := it.live; trace.Live && r.Tree != "" && (r.repair == nil || g.subjectOf(r) == it) {
 		trace.Tree, trace.Base = r.Tree, r.Base
 	}
+	if r := it.doubted(); r != nil && r.repair != nil {
+		// The repair in doubt is what the person has to read.
+		trace.Patches = []Patch{{r.Base, r.record.Commit}}
+		return trace, nil
+	}
 	if own := it.patch(); own.Commit != "" {
 		trace.Patches = append(trace.Patches, own)
 	}
@@ -60,6 +65,12 @@ func (g *Graph) Detail(workID string) (Detail, error) {
 		detail.Denied = append(detail.Denied, r.record.Denied...)
 		for _, flag := range r.record.Flags {
 			detail.Notes = append(detail.Notes, Said(flag))
+		}
+		detail.Notes = append(detail.Notes, r.record.Notes...)
+		if r.record.Allowed {
+			detail.Notes = append(detail.Notes, Reason{Code: DoubtAllowed, Parts: r.record.Doubts})
+		} else if r.record.Review == Doubted {
+			detail.Notes = append(detail.Notes, r.record.Reason)
 		}
 		if r.record.Review == Faulty && r != it.last {
 			detail.Notes = append(detail.Notes, because(SentBack).after(r.record.Reason))

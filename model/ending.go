@@ -100,6 +100,12 @@ func (g *Graph) review(r *run, ending Ending) {
 		g.spareCommand(r, ending.Failure)
 		return
 	}
+	if g.question(r) {
+		return
+	}
+	for _, note := range record.Notes {
+		g.emit(EventFlagged, r.WorkID, note)
+	}
 	owner := cmp.Or(g.subjectOf(r), r.item)
 	if record.Commit != "" {
 		row := Change{WorkID: owner.ID, Patch: Patch{r.Base, record.Commit}, Files: ending.Files, State: ChangeUnchecked}
@@ -116,7 +122,16 @@ func (g *Graph) review(r *run, ending Ending) {
 		}
 		record.Change = g.newChange(row).Seq
 	}
-	if owner == r.item && r.version().Check != "" && (r.repair == nil || record.Changed) {
+	if record.Review == Doubted {
+		g.notify(EventAttention, r.WorkID, doubtReason(r))
+	} else {
+		g.proceed(r)
+	}
+}
+
+// proceed takes a result that nothing puts in doubt to the item's own check, or past it.
+func (g *Graph) proceed(r *run) {
+	if record := r.record; cmp.Or(g.subjectOf(r), r.item) == r.item && r.version().Check != "" && (r.repair == nil || record.Changed) {
 		record.Review, record.FirstCheck = Checking, len(g.shownChecks)+1
 		g.startOwnCheck(r)
 	} else {

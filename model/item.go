@@ -54,6 +54,7 @@ const (
 	pending phase = iota
 	ready
 	running
+	doubted
 	checking
 	queued
 	ended
@@ -141,6 +142,8 @@ func (g *Graph) derive(it *item) (phase, WorkStatus) {
 		return running, Running
 	case it.ownCheck != nil:
 		return checking, Running
+	case it.doubted() != nil && g.closing == nil && (repairing || it.brokenNeeds == 0):
+		return doubted, Blocked
 	case it.live == nil && gaveUp != "":
 		return ended, gaveUp
 	case it.live == nil && !repairing && it.brokenNeeds > 0:

@@ -61,6 +61,8 @@ type Brief struct {
 	TakenOut []string
 	Dropped  bool
 	Note     string
+	// Unrepaired is the item's own task as it was before its own check sent it back, if that did.
+	Unrepaired string
 }
 
 // Job describes a live claim.
@@ -280,6 +282,7 @@ func (g *Graph) brief(r *run) Brief {
 	}
 	repair := r.repair
 	if repair == nil {
+		brief.Unrepaired = unrepaired(r)
 		return brief
 	}
 	if brief.Repair = repair.Kind; repair.Check != 0 && brief.Failed == nil {
@@ -303,6 +306,16 @@ func (g *Graph) brief(r *run) Brief {
 		}
 	}
 	return brief
+}
+
+// unrepaired is the first result for which an item's own task was sent back.
+func unrepaired(r *run) string {
+	for _, earlier := range r.item.runs {
+		if earlier.repair == nil && earlier.Revision >= r.item.revision && earlier.record != nil && earlier.record.Review == Faulty && !earlier.record.Free {
+			return earlier.record.Commit
+		}
+	}
+	return ""
 }
 
 func (g *Graph) handoff(it *item) Handoff {

@@ -267,7 +267,6 @@ func (g *Graph) pruneChecks() {
 	}
 }
 
-
 // layerOf returns the changes that share a merged one's commit.
 func (g *Graph) layerOf(c *change) []*change {
 	from, to := c.Place-1, c.Place

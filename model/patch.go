@@ -53,3 +53,13 @@ type Landing struct {
 
 // HandoutFolder is the folder of a tree that holds what a run is given to read.
 const HandoutFolder = ".rouse-repair"
+
+// FileEdit is what a patch does to one file.
+type FileEdit struct {
+	// From is the earlier path of one that has moved.
+	Path, From string
+	// Old and New name its contents. One is empty if it is added or deleted.
+	Old, New      string
+	OldSize, Size int64
+	Link          bool
+}

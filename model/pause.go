@@ -2,6 +2,7 @@ package model
 
 import (
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -150,6 +151,14 @@ func (g *Graph) enforceBudget() {
 	if spent := g.overBudget(); !spent.IsZero() {
 		g.pause(Pause{Cause: ForBudget, Reason: spent})
 		g.Interrupt(spent)
+	}
+}
+
+// NotePlanFile adds to the files that an agent may not alter unasked.
+func (g *Graph) NotePlanFile(file string) {
+	if h := &g.header; file != "" && !slices.Contains(h.PlanFiles, file) {
+		h.PlanFiles = append(slices.Clip(h.PlanFiles), file)
+		g.saveHeader()
 	}
 }
 

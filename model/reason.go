@@ -19,6 +19,7 @@ type Reason struct {
 	At     Time     `json:"at,omitempty"`
 	Tally  *Tally   `json:"tally,omitempty"`
 	Cause  *Reason  `json:"cause,omitempty"`
+	Parts  []Reason `json:"parts,omitempty"`
 	Then   *Reason  `json:"then,omitempty"`
 	Help   []Action `json:"help,omitempty"`
 }
@@ -158,6 +159,21 @@ const (
 	ChangedNothing  ReasonCode = "changed-nothing"  //
 	TreeWasDeleted  ReasonCode = "tree-was-deleted" //
 	InterruptedOnce ReasonCode = "will-resume"      // Cause
+)
+
+// Why a change is in doubt, or is flagged.
+const (
+	InDoubt         ReasonCode = "in-doubt"         // Parts
+	DoubtAllowed    ReasonCode = "doubt-allowed"    // Parts
+	DoubtDenied     ReasonCode = "doubt-denied"     // Parts
+	AltersProtected ReasonCode = "alters-protected" // Names
+	AltersRecipe    ReasonCode = "alters-recipe"    // Names of targets; Text: their file
+	DeletesTests    ReasonCode = "deletes-tests"    // Names
+	AddsSecret      ReasonCode = "adds-secret"      // Names
+	AddsSecretFile  ReasonCode = "adds-secret-file" // Names
+	AddsLargeFile   ReasonCode = "adds-large-file"  // Names
+	AddsManyFiles   ReasonCode = "adds-many-files"  // Number; Names: the fullest folder
+	AddsLinkOut     ReasonCode = "adds-link-out"    // Names
 )
 
 // Why a graph is paused, or needs the person.

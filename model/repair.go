@@ -123,7 +123,7 @@ func (g *Graph) repairsLeft(it *item) int {
 		}
 	}
 	for _, r := range it.runs {
-		if r.Revision >= it.since && r.record != nil && r.record.Review == Faulty && r.record.Again {
+		if r.Revision >= it.since && r.record != nil && r.record.Review == Faulty && r.record.Again && !r.record.Free {
 			left--
 		}
 	}

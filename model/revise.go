@@ -34,7 +34,7 @@ func sameWork(a, b Work) bool {
 }
 
 // Tell turns the person's words for an item's operator into a request: another
-// go if the item did not succeed, else a follow-up.
+// go if the item did not succeed or is in doubt, else a follow-up.
 func (g *Graph) Tell(workID, text string) (Request, error) {
 	it, err := g.item(workID)
 	if err != nil {
@@ -43,7 +43,7 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 	if err := cmp.Or(g.Overview().CheckTell(g.workView(it)), CheckText("the text", text, MaxInstructionChars)); err != nil {
 		return Request{}, err
 	}
-	if it.canRetry() {
+	if g.Decide(it.ID, false); it.canRetry() {
 		return Request{Retry: []Redo{{WorkID: it.ID, Note: text}}}, nil
 	}
 	op := it.operator

@@ -40,9 +40,11 @@ type Header struct {
 	EditsLeftOut bool   `json:"editsLeftOut,omitempty"`
 	// Plan is the name that its plan gives it, if that is not ID, and PlanBase
 	// the revision that the plan names.
-	Plan     string   `json:"plan,omitempty"`
-	PlanBase string   `json:"planBase,omitempty"`
-	Settings Settings `json:"settings"`
+	Plan     string `json:"plan,omitempty"`
+	PlanBase string `json:"planBase,omitempty"`
+	// PlanFiles are the files of the repository from which its plan has been read.
+	PlanFiles []string `json:"planFiles,omitempty"`
+	Settings  Settings `json:"settings"`
 
 	Supervisor Supervisor `json:"supervisor,omitzero"`
 	Pause      Pause      `json:"pause,omitzero"`
@@ -178,6 +180,11 @@ type Record struct {
 	Change     int  `json:"change,omitempty"`
 	FirstCheck int  `json:"firstCheck,omitempty"`
 
+	// Doubts keep its change off the branch unless they are Allowed. Notes are only flagged.
+	Doubts  []Reason `json:"doubts,omitempty"`
+	Allowed bool     `json:"allowed,omitempty"`
+	Notes   []Reason `json:"notes,omitempty"`
+
 	Usage        Usage    `json:"usage,omitzero"`
 	Conversation string   `json:"conversation,omitempty"`
 	Denied       []string `json:"denied,omitempty"`
@@ -197,7 +204,9 @@ const (
 	Accepted Review = ""
 	// Checking waits for the item's own check.
 	Checking Review = "checking"
-	Faulty   Review = "faulty"
+	// Doubted waits for the person.
+	Doubted Review = "doubted"
+	Faulty  Review = "faulty"
 )
 
 func (r *Record) good() bool { return r.Outcome == RunSucceeded && r.Review == Accepted }

@@ -20,6 +20,8 @@ type Settings struct {
 	NoCheck bool `json:"-"`
 	// SetupInputs are globs of the only files on which the outcome of Setup depends.
 	SetupInputs []string `json:"setupInputs,omitempty"`
+	// Protect are globs of what an agent may not alter unasked. Nil is the default, unlike an empty list.
+	Protect []string `json:"protect"`
 	// Repairs is how often one item may be sent back.
 	Repairs int `json:"repairs"`
 	// CheckTimeout bounds one run of a check or of setup.

@@ -114,6 +114,8 @@ func (g *Graph) attention() Reason {
 		return g.trouble()
 	case h.Pause.Cause != "" || !g.stuck():
 		return Reason{}
+	case g.inDoubt() != nil:
+		return because(ItemAsks, g.inDoubt().ID).after(g.reason(g.inDoubt()))
 	case g.supervised() && g.session == SessionGone:
 		return g.sessionReason()
 	case g.supervised():

@@ -23,6 +23,8 @@ func (g *Graph) reason(it *item) Reason {
 		return g.endReason()
 	case it.status == Stopped:
 		return retry(it.stop, it.ID)
+	case it.phase == doubted:
+		return doubtReason(it.doubted())
 	case it.phase == queued:
 		return g.queueReason(it)
 	case it.status == Blocked:

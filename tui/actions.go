@@ -117,10 +117,13 @@ func (c *console) landDialog() dialog {
 // answerDialog takes the selected item's request, else the first.
 func (c *console) answerDialog() dialog {
 	w := c.work()
-	if w == nil || w.Ask == nil {
+	if w == nil || w.Ask == nil && !w.InDoubt() {
 		w = &c.board.Work[c.board.asking[0]]
 	}
 	allow, deny := c.itemOrder(model.DoAllow, "Allowing", w), c.itemOrder(model.DoDeny, "Denying", w)
+	if w.InDoubt() {
+		return c.doubtDialog(w, allow, deny)
+	}
 	allow.ID, deny.ID = w.Ask.ID, w.Ask.ID
 	body := prose(warn, w.Ask.Title)
 	if w.Ask.Until != 0 {
@@ -128,6 +131,17 @@ func (c *console) answerDialog() dialog {
 	}
 	return ask(w.WorkID+" asks for permission", body,
 		c.sending("y", "allow", allow), c.sending("n", "deny", deny), choice{keys: keys("esc q"), label: "later"})
+}
+
+func (c *console) doubtDialog(w *model.WorkView, allow, deny order) dialog {
+	var body []paragraph
+	for _, doubt := range w.Why.Parts {
+		body = append(body, prose(warn, "• "+c.board.voice().Cause(doubt))...)
+	}
+	body = append(body, prose(muted, "\nIts agent was asked to undo that, and did not. Allowed, the change is checked and merges like any other. Denied, the item fails.")...)
+	index := w.Index
+	return ask("The change of "+w.WorkID+" is in doubt", body, c.sending("y", "allow", allow), c.sending("n", "deny", deny),
+		choice{keys("d"), "read it first", func() tea.Cmd { c.selectItem(index); c.zoom(diffTab); return nil }}, choice{keys: keys("esc q"), label: "later"})
 }
 
 func (c *console) retryWake() tea.Cmd { return c.send(c.wakeOrder(model.DoRetryWake, "Retrying")) }

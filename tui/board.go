@@ -35,7 +35,7 @@ func (b *board) apply(rows model.Snapshot, whole bool) (reshaped bool) {
 	b.Merge(rows)
 	for _, w := range rows.Work {
 		b.indexOf[w.WorkID] = w.Index
-		b.asking = setMember(b.asking, w.Index, w.Ask != nil)
+		b.asking = setMember(b.asking, w.Index, w.Ask != nil || w.InDoubt())
 		b.failed = setMember(b.failed, w.Index, w.Status == model.Failed)
 		b.running = setMember(b.running, w.Index, w.Status == model.Running && !w.Queued)
 		b.queued = setMember(b.queued, w.Index, w.Status == model.Running && w.Queued)

@@ -91,6 +91,8 @@ func statusOf[State ~string](state State) status {
 		return status{warn, "↻", "retrying"}
 	case "asking", "waiting_permission":
 		return status{warn, "?", "asking"}
+	case "in doubt":
+		return status{warn, "?", "in doubt"}
 	case "interrupted", "limited", "paused":
 		return status{warn, "◐", word}
 	case "blocked":

@@ -91,7 +91,10 @@ func (c *console) alerts(width int) (rows []line) {
 	if c.stale() {
 		rows = cv.alert(bad, "!", fmt.Sprintf("Host lost at %s, reconnecting: %v", timeOfDay(c.watcher.lostAt), c.watcher.lost), width)
 	}
-	if len(b.asking) > 0 {
+	if len(b.asking) > 0 && b.Work[b.asking[0]].InDoubt() {
+		w := &b.Work[b.asking[0]]
+		rows = append(rows, cv.offer(text(warn, "? "+w.WorkID+andMore(b.asking)+" "+b.voice().Cause(w.Why)), keyHint("A", "decide"), width))
+	} else if len(b.asking) > 0 {
 		w := &b.Work[b.asking[0]]
 		keys := hints(keyHint("A", "answer"), text(muted, prefixed("denied in ", cv.countdown(w.Ask.Until))))
 		keys = cv.firstFitting(width/3, keys, keyHint("A", "answer"))

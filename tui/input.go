@@ -144,11 +144,15 @@ func (c *console) back() {
 }
 
 func (c *console) selectNextNeedy() {
-	needy, schedule := c.board.needy(), c.panes.all[schedulePane]
-	current, _ := schedule.selected()
+	needy := c.board.needy()
+	current, _ := c.panes.all[schedulePane].selected()
+	c.selectItem(needy[(slices.Index(needy, current)+1)%len(needy)])
+}
+
+func (c *console) selectItem(index int) {
 	c.focus(schedulePane)
-	schedule.setFilter(&c.board, "")
-	schedule.seek(needy[(slices.Index(needy, current)+1)%len(needy)])
+	c.panes.all[schedulePane].setFilter(&c.board, "")
+	c.panes.all[schedulePane].seek(index)
 }
 
 func stepPane(c *console, key string) tea.Cmd {

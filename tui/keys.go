@@ -64,7 +64,7 @@ func bindings() (all []binding) {
 
 func itemBindings() []binding {
 	return []binding{
-		{keys: keys("A"), help: "Answer a permission request",
+		{keys: keys("A"), help: "Answer a permission request or a change in doubt",
 			unless: nobodyAsks, act: opens((*console).answerDialog)},
 		{keys: keys("s"), hint: stopHint, help: "Stop the item and save its work",
 			unless: itemGuard(model.Overview.CheckStop), act: opens((*console).stopItemDialog)},

@@ -52,7 +52,7 @@ func noGraph(c *console) string {
 }
 
 func nobodyAsks(c *console) string {
-	return cmp.Or(noHost(c), onlyIf(len(c.board.asking) == 0, "No agent is asking for permission."))
+	return cmp.Or(noHost(c), onlyIf(len(c.board.asking) == 0, "No agent is asking for permission, and no change is in doubt."))
 }
 
 func nobodyNeedy(c *console) string {

@@ -71,7 +71,7 @@ func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
 	w, t := &b.Work[index], muted
 	var remark string
 	switch {
-	case w.Ask != nil || w.Status == model.Failed:
+	case w.Ask != nil || w.InDoubt() || w.Status == model.Failed:
 		t = workStatus(w).tone
 	case w.Status == model.Running && !w.Queued:
 		if t = plain; w.ActivityAt != 0 && cv.now.Sub(w.ActivityAt) >= worthSaying {

@@ -65,12 +65,12 @@ failed are run again too, that of a red base among them.`,
 		a.tellCommand(),
 		a.verb(&model.Command{Verb: model.DoAllow}, &cobra.Command{
 			Use:     "allow GRAPH WORK",
-			Short:   "Grant the permission that an item's agent asks for",
+			Short:   "Grant what an item's agent asks for, or let its change in doubt merge",
 			Example: "  rouse allow rename-api core",
 		}),
 		a.verb(&model.Command{Verb: model.DoDeny}, &cobra.Command{
 			Use:     "deny GRAPH WORK",
-			Short:   "Refuse the permission that an item's agent asks for",
+			Short:   "Refuse what an item's agent asks for, or its change in doubt",
 			Example: "  rouse deny rename-api core",
 		}),
 		a.verb(&model.Command{Verb: model.DoStop}, &cobra.Command{

@@ -138,6 +138,17 @@ func (h *Host) resume(command model.Command) (string, error) {
 
 func (h *Host) answer(ctx context.Context, command model.Command) (string, error) {
 	ref := model.WorkRef{GraphID: command.GraphID, WorkID: strings.Join(command.WorkIDs, " ")}
+	var decided bool
+	if err := h.store.Change(ref.GraphID, func(g *model.Graph) {
+		decided = command.ID == "" && g.Decide(ref.WorkID, command.Verb == model.DoAllow)
+	}); err != nil {
+		return "", err
+	}
+	if decided && command.Verb == model.DoAllow {
+		return "allowed the change of " + ref.WorkID + "; it goes on to the queue", nil
+	} else if decided {
+		return "denied the change of " + ref.WorkID + "; it has failed, and its work stays on its branch", nil
+	}
 	trace, header, err := traceOf(h.store, ref)
 	var ask *model.Ask
 	if err == nil && trace.Live {

@@ -79,7 +79,10 @@ func (h *Host) startPlan(ctx context.Context, id string, request api.RunRequest)
 	if header.Supervisor.SessionID = request.SessionID; id != plan.GraphID {
 		header.Plan = plan.GraphID
 	}
-	err = h.create(ctx, header, request.Env, commit(model.Request{Add: plan.Work}))
+	err = h.create(ctx, header, request.Env, func(g *model.Graph) error {
+		g.NotePlanFile(request.PlanFile)
+		return commit(model.Request{Add: plan.Work})(g)
+	})
 	return model.Receipt{GraphID: header.ID, Message: started(header, model.Count(len(plan.Work), "item"))}, err
 }
 
@@ -113,6 +116,7 @@ func (h *Host) continuePlan(graph model.Overview, request api.RunRequest) (model
 	receipt := model.Receipt{GraphID: graph.GraphID, Message: "graph " + graph.GraphID + " goes on", LastEvent: graph.LastEvent}
 	var open bool
 	err := h.store.Update(graph.GraphID, func(g *model.Graph) error {
+		g.NotePlanFile(request.PlanFile)
 		changed, settings := g.Revise(request.Plan.Work), g.Configure(request.Plan.Settings, request.Plan.NoCheck)
 		switch {
 		case len(changed) > 0:

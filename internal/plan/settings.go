@@ -35,6 +35,7 @@ type overridable struct {
 	Setup       shell       `json:"setup,omitempty" jsonschema:"A command that runs in each new worktree, and again when the tree moves to other code."`
 	SetupInputs []string    `json:"setup_inputs,omitempty" jsonschema:"Globs of the only files on which setup depends. It runs again only when they differ, if its output is in worktrees.keep."`
 	Check       shell       `json:"check,omitempty" jsonschema:"A command that must pass before the result branch advances."`
+	Protect     []string    `json:"protect,omitempty" jsonschema:"Globs of files that an agent may not alter unless its prompt names them. The default is rouse.yaml, the plan and the scripts that check executes."`
 	Checks      jobCount    `json:"checks,omitempty" jsonschema:"How many checks may run at once."`
 	Repairs     repairCount `json:"repairs,omitempty" jsonschema:"How often one item may be sent back to its agent over a failed check or a conflict."`
 	Budget      budgetFile  `json:"budget,omitzero" jsonschema:"Caps on what a graph may spend. Reaching one pauses it."`
@@ -138,6 +139,12 @@ func (o overridable) applyTo(s *model.Settings, from origin) error {
 	if err := o.applySetup(s, from); err != nil {
 		return err
 	}
+	if from.sets("protect") {
+		var err error
+		if s.Protect, err = readGlobs(o.Protect, "protect", "ci/*", from); err != nil {
+			return err
+		}
+	}
 	b := o.Budget
 	s.Agent, s.Jobs, s.Checks, s.Repairs = o.Agent, int(o.Jobs), int(o.Checks), int(o.Repairs)
 	if from.sets("check") {
@@ -155,18 +162,25 @@ func (o overridable) applySetup(s *model.Settings, from origin) error {
 	if string(o.Setup) != s.Setup || from.sets("setup_inputs") {
 		s.Setup, s.SetupInputs = string(o.Setup), nil
 	}
-	for i, glob := range o.SetupInputs {
-		// A glob that matches nothing would keep setup from ever running again.
-		at := from.atEntry("setup_inputs", i)
+	inputs, err := readGlobs(o.SetupInputs, "setup_inputs", "package-lock.json", from)
+	s.SetupInputs = append(s.SetupInputs, inputs...)
+	return err
+}
+
+// readGlobs refuses one that could match nothing, which would go unnoticed.
+func readGlobs(written []string, key, example string, from origin) ([]string, error) {
+	globs := []string{}
+	for i, glob := range written {
+		at := from.atEntry(key, i)
 		if _, err := filepath.Match(glob, ""); err != nil || !isInside(glob) || strings.HasPrefix(glob, "~/") {
-			return at.errorf("setup_inputs takes globs inside the repository, such as package-lock.json, not %s", quote(glob))
+			return nil, at.errorf("%s takes globs inside the repository, such as %s, not %s", key, example, quote(glob))
 		}
 		if strings.HasPrefix(glob, "!") || strings.ContainsAny(glob, `{\`) {
-			return at.errorf(`the globs of setup_inputs know *, ** and [ ], and no !, { } or \; list each path of %s, with / between folders`, quote(glob))
+			return nil, at.errorf(`the globs of %s know *, ** and [ ], and no !, { } or \; list each path of %s, with / between folders`, key, quote(glob))
 		}
-		s.SetupInputs = append(s.SetupInputs, filepath.Clean(glob))
+		globs = append(globs, filepath.Clean(glob))
 	}
-	return nil
+	return globs, nil
 }
 
 func isInside(path string) bool {

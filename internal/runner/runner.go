@@ -27,6 +27,7 @@ type Runner struct {
 	GraphID string
 
 	checkout checkoutWatch
+	scripts  checkScripts
 }
 
 // task is one claim in hand.
@@ -93,6 +94,9 @@ func (t *task) carry(ctx context.Context) (model.Ending, error) {
 		return ending, err
 	}
 	crashpoint.At("saved")
+	if err := t.question(ctx, &ending); err != nil {
+		return ending, err
+	}
 	if t.job.Work.Run != "" && ending.Outcome == model.RunFailed && len(t.job.Carries) > 0 {
 		// Its output may yet be what the agents that it needs are shown. Without it they get the rest.
 		ending.Failure, _ = t.runner.Worker.Explain(ctx, t.id(), ending.Commit)

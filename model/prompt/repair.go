@@ -49,6 +49,9 @@ func situation(j model.Job) string {
 	if last := b.Last; last != nil {
 		why := asData("agent_graph_failure", evidence{Reason: words.Voice{}.Cause(last.Reason), Output: last.Evidence})
 		switch {
+		case last.Reason.Code == model.InDoubt:
+			parts = append(parts, "Your work does what may not merge on an agent's word. Undo just that, unless the task cannot be done without it; "+
+				"then leave it and say why, and the person will decide.", doubts(last.Doubts))
 		case last.Review == model.Faulty:
 			parts = append(parts, "Your work was not accepted. Mend it.", why)
 		case last.Outcome == model.RunFailed:
@@ -75,6 +78,19 @@ func situation(j model.Job) string {
 		parts = append(parts, "The person adds:\n"+b.Note)
 	}
 	return paragraphs(parts...)
+}
+
+// doubts gives every file, where a row has room for a few.
+func doubts(reasons []model.Reason) string {
+	type doubt struct {
+		What  string   `json:"what"`
+		Paths []string `json:"paths"`
+	}
+	list := make([]doubt, len(reasons))
+	for i, reason := range reasons {
+		list[i] = doubt{words.Voice{}.Cause(reason), reason.Names}
+	}
+	return asData("agent_graph_doubts", list)
 }
 
 func request(b model.Brief) string {

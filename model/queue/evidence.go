@@ -104,7 +104,9 @@ func (u *unit) proof() *trial {
 	for _, t := range slices.Backward(u.alone) {
 		repeats := func(other *trial) bool { return other != t && other.Digest == t.Digest }
 		namesAlike := func(other *trial) bool {
-			return other != t && u.has(func(c *Change) bool { return Shared(other.Files, c.Files) != "" && slices.Equal(other.own(c), t.own(c)) })
+			return other != t && u.has(func(c *Change) bool {
+				return Shared(other.Files, c.Files) != "" && slices.Equal(other.own(c), t.own(c))
+			})
 		}
 		if u.answers(t) || slices.ContainsFunc(u.alone, repeats) || mayAsk && slices.ContainsFunc(u.named, namesAlike) {
 			return t
@@ -124,7 +126,9 @@ func (c *Check) own(change *Change) []string {
 
 // answers reports whether the unit was already sent back for this very failure.
 func (u *unit) answers(t *trial) bool {
-	return u.has(func(c *Change) bool { return t.Digest != "" && (c.Answers == t.Digest || slices.Contains(c.Agent.Declined, t.Digest)) })
+	return u.has(func(c *Change) bool {
+		return t.Digest != "" && (c.Answers == t.Digest || slices.Contains(c.Agent.Declined, t.Digest))
+	})
 }
 
 // tipIsClear reports whether a failure cannot be the machine's: it names the

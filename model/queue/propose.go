@@ -148,7 +148,6 @@ func (q *queue) isRunning(units []*unit) bool {
 	})
 }
 
-
 func (q *queue) inOrder(units []*unit) []*unit {
 	has := setOf(units)
 	return filter(q.units, func(u *unit) bool { return has[u] })

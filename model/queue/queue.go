@@ -17,7 +17,7 @@ type State struct {
 	Checks []Check
 	// Repairs are under way. Abandoned are those of groups whose agent has failed.
 	Repairs, Abandoned []Repair
-	Tip     Tip
+	Tip                Tip
 	// Slots is how many more checks may start.
 	Slots int
 	// Busy means that more changes are on their way.
@@ -104,7 +104,7 @@ const (
 type Repair struct {
 	Item    string
 	Changes []ID
-	Check int
+	Check   int
 	// Files are in conflict, if that is what it resolves. It does so on top of After.
 	Files []string
 	After []ID

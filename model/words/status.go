@@ -33,7 +33,7 @@ func ClaimState(c model.ClaimView) string { return cmp.Or(string(c.Outcome), str
 // WorkState is an item's status, told apart where people would.
 func WorkState(w model.WorkView) string {
 	return cmp.Or(
-		When(w.Ask != nil, "asking"), When(w.Dropped, "dropped"), When(w.Why.Code == model.InCheck || w.Why.Code == model.InOwnCheck, "checking"),
+		When(w.Ask != nil, "asking"), When(w.InDoubt(), "in doubt"), When(w.Dropped, "dropped"), When(w.Why.Code == model.InCheck || w.Why.Code == model.InOwnCheck, "checking"),
 		When(w.Queued && w.Status == model.Running, "queued"), string(w.Status))
 }
 

@@ -22,7 +22,7 @@ func (v Voice) Say(r model.Reason) string {
 	if len(r.Help) == 0 {
 		return text
 	}
-	if r.Code == model.AsksPermission {
+	if r.Code == model.AsksPermission || r.Code == model.InDoubt {
 		return fmt.Sprintf("%s; answer with %s or %s", text, v.action(r.Help[0]), v.action(r.Help[1]))
 	}
 	helps := make([]string, len(r.Help))
@@ -83,7 +83,7 @@ func (v Voice) action(action model.Action) string {
 
 // Cause gives a reason without what would help.
 func (v Voice) Cause(r model.Reason) string {
-	for _, word := range []func(model.Reason) (string, bool){v.ofItem, v.ofQueue, v.ofGraph, v.ofWake, v.ofEvent} {
+	for _, word := range []func(model.Reason) (string, bool){v.ofItem, v.ofDoubt, v.ofQueue, v.ofGraph, v.ofWake, v.ofEvent} {
 		if text, known := word(r); known {
 			return text
 		}

@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"rouse/executor"
+	"rouse/internal/plan"
+	"rouse/model"
+	"rouse/model/doubt"
+)
+
+// question finds what in a run's work may not merge on its word.
+func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
+	job, repo := t.job, &files{ctx: ctx, repo: t.runner.Repo}
+	c := doubt.Case{Task: job.Work.Prompt + "\n" + job.Brief.Note, Checks: []string{t.header.Settings.Check, job.Work.Check}}
+	if c.Secrets, err = t.secrets(ctx); err != nil {
+		return err
+	}
+	ending.Summary = doubt.Hide(ending.Summary, c.Secrets)
+	if ending.Outcome != model.RunSucceeded || ending.Review != model.Accepted || !ending.Changed {
+		return nil
+	}
+	// What a repair started from has been through this already.
+	if c.Patch = (model.Patch{Base: job.Base, Commit: ending.Commit}); job.Repair != 0 {
+		c.Base = job.Commit
+	}
+	if c.Edits, err = repo.repo.Survey(ctx, c.Patch); err != nil {
+		return err
+	}
+	if before := job.Brief.Unrepaired; job.Repair != 0 {
+		c.Repaired = c.Edits
+	} else if before != "" {
+		c.Repaired, err = repo.repo.Survey(ctx, model.Patch{Base: before, Commit: ending.Commit})
+	}
+	if c.Protect = t.header.Settings.Protect; c.Protect == nil {
+		c.Protect = slices.Concat([]string{plan.SettingsFile}, t.header.PlanFiles, t.runner.scripts.of(c.Checks, t.header.Base, repo))
+	}
+	ending.Doubts, ending.Notes = doubt.Judge(c, repo)
+	return cmp.Or(err, repo.err)
+}
+
+// A file that .worktreeinclude lists is taken for a secret only if it is one of
+// a few small ones: people list whole folders of dependencies too.
+const maxSecretFiles, maxSecretFileBytes = 200, 64 << 10
+
+func (t *task) secrets(ctx context.Context) ([]doubt.Secret, error) {
+	secrets := doubt.OfVariables(t.runner.Envs.Of(t.header))
+	checkout := t.runner.Repo.Checkout(t.header.Checkout)
+	paths, err := executor.Includes(ctx, checkout)
+	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(len(filepath.Dir(a)), len(filepath.Dir(b))) })
+	for _, path := range paths[:min(len(paths), maxSecretFiles)] {
+		path = filepath.Join(checkout, path)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxSecretFileBytes {
+			content, _ := os.ReadFile(path) // one that cannot be read was not handed over
+			secrets = append(secrets, doubt.OfFile(string(content))...)
+		}
+	}
+	return secrets, err
+}
+
+// files is a [doubt.Repository] that keeps its first error.
+type files struct {
+	ctx  context.Context
+	repo *executor.Repo
+	err  error
+}
+
+func (f *files) Read(names ...string) []string {
+	contents, err := f.repo.Contents(f.ctx, names...)
+	f.err = cmp.Or(f.err, err)
+	return contents
+}
+
+func (f *files) Has(commit, text string) bool {
+	has, err := f.repo.HasText(f.ctx, commit, text)
+	f.err = cmp.Or(f.err, err)
+	return has
+}
+
+// checkScripts remembers which files a check executes, since all items ask the same.
+type checkScripts struct {
+	mu    sync.Mutex
+	known map[[2]string][]string
+}
+
+func (s *checkScripts) of(checks []string, commit string, repo *files) (scripts []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.known == nil {
+		s.known = map[[2]string][]string{}
+	}
+	for _, check := range checks {
+		found, known := s.known[[2]string{check, commit}]
+		if !known {
+			if found = doubt.Scripts(check, commit, repo); repo.err == nil {
+				s.known[[2]string{check, commit}] = found
+			}
+		}
+		scripts = append(scripts, found...)
+	}
+	return scripts
+}
