@@ -22,6 +22,13 @@ type Program struct {
 	// happens. It returns no error only if the program's own events say that
 	// the turn completed. It is nil if Agent names another harness.
 	RunTurn func(ctx context.Context, turn model.Turn, record *TurnRecord) (answer string, err error)
+	// ReportsNoCost means that only an agent's price can turn its tokens into money.
+	ReportsNoCost bool
+	// Steers means that RunTurn passes on what [TurnRecord.Steering] gives.
+	Steers bool
+	// Attach, if set, gives the command that continues a turn's conversation in
+	// the program's own interface, in the current directory.
+	Attach func(turn model.Turn) (argv []string, err error)
 	// Probe, if set, stands in for running it with --version. It calls no model.
 	Probe func(ctx context.Context, agent model.Agent, dir string, env []string) (version string, err error)
 	// Sessions is nil if rouse cannot wake its interactive sessions.

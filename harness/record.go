@@ -136,7 +136,7 @@ func (r *TurnRecord) Finish(answer string, failure error) error {
 		}
 		report.End, report.Error = model.TurnFailed, model.OneLine(failure.Error(), maxErrorBytes)
 		if known, ok := errors.AsType[*TurnError](failure); ok {
-			report.End = cmp.Or(known.End, model.TurnFailed)
+			report.End, report.Fault = cmp.Or(known.End, model.TurnFailed), known.Fault
 			report.Error = cmp.Or(report.Error, "the agent reported: "+string(report.End))
 			if known.End == model.TurnLimited {
 				report.ResetAt = known.ResetAt

@@ -28,6 +28,8 @@ type TurnError struct {
 	End     model.TurnEnd
 	Message string
 	ResetAt model.Time
+	// Fault is as in [model.TurnReport].
+	Fault string
 }
 
 func (e *TurnError) Error() string { return e.Message }

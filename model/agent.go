@@ -15,6 +15,20 @@ type Agent struct {
 	// AskWait is how long a permission request waits for the person before it
 	// is denied. Zero is the harness's default.
 	AskWait time.Duration `json:"askWait,omitempty"`
+	// Price turns tokens into money, for a program that reports no cost.
+	Price Price `json:"price,omitzero"`
+}
+
+// Price is in dollars for a million tokens.
+type Price struct {
+	Input  float64 `json:"input"`
+	Cached float64 `json:"cached"`
+	Output float64 `json:"output"`
+}
+
+// Of prices some tokens. The cached ones are not among input.
+func (p Price) Of(input, cached, output int64) float64 {
+	return (float64(input)*p.Input + float64(cached)*p.Cached + float64(output)*p.Output) / 1e6
 }
 
 // Provider names the account that the agent spends from. A limit met by one
@@ -40,6 +54,9 @@ type Turn struct {
 	Tools []string `json:"tools,omitempty"`
 	// Compact asks for Conversation to be compacted, with no prompt.
 	Compact bool `json:"compact,omitempty"`
+	// Checks are the scripts that rouse will run on an operator's work, so the
+	// operator may run them too.
+	Checks []string `json:"checks,omitempty"`
 }
 
 // NoChangeLine is the last line of an answer that leaves every file as it was
@@ -67,10 +84,15 @@ type TurnReport struct {
 	Ask *Ask `json:"ask,omitempty"`
 	// Denied lists the tool calls that were refused.
 	Denied []string `json:"denied,omitempty"`
+	// Heard counts what the person said to the running turn and the model got.
+	Heard int `json:"heard,omitempty"`
 
 	End    TurnEnd `json:"end,omitempty"`
 	Answer string  `json:"answer,omitempty"`
 	Error  string  `json:"error,omitempty"`
+	// Fault is set if the provider caused a failure. It is the same text for the
+	// same kind, such as "HTTP 500", so that a run of them can be told.
+	Fault string `json:"fault,omitempty"`
 	// ResetAt is when a limit lifts, if the provider said.
 	ResetAt Time `json:"resetAt,omitempty"`
 	// NoChange means the agent vouches for leaving the files as they were.

@@ -21,6 +21,8 @@ type Job struct {
 	// Conversation is the operator's, and Home names the folder that goes with it.
 	Conversation, Home string
 	Inputs             []Handoff
+	// Checks are the scripts that its work will have to pass.
+	Checks []string
 
 	// Prior is set if the run goes on where another left off, at the commit Left.
 	// Otherwise the first of Recipes that builds is its base, and OwnWork, if
@@ -73,6 +75,9 @@ func (g *Graph) Job(claimID string) (Job, error) {
 	}
 	job := g.jobOf(r)
 	job.Inputs, job.Brief = g.handoffs(r.item), g.brief(r)
+	if r.Tree != "" {
+		job.Checks = slices.DeleteFunc([]string{g.header.Settings.Check, job.Work.Check}, func(check string) bool { return check == "" })
+	}
 	if r.Tree != "" && r.Admission == Claimed {
 		g.planTree(r, &job)
 	}

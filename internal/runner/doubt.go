@@ -17,7 +17,7 @@ import (
 // question finds what in a run's work may not merge on its word.
 func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
 	job, repo := t.job, &files{ctx: ctx, repo: t.runner.Repo}
-	c := doubt.Case{Task: job.Work.Prompt + "\n" + job.Brief.Note, Checks: []string{t.header.Settings.Check, job.Work.Check}}
+	c := doubt.Case{Task: job.Work.Prompt + "\n" + job.Brief.Note, Checks: job.Checks}
 	if c.Secrets, err = t.secrets(ctx); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func Operator(j model.Job, checkout string) model.Turn {
 	}
 	situation := strings.TrimSuffix(situation(j), "\n")
 	turn := model.Turn{
-		Agent: j.Agent, Conversation: j.Conversation, Home: j.Home,
+		Agent: j.Agent, Conversation: j.Conversation, Home: j.Home, Checks: j.Checks,
 		Prompt:   paragraphs(task, situation, protocol(j), inputs(j.Inputs)),
 		FollowUp: paragraphs(situation, protocol(j)),
 	}
@@ -51,6 +51,10 @@ func protocol(j model.Job) string {
 		lines = append(lines,
 			"Work only in the current directory, your own git worktree. Whatever you leave there is committed for you.",
 			"Never use git stash, which all worktrees share. Do not switch branches or push.")
+	}
+	if len(j.Checks) > 0 {
+		lines = append(lines, "Your work must pass these shell commands, which you may run exactly as they are. If your task is a part of a larger "+
+			"change, they may fail until the rest is done; leave that to the others.", asData("agent_graph_checks", j.Checks))
 	}
 	lines = append(lines, "Your final answer is handed to the supervisor and to later agents. Keep it short: the outcome, what you found, "+
 		"the evidence (paths, commands), and any risk or open question.")
