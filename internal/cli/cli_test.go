@@ -211,6 +211,23 @@ func TestAShutdownEndsRunAndWaitCarriesOn(t *testing.T) {
 	c.readUntil(events, "finished")
 }
 
+func TestGcAfterAShutdownStartsNothing(t *testing.T) {
+	c := newCheckout(t, gated)
+	must(t, os.WriteFile(filepath.Join(c.dir, "done.yaml"), []byte("work: [{id: a, run: touch a}]"), 0o600))
+	c.want(0, "", "run", "done.yaml")
+	c.want(0, "", "run", "g.yaml", "--detach")
+	c.startUntil("waiting", "logs", "g", "a", "-f")
+	c.want(0, "has shut down", "shutdown")
+	c.openGate()
+	before := c.status()
+
+	c.want(0, "Removed 1 worktree and the run files of done", "gc")
+	after := c.status()
+	equal(t, after.HostPID, 0)
+	equal(t, after.Rows, before.Rows)
+	c.want(0, "g is finished", "wait", "g")
+}
+
 func TestAHandOverCarriesTheEnvironmentOfWhoeverStartedTheGraph(t *testing.T) {
 	c := newCheckout(t, gated)
 	serve, _ := c.startUntil("Serving", "serve")

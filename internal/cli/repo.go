@@ -58,6 +58,12 @@ func openHost(repo *executor.Repo, encoded json.RawMessage) (daemon.Host, error)
 	return daemonHost{h}, err
 }
 
+// openDormant makes a host that leaves the open graphs as they are.
+func (a *app) openDormant() (daemon.Host, error) {
+	h, err := host.Open(host.Options{Repo: a.repo, Dormant: true})
+	return daemonHost{h}, err
+}
+
 // daemonHost leaves its environments to the next host.
 type daemonHost struct{ *host.Host }
 

@@ -80,7 +80,8 @@ func (a *app) gcCommand() *cobra.Command {
 		Use:   "gc [GRAPH...]",
 		Short: "Remove the worktrees and run files of closed graphs",
 		Long: `Remove the worktrees and run files of closed graphs: by default all of them.
-Their saved work stays on its branches.`,
+Their saved work stays on its branches. With no host running, gc starts none, so
+open graphs stay as they are.`,
 		Example:           "  rouse gc --dry-run\n  rouse gc rename-api",
 		Args:              arity,
 		ValidArgsFunction: a.completeArgs,
@@ -88,7 +89,9 @@ Their saved work stays on its branches.`,
 			var c api.Collected
 			graphs, err := a.graphsNamed(ctx, args)
 			if err == nil && len(graphs) > 0 {
-				c, err = a.daemon.OnDemand().Collect(ctx, api.CollectRequest{GraphIDs: args, DryRun: dryRun})
+				c, err = daemon.Visit(ctx, a.daemon, a.openDormant, func(h api.Host) (api.Collected, error) {
+					return h.Collect(ctx, api.CollectRequest{GraphIDs: args, DryRun: dryRun})
+				})
 			}
 			switch {
 			case err != nil:

@@ -7,6 +7,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -87,6 +88,29 @@ func Read[T any](ctx context.Context, s *Daemon, f func(api.Reader) (T, error)) 
 		defer store.Close()
 		result, err = f(store)
 		return err
+	})
+	return result, err
+}
+
+// Visit calls f with the host. If there is none, f gets one from open, which
+// has the lock but no socket: nobody joins it, and nobody takes over from it.
+func Visit[T any](ctx context.Context, s *Daemon, open func() (Host, error), f func(api.Host) (T, error)) (result T, err error) {
+	err = s.contend(ctx, func() (err error) {
+		if result, err = f(s.Present()); !errors.Is(err, api.ErrNoHost) {
+			return err
+		}
+		lock, err := s.lock()
+		if err != nil {
+			return s.notTaken(err)
+		}
+		defer lock.Close()
+		host, err := open()
+		if err != nil {
+			return err
+		}
+		result, err = f(host)
+		_, closeErr := host.Close()
+		return cmp.Or(err, closeErr)
 	})
 	return result, err
 }

@@ -37,10 +37,14 @@ func (s *Daemon) take() (*hostLock, error) {
 		}
 		lock.Close()
 	}
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, ErrHeld
+	return nil, s.notTaken(err)
+}
+
+func (s *Daemon) notTaken(cause error) error {
+	if errors.Is(cause, syscall.EWOULDBLOCK) {
+		return ErrHeld
 	}
-	return nil, fmt.Errorf("cannot start a host: %w; check that you can write to %s", err, s.Dir)
+	return fmt.Errorf("cannot start a host: %w; check that you can write to %s", cause, s.Dir)
 }
 
 func (s *Daemon) lock() (*os.File, error) {

@@ -28,6 +28,8 @@ type Options struct {
 	// Halting is the graph that this host was started to pause or stop. Nothing
 	// in it starts before that command has had time to arrive.
 	Halting string
+	// Dormant answers requests, but starts no run, check, merge or wake.
+	Dormant bool
 }
 
 const haltingPatience = 5 * time.Second
@@ -71,7 +73,9 @@ func Open(options Options) (*Host, error) {
 		return nil, err
 	}
 	h.Reader = &Reader{store: h.store, repo: h.repo, worker: h.worker, changed: h.changed}
-	h.life, h.end = context.WithCancel(context.Background())
+	if h.life, h.end = context.WithCancel(context.Background()); options.Dormant {
+		h.end()
+	}
 	open := slices.DeleteFunc(h.store.Overviews(), func(g model.Overview) bool { return g.Status.Closed() && !g.Live })
 	// Nothing is written until every graph that could be is known to be sound.
 	for _, graph := range open {
