@@ -63,10 +63,32 @@ func (b *bench) try(change func() error) error {
 	upsert(&b.rows.Attempts, rows.Attempts, func(r *Attempt) int { return r.Seq })
 	upsert(&b.rows.Events, rows.Events, func(r *Event) int { return r.Seq })
 	b.rows.LastEvent = len(b.rows.Events)
-	if live, restored := asJSON(b.Snapshot()), asJSON(b.restored().Snapshot()); live != restored {
+	b.checkFold()
+	return err
+}
+
+func (b *bench) checkFold() {
+	b.Helper()
+	again := b.restored()
+	live, restored := b.Snapshot(), again.Snapshot()
+	if step, _ := again.NextMerge(); len(step.Layers) > 0 {
+		live, restored = lessWhatGitTells(live), lessWhatGitTells(restored)
+	}
+	if live, restored := asJSON(live), asJSON(restored); live != restored {
 		b.Fatalf("the rows fold to another graph:\n%s", difference(live, restored))
 	}
-	return err
+}
+
+// lessWhatGitTells leaves out what hangs on whether the waiting changes build.
+// No row holds that, so a new host asks git again.
+func lessWhatGitTells(s Snapshot) Snapshot {
+	s.Live, s.Stuck, s.Why, s.Needs = false, false, Reason{}, Reason{}
+	for i, work := range s.Work {
+		if work.Queued {
+			s.Work[i].Why = Reason{}
+		}
+	}
+	return s
 }
 
 // difference shows two texts around the first byte in which they differ.

@@ -77,6 +77,31 @@ func TestAFailureThatDoesNotComeAgainIsAFlakeAndCostsNoRepair(t *testing.T) {
 	same(t, []any{b.item("a").Attempts, b.Snapshot().Checks[1].Flake}, []any{1, true})
 }
 
+func TestABaseThatFailedOnceIsNotCheckedForEverOnceTheWorkHasFailed(t *testing.T) {
+	b := newBench(t, checked)
+	b.add(agent("a"))
+	step, _ := b.NextMerge()
+	b.answerMerge(step)
+	b.endCheck(b.LiveChecks()[0], &Failure{Headline: "timed out"})
+	b.fail("a")
+	b.merge()
+	same(t, []bool{len(b.Snapshot().Checks) <= 2, b.Overview().Stuck}, []bool{true, true})
+}
+
+func TestAnItemDoesNotWaitForAResolverThatHasFailed(t *testing.T) {
+	b := newBench(t)
+	b.add(agent("a"), agent("b"), with(agent("join", "a", "b"), func(w *Work) { w.When = WhenSettled }))
+	b.end("a", Record{Outcome: RunSucceeded})
+	b.end("b", Record{Outcome: RunSucceeded})
+	job := b.claim("join")
+	b.must(func() error {
+		return b.Obstruct(job, Conflict{Below: "base+a", Files: []ConflictFile{{Path: "shared"}}})
+	})
+	b.fail("b")
+	b.merge()
+	same(t, b.begin("join").Base, "base+a")
+}
+
 func TestARepairsReplyDoesNotReplaceTheSummary(t *testing.T) {
 	b := newBench(t, checked)
 	b.failsWith("a")
