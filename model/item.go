@@ -130,7 +130,7 @@ func (it *item) summary() (text string) {
 
 // derive works out an item's state from its rows and the counters of its needs.
 func (g *Graph) derive(it *item) (phase, WorkStatus) {
-	repairing, waiting := len(it.repairs) > 0, it.has(ChangeWaiting)
+	repairing, waiting, resolver := len(it.repairs) > 0, it.has(ChangeWaiting), g.awaitedBy(it)
 	switch gaveUp := it.gaveUp(); {
 	case it.replacedBy != nil:
 		return ended, Superseded
@@ -146,7 +146,7 @@ func (g *Graph) derive(it *item) (phase, WorkStatus) {
 		return doubted, Blocked
 	case it.live == nil && gaveUp != "":
 		return ended, gaveUp
-	case it.live == nil && !repairing && it.brokenNeeds > 0:
+	case it.live == nil && !repairing && (it.brokenNeeds > 0 || resolver != nil && resolver.endedBadly()):
 		return ended, Blocked
 	case g.closing != nil:
 		return cut, Stopped
@@ -154,12 +154,22 @@ func (g *Graph) derive(it *item) (phase, WorkStatus) {
 		return queued, Blocked
 	case waiting && !repairing:
 		return queued, Running
-	case it.operator.busy() || !repairing && (it.openNeeds > 0 || it.waitsFor != nil && !it.waitsFor.Done):
+	case it.operator.busy() || !repairing && (it.openNeeds > 0 || resolver != nil):
 		return pending, Waiting
 	case it.last != nil && it.last.Revision >= it.since && it.last.record.Outcome == RunInterrupted && g.header.Pause.Cause != "":
 		return ready, Interrupted
 	}
 	return ready, Waiting
+}
+
+// awaitedBy returns the item that is to resolve a conflict in what another starts
+// from. One that failed takes its own change with it, and the conflict too.
+func (g *Graph) awaitedBy(it *item) *item {
+	r := it.waitsFor
+	if r == nil || r.Done || r.item.endedBadly() && (r.Subject == 0 || g.changes[r.Subject-1].item == r.item) {
+		return nil
+	}
+	return r.item
 }
 
 // attempt is the newest run at what the item has to do next.
@@ -217,6 +227,9 @@ func (g *Graph) refresh(it *item) {
 		g.setPhase(it, phase)
 		if phase == ended || phase == cut || status == Blocked {
 			g.noteEnd(it)
+		}
+		for _, r := range it.repairs {
+			defer g.refreshWaiters(r)
 		}
 	}
 	if offer == it.offer {

@@ -72,10 +72,12 @@ func (g *Graph) freeSlots() int {
 
 func (g *Graph) tip() queue.Tip {
 	h := &g.header
-	return queue.Tip{
-		Unchecked: h.Settings.Check != "" && h.Result.Check == CheckNone && h.Proof.Failures == 0 && g.tipMatters(),
-		Passed:    h.Proof.Passed, Failures: h.Proof.Failures,
+	tip := queue.Tip{Passed: h.Proof.Passed, Failures: h.Proof.Failures}
+	if !tip.Red() && !g.tipMatters() {
+		return queue.Tip{Passed: tip.Passed}
 	}
+	tip.Unchecked = h.Settings.Check != "" && h.Result.Check == CheckNone && tip.Failures == 0
+	return tip
 }
 
 // tipMatters is false for a base on which nothing is being built.

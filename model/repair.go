@@ -101,6 +101,10 @@ func (g *Graph) refreshAround(r *repair) {
 	if r.Subject != 0 {
 		g.refreshOwner(g.changes[r.Subject-1])
 	}
+	g.refreshWaiters(r)
+}
+
+func (g *Graph) refreshWaiters(r *repair) {
 	for _, it := range r.waiters {
 		g.refresh(it)
 	}

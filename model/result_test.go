@@ -163,3 +163,28 @@ func TestADropThatConflictsGoesToTheAgentsWhoAreToldWhatWasTakenOut(t *testing.T
 	b.succeed("b")
 	b.result(GraphFinished, "base+b'")
 }
+
+func TestABaseThatFailedOnceIsLeftAloneWhenNothingIsBuiltOnIt(t *testing.T) {
+	b := newBench(t, checked)
+	b.add(agent("a"))
+	b.begin("a")
+	step, _ := b.NextMerge()
+	b.answerMerge(step)
+	b.endCheck(b.LiveChecks()[0], &Failure{Headline: "FAIL"})
+	b.end("a", Record{Outcome: RunFailed})
+	same(t, b.HasMerges(), false)
+}
+
+func TestWorkThatWaitsForAConflictGoesOnIfItsOwnerFails(t *testing.T) {
+	b := newBench(t, func(s *Settings) { s.Repairs = 0 })
+	b.add(agent("a"), agent("b"), with(agent("after", "a", "b"), func(w *Work) { w.When = WhenSettled }))
+	b.end("a", Record{Outcome: RunSucceeded})
+	b.end("b", Record{Outcome: RunSucceeded})
+	job := b.claim("after")
+	recipe := job.Recipes[len(job.Recipes)-1]
+	b.must(func() error {
+		return b.Obstruct(job, Conflict{Patch: len(recipe.Patches) - 1, Below: recipe.Onto, Files: []ConflictFile{{Path: "shared"}}})
+	})
+	b.succeed("after")
+	b.stands("a:succeeded b:failed after:succeeded")
+}

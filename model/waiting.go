@@ -29,6 +29,9 @@ func (g *Graph) reason(it *item) Reason {
 		return g.queueReason(it)
 	case it.status == Blocked:
 		needs := it.needIDs((*edge).broken)
+		if len(needs) == 0 {
+			needs = []string{g.awaitedBy(it).ID}
+		}
 		first := g.itemByID[needs[0]]
 		why := Naming(NeedsBroken, needs).saying(string(first.status))
 		if first.has(ChangeDropped) {
@@ -49,8 +52,8 @@ func (g *Graph) reason(it *item) Reason {
 	if needs := it.needIDs(func(e *edge) bool { return e.from.offer == open }); len(needs) > 0 && len(it.repairs) == 0 {
 		return Naming(AwaitsNeeds, needs)
 	}
-	if it.waitsFor != nil && !it.waitsFor.Done {
-		return because(AwaitsResolution, it.waitsFor.WorkID)
+	if resolver := g.awaitedBy(it); resolver != nil {
+		return because(AwaitsResolution, resolver.ID)
 	}
 	return because(AwaitsOperator)
 }
