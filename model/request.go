@@ -95,7 +95,7 @@ const (
 	DoAdd        Verb = "add"         // Work; an empty id or agent gets a default
 	DoSync       Verb = "sync"        // Onto
 	DoDrop       Verb = "drop"        // WorkIDs
-	DoLand       Verb = "land"        // Onto, Squash, Text as the squash's message
+	DoLand       Verb = "land"        // Onto or Branch, NoVerify, Squash, Text as the squash's message
 	DoAllow      Verb = "allow"       // WorkIDs[0], ID of the request if known
 	DoDeny       Verb = "deny"        // as allow
 	DoAddWake    Verb = "wake-add"    // ID, In, Every, Text
@@ -115,6 +115,9 @@ type Command struct {
 	Every   time.Duration `json:"every,omitempty"`
 	Squash  bool          `json:"squash,omitempty"`
 	Onto    string        `json:"onto,omitempty"`
+	// Branch is a new branch to land on, and NoVerify skips the commit hooks.
+	Branch   string `json:"branch,omitempty"`
+	NoVerify bool   `json:"noVerify,omitempty"`
 	// Env is the caller's environment, for the runs that the command leads to.
 	Env Env `json:"env,omitempty"`
 }
