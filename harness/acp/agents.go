@@ -25,7 +25,7 @@ var known = map[string]struct {
 	"gemini-cli": {program: harness.Program{
 		// Every tree is a new folder, in which Gemini CLI would silently drop rouse's tools.
 		Name: "gemini", Agent: model.Agent{Harness: "acp", Command: []string{"gemini", "--acp", "--skip-trust"}},
-		Tested: "0.72.0", SessionVariables: []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL"},
+		Tested: "0.72.0", SessionVariables: []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL"}, ReportsNoCost: true,
 	}},
 }
 

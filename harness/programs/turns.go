@@ -94,3 +94,35 @@ func ReadReport(runDir string) (model.TurnReport, error) { return harness.ReadRe
 // Answer gives the person's answer to the report's Ask. It refuses one that no
 // longer waits.
 func Answer(runDir, askID string, allow bool) error { return harness.AnswerAsk(runDir, askID, allow) }
+
+// ReportsNoCost says whether the agent's program is known to state no cost, so
+// that only [model.Agent.Price] can turn its tokens into money.
+func ReportsNoCost(agent model.Agent) bool { return startedBy(agent).ReportsNoCost }
+
+// Steers says whether the agent's running turn passes on what [Steer] gives it.
+func Steers(agent model.Agent) bool { return startedBy(agent).Steers }
+
+// Steer gives the turn in runDir all that the person has said to it so far. Its
+// report's Heard counts how many of the words the model got.
+func Steer(runDir string, words []string) error { return harness.Steer(runDir, words) }
+
+// Attach gives the command that opens the turn's conversation in its program's
+// own interface. It must run in the turn's tree.
+func Attach(turn model.Turn) ([]string, error) {
+	program := startedBy(turn.Agent)
+	if program.Attach == nil {
+		return nil, model.Errorf(model.Refused, "rouse knows no way to open a conversation in %s", harness.TurnCommand(turn.Agent, program.Name)[0])
+	}
+	return program.Attach(turn)
+}
+
+// startedBy is the agent's harness, or the known program of that protocol which
+// its command names, perhaps after a wrapper such as env.
+func startedBy(agent model.Agent) harness.Program {
+	for _, word := range agent.Command {
+		if program := named(filepath.Base(word)); !isHarness(program) && program.Agent.Harness == agent.Harness {
+			return program
+		}
+	}
+	return named(agent.Harness)
+}
