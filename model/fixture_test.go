@@ -71,7 +71,7 @@ func (b *bench) checkFold() {
 	b.Helper()
 	again := b.restored()
 	live, restored := b.Snapshot(), again.Snapshot()
-	if step, _ := again.NextMerge(); len(step.Layers) > 0 {
+	if again.HasMerges() {
 		live, restored = lessWhatGitTells(live), lessWhatGitTells(restored)
 	}
 	if live, restored := asJSON(live), asJSON(restored); live != restored {

@@ -155,9 +155,10 @@ func (w *walk) review(t *rapid.T) {
 		return
 	}
 	w.proven[w.Header().Result.Commit] = true
-	if verb == "select" {
+	switch verb {
+	case "select":
 		clear(w.dropped) // a finish may name what was dropped
-	} else if verb == "drop" {
+	case "drop":
 		w.dropped[id] = true
 	}
 }

@@ -31,7 +31,7 @@ func TestAReopenedGraphLeavesCutWorkStoppedAndFinishesAgain(t *testing.T) {
 
 func TestEarlierChoicesAndDropsStandInAReopenedGraph(t *testing.T) {
 	b := newBench(t, checked)
-	b.add(agent("kept"), agent("dropped"), agent("passed over"), with(agent("chosen"), merging(MergeNever)))
+	b.add(agent("kept"), agent("dropped"), agent("passed over"), with(agent("chosen"), keptAside))
 	b.succeed("kept", "dropped", "passed over", "chosen")
 	b.finish("kept", "dropped", "chosen")
 	b.drop("dropped")
@@ -59,7 +59,7 @@ func TestAnOperatorToldMoreAfterTheFinishKeepsWorkThatWasNotDropped(t *testing.T
 	} {
 		t.Run(id, func(t *testing.T) {
 			b := newBench(t)
-			b.add(agent("merged"), agent("step"), with(agent("aside"), merging(MergeNever)), agent("broken"))
+			b.add(agent("merged"), agent("step"), with(agent("aside"), keptAside), agent("broken"))
 			b.succeed("merged", "step", "aside")
 			b.fail("broken")
 			b.finish()

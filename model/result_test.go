@@ -15,7 +15,7 @@ func (b *bench) merged() (ids []string) {
 	return ids
 }
 
-func merging(merge Merge) func(*Work) { return func(w *Work) { w.Merge = merge } }
+func keptAside(w *Work) { w.Merge = MergeNever }
 
 // redUntil is a check that fails on a step until the patch cure has joined it.
 func redUntil(step, cure string) func(string) *Failure {
@@ -30,7 +30,7 @@ func redUntil(step, cure string) func(string) *Failure {
 func TestAGreenStepMergesAloneAndARedOneWithWhatNeedsIt(t *testing.T) {
 	b := newBench(t, checked)
 	b.fails = redUntil("red", "leaf")
-	b.add(agent("red"), agent("green"), agent("leaf", "red", "green"), with(agent("aside"), merging(MergeNever)))
+	b.add(agent("red"), agent("green"), agent("leaf", "red", "green"), with(agent("aside"), keptAside))
 	b.succeed("red", "green", "aside")
 	same(t, b.merged(), []string{"green"})
 	says(t, b.item("red").Why, AwaitsWave)
@@ -118,7 +118,7 @@ func TestARepairsReplyDoesNotReplaceTheSummary(t *testing.T) {
 
 func TestAFinishKeepsItsSelectionAndWhatThatNeeds(t *testing.T) {
 	b := newBench(t)
-	b.add(agent("step"), with(agent("this", "step"), merging(MergeNever)), with(agent("that", "step"), merging(MergeNever)), agent("other"))
+	b.add(agent("step"), with(agent("this", "step"), keptAside), with(agent("that", "step"), keptAside), agent("other"))
 	b.succeed("step", "other", "that", "this")
 	b.result(GraphFinished, "base+step+other")
 
