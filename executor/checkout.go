@@ -20,21 +20,19 @@ func (w *worktree) update(ctx context.Context, c commit) error {
 	return w.populateSubmodules(ctx)
 }
 
-// renew leaves nothing in the tree but c, the caches to keep and the includes.
+// renew leaves nothing in the tree but c and the caches to keep.
 func (w *worktree) renew(ctx context.Context, c commit) error {
 	if err := w.forget(); err != nil {
 		return err
 	}
+	w.removeIncludes()
 	// A tree that git cannot tidy is cheaper to replace than to understand.
 	if !isDir(w.Path) || w.recycle(ctx, c) != nil {
 		if err := w.create(ctx, c); err != nil {
 			return err
 		}
 	}
-	if err := w.populateSubmodules(ctx); err != nil {
-		return err
-	}
-	return w.copyIncludes(ctx)
+	return w.populateSubmodules(ctx)
 }
 
 func (w *worktree) checkOut(ctx context.Context, c commit) error {

@@ -34,29 +34,44 @@ func Includes(ctx context.Context, checkout string) ([]string, error) {
 }
 
 // copyIncludes copies those files in, and notes them so that no save takes them.
-func (w *worktree) copyIncludes(ctx context.Context) error {
-	w.notes.Copied, w.notes.Handouts = nil, nil
-	paths, err := Includes(ctx, w.repo.Root)
+// Another checkout's never stand in for them: its keys may open other doors.
+func (p *placing) copyIncludes(ctx context.Context) error {
+	p.notes.Copied, p.notes.Handouts = nil, nil
+	paths, err := Includes(ctx, p.repo.Root)
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	tracked, err := w.git.Records(ctx, "ls-files", "-z")
+	if p.repo.gone != "" {
+		p.Flags = append(p.Flags, "the checkout "+p.repo.gone+" is gone, so new worktrees lack the files of its .worktreeinclude")
+		return nil
+	}
+	tracked, err := p.git.Records(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
 	paths = slices.DeleteFunc(paths, setOf(tracked).has)
-	w.notes.Copied = []byte(strings.Join(paths, "\x00"))
-	tree, err := os.OpenRoot(w.Path) // a tracked link must not lead a secret out of the tree
+	p.notes.Copied = []byte(strings.Join(paths, "\x00"))
+	tree, err := os.OpenRoot(p.Path) // a tracked link must not lead a secret out of the tree
 	if err != nil {
 		return err
 	}
 	defer tree.Close()
 	for _, path := range paths {
-		if err := copyInto(tree, w.repo.Root, path); err != nil {
+		if err := copyInto(tree, p.repo.Root, path); err != nil {
 			return fmt.Errorf("copy %s, which .worktreeinclude lists: %w", path, err)
 		}
 	}
 	return nil
+}
+
+// removeIncludes takes the copies out again, even from a cache that is kept.
+func (w *worktree) removeIncludes() {
+	if tree, err := os.OpenRoot(w.Path); err == nil {
+		defer tree.Close()
+		for _, path := range git.Split(string(w.notes.Copied)) {
+			_ = tree.Remove(path) // the run may have
+		}
+	}
 }
 
 func copyInto(tree *os.Root, checkout, path string) error {

@@ -169,7 +169,10 @@ func (p *placing) writeFiles(ctx context.Context, moves bool) error {
 		}
 	}
 	if !p.Continue {
-		return p.renew(ctx, p.files)
+		if err := p.renew(ctx, p.files); err != nil {
+			return err
+		}
+		return p.copyIncludes(ctx)
 	}
 	if err := p.link(); err != nil {
 		return err

@@ -169,3 +169,17 @@ func TestASubmoduleThatTheCheckoutLacksComesFromItsURL(t *testing.T) {
 	f.ok(f.Remove(f.ctx, tree, f.ref()))
 	f.equal(f.user("cat .git/config"), config)
 }
+
+func TestATreeNeverHasTheIncludesOfAnotherCheckout(t *testing.T) {
+	f := newFixture(t, "echo cache >.worktreeinclude; mkdir cache; echo main >cache/main")
+	f.user("git worktree add -q --detach ../linked; mkdir ../linked/cache; echo linked >../linked/cache/linked")
+	tree, linked := Tree{Path: f.tree("check").Path}, filepath.Join(f.dir, "linked")
+	tree.Settings.Keep = []string{"cache"}
+	f.fresh(tree)
+	must(f.From(linked).Place(f.ctx, tree, Placement{Commit: f.base}))
+	f.equal(f.sh(tree.Path, "ls cache"), "linked")
+
+	f.user("git worktree remove ../linked")
+	f.mentions(fmt.Sprint(must(f.From(linked).Place(f.ctx, tree, Placement{Commit: f.base})).Flags), linked+" is gone")
+	f.equal(f.sh(tree.Path, "ls cache"), "")
+}

@@ -20,18 +20,27 @@ const needGit = "rouse needs git 2.38 or later"
 
 // Repo is a git repository, seen from one of its checkouts.
 type Repo struct {
-	// Root is the checkout in which the repository was located.
+	// Root is the checkout whose ignored files, attributes, hooks and submodules count.
 	Root string
 	// CommonDir is the git directory that all its worktrees share.
 	CommonDir string
 
+	*shared
+	// gone is the checkout that was asked for, if Root only stands in for it.
+	gone string
+	// driverless is set by [Repo.WithoutDrivers].
+	driverless bool
+}
+
+// shared is the same from every checkout.
+type shared struct {
 	registry sync.Mutex // held while a worktree is added or removed
 	code     codeLog
 	stacks   stackMemo
 	landing  chan struct{} // full during a landing
-	// driverless is set by [Repo.WithoutDrivers].
-	driverless bool
 }
+
+func newShared() *shared { return &shared{landing: make(chan struct{}, 1)} }
 
 // Locate finds the repository from any subfolder or linked worktree.
 func Locate(dir string) (*Repo, error) {
@@ -57,7 +66,7 @@ func Locate(dir string) (*Repo, error) {
 	case len(lines) != 3 || lines[0] != "false":
 		return nil, model.Errorf(model.InvalidInput, "%s; upgrade it", needGit)
 	}
-	return &Repo{CommonDir: "/" + lines[1], Root: "/" + lines[2], landing: make(chan struct{}, 1)}, nil
+	return &Repo{CommonDir: "/" + lines[1], Root: "/" + lines[2], shared: newShared()}, nil
 }
 
 // Unbind returns env without what ties a child to the caller's git repository.
@@ -79,6 +88,17 @@ func (r *Repo) Checkout(dir string) string {
 		return dir
 	}
 	return r.Root
+}
+
+// From is the repository as seen from the root of another of its checkouts, if one is named.
+func (r *Repo) From(checkout string) *Repo {
+	view := *r
+	if exists(checkout) {
+		view.Root, view.gone = checkout, ""
+	} else if checkout != "" {
+		view.gone = checkout
+	}
+	return &view
 }
 
 // CheckPresent fails if the repository has been moved or deleted since it was located.

@@ -24,7 +24,10 @@ type Setup struct {
 	Inputs []string
 }
 
-func (s Setup) key() string { return model.NewID("", append([]string{s.Script}, s.Inputs...)...) }
+// key takes in the checkout, since setup may have read the files that came from there.
+func (s Setup) key(checkout string) string {
+	return model.NewID("", append([]string{checkout, s.Script}, s.Inputs...)...)
+}
 
 // setupOutputFile, in the git directory, lists what a tree held after its setup
 // beyond tracked files.
@@ -52,7 +55,7 @@ func (p *placing) planSetup(ctx context.Context, moved bool) error {
 	case p.reverting:
 	case p.Setup.Script == "":
 		*last = setupNotes{}
-	case last.Succeeded != p.Setup.key() || !p.Continue && !p.hasSetupOutput() || p.inputsDiffer(ctx):
+	case last.Succeeded != p.Setup.key(p.repo.Root) || !p.Continue && !p.hasSetupOutput() || p.inputsDiffer(ctx):
 		p.NeedsSetup = true
 		last.Succeeded, last.Running, last.Commit = "", true, p.files.id
 	}
@@ -102,7 +105,7 @@ func (r *Repo) NoteSetup(ctx context.Context, t Tree, setup Setup, succeeded boo
 		}
 	}
 	if w.notes.Setup.Running = false; succeeded {
-		w.notes.Setup.Succeeded = setup.key()
+		w.notes.Setup.Succeeded = setup.key(r.Root)
 	}
 	return edited, w.writeNotes()
 }

@@ -20,7 +20,7 @@ type managed struct {
 }
 
 func supervisorTree(header model.Header) worker.Tree {
-	return worker.Tree{Graph: header.Dir, Name: "supervisor"}
+	return worker.Tree{Graph: header.Dir, Name: "supervisor", Checkout: header.Checkout}
 }
 
 func (m managed) launch(header model.Header, turn model.Turn) worker.Launch {

@@ -91,13 +91,13 @@ func (m *Merger) land(ctx context.Context, header model.Header, command model.Co
 }
 
 func (m *Merger) commit(ctx context.Context, header model.Header, request executor.LandRequest) (executor.Committed, error) {
-	tree := worker.Tree{Graph: header.Dir, Name: "land"}
+	tree := worker.Tree{Graph: header.Dir, Name: "land", Checkout: header.Checkout}
 	request.Tree = executor.Tree{Path: m.Machine.Path(tree), Settings: header.Settings.Worktrees}
 	// Hooks often need what setup installs. If it fails, they will say so.
 	request.Setup = func(ctx context.Context) error {
 		return m.Machine.TrySetup(ctx, tree, worker.Setup{Settings: header.Settings, Env: request.Env})
 	}
-	return m.Repo.CommitLanding(ctx, request)
+	return m.Repo.From(header.Checkout).CommitLanding(ctx, request)
 }
 
 // verifyLanding spares a check if the files are those of a result that has passed.

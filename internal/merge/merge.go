@@ -96,7 +96,7 @@ func (m *Merger) step(ctx context.Context, header model.Header) error {
 		return m.Store.Change(m.GraphID, func(g *model.Graph) { change(g); g.HoldUpMerges("") })
 	}
 	if step.MoveTo == "" {
-		built, err := m.Repo.Stack(ctx, step.Onto, step.Layers)
+		built, err := m.Repo.From(header.Checkout).Stack(ctx, step.Onto, step.Layers)
 		if err == nil && built.Conflict != nil {
 			err = m.Repo.Pin(ctx, model.ConflictRef(m.GraphID, built.Conflict.Below), built.Conflict.Below)
 		}

@@ -56,7 +56,7 @@ func (m *Merger) standing(ctx context.Context, header model.Header, branch strin
 	if len(header.Landings) == 0 || branch == "" {
 		return nil, nil
 	}
-	return m.Repo.Standing(ctx, branch, header.Landings)
+	return m.Repo.From(header.Checkout).Standing(ctx, branch, header.Landings)
 }
 
 func (m *Merger) restack(ctx context.Context, header model.Header, why model.CheckPurpose, request model.Request, fingerprint string,
@@ -70,7 +70,7 @@ func (m *Merger) restack(ctx context.Context, header model.Header, why model.Che
 		return done, err
 	}
 	selection, done.WorkIDs = selection.With(edits), selection.WorkIDs
-	built, err := m.Repo.Stack(ctx, selection.Onto, selection.Layers)
+	built, err := m.Repo.From(header.Checkout).Stack(ctx, selection.Onto, selection.Layers)
 	if err != nil {
 		return done, err
 	}

@@ -18,6 +18,7 @@ func (r *Runner) Check(ctx, halt context.Context, check model.Check) error {
 		request = worker.CheckRequest{
 			Setup: worker.Setup{Settings: header.Settings, Env: r.Envs.Of(header)},
 			Run:   worker.Run{Dir: header.Dir, ID: check.ID}, Script: header.Settings.Check, Commit: check.Commit,
+			Tree: worker.Tree{Checkout: header.Checkout},
 		}
 		if check.Why == model.ForItem {
 			var job model.Job

@@ -59,7 +59,7 @@ func (t *task) place(ctx context.Context, request worker.PrepareRequest) (worker
 // earlier work is left in it, for the run to resolve.
 func (t *task) build(ctx context.Context) (start model.Start, err error) {
 	apply := func(onto, message string, patches ...model.Patch) (string, *model.Conflict, error) {
-		built, err := t.runner.Repo.Stack(ctx, onto, []model.Layer{{Patches: patches, Message: message, At: t.job.ClaimedAt}})
+		built, err := t.runner.Repo.From(t.header.Checkout).Stack(ctx, onto, []model.Layer{{Patches: patches, Message: message, At: t.job.ClaimedAt}})
 		if err != nil || built.Conflict != nil {
 			return "", built.Conflict, err
 		}

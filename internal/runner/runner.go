@@ -127,7 +127,7 @@ func (t *task) begin(start model.Start, where string) error {
 func (t *task) id() worker.Run { return worker.Run{Dir: t.header.Dir, ID: t.job.RunID} }
 
 func treeOf(header model.Header, job model.Job) worker.Tree {
-	return worker.Tree{Graph: header.Dir, Name: job.Folder, Scratch: job.Tree == "", Branch: job.Branch}
+	return worker.Tree{Graph: header.Dir, Name: job.Folder, Scratch: job.Tree == "", Branch: job.Branch, Checkout: header.Checkout}
 }
 
 func (r *Runner) env(header model.Header, job model.Job) []string {

@@ -125,7 +125,8 @@ func (c *checking) run(ctx context.Context, began func()) (Checked, error) {
 	defer slot.release()
 	tree := req.Tree
 	if tree.Name == "" {
-		if tree, err = m.checkTree(turn.n); err != nil {
+		tree.Name = strconv.Itoa(turn.n)
+		if tree.Graph, err = m.checksDir(); err != nil {
 			return Checked{}, err
 		}
 		if ready, err := c.setUp(ctx, m.tree(tree, req.Settings), slot); err != nil || !ready.Passed {
@@ -141,15 +142,10 @@ func (c *checking) run(ctx context.Context, began func()) (Checked, error) {
 	return c.finish(ctx)
 }
 
-func (m *Machine) checkTree(n int) (Tree, error) {
-	dir, err := m.checksDir()
-	return Tree{Graph: dir, Name: strconv.Itoa(n)}, err
-}
-
 // setUp puts a check tree at the commit and sets it up. A setup that has begun
 // did so in this tree, which nobody else has had since.
 func (c *checking) setUp(ctx context.Context, tree executor.Tree, slot *number) (Checked, error) {
-	repo, req, setup := c.machine.repo, c.request, c.request.Run.setup()
+	repo, req, setup := c.machine.repo.From(c.request.Tree.Checkout), c.request, c.request.Run.setup()
 	if setup.state() == shim.NeverStarted {
 		placed, err := repo.Place(c.halted, tree, executor.Placement{Commit: req.Commit, Setup: req.script()})
 		if err != nil {
@@ -187,7 +183,7 @@ func (c *checking) finish(ctx context.Context) (Checked, error) {
 	if err != nil || req.Tree.Name == "" || req.Tree.Scratch {
 		return checked, err
 	}
-	err = m.repo.Revert(ctx, m.tree(req.Tree, req.Settings), req.Commit, req.RescueRef)
+	err = m.repo.From(req.Tree.Checkout).Revert(ctx, m.tree(req.Tree, req.Settings), req.Commit, req.RescueRef)
 	if _, unsaved := errors.AsType[*executor.UnsavedError](err); unsaved {
 		err = nil // the verdict stands, and the tree's next use says why it is kept
 	}

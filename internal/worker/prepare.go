@@ -51,7 +51,7 @@ func (m *Machine) prepare(ctx context.Context, req PrepareRequest) (flags []stri
 	if err := req.Tree.setup().discard(ctx); err != nil {
 		return nil, err
 	}
-	placed, err := m.repo.Place(ctx, tree, executor.Placement{Commit: req.Commit, Continue: req.Continue, RescueRef: req.RescueRef, Setup: req.script()})
+	placed, err := m.repo.From(req.Checkout).Place(ctx, tree, executor.Placement{Commit: req.Commit, Continue: req.Continue, RescueRef: req.RescueRef, Setup: req.script()})
 	if _, unsaved := errors.AsType[*executor.UnsavedError](err); unsaved {
 		return nil, &KeptError{Why: err.Error()}
 	} else if err != nil {
@@ -95,7 +95,7 @@ func (m *Machine) setUp(ctx context.Context, req PrepareRequest) (edited []strin
 		return nil, err
 	}
 	exit, runErr := runSetup(ctx, run, req.launch(req.Settings.Setup, tree.Path, slot))
-	edited, err = m.repo.NoteSetup(context.WithoutCancel(ctx), tree, req.script(), exit.OK())
+	edited, err = m.repo.From(req.Checkout).NoteSetup(context.WithoutCancel(ctx), tree, req.script(), exit.OK())
 	if runErr == nil && !exit.OK() {
 		var found model.Failure
 		if found, runErr = m.Explain(ctx, run, req.Commit); runErr == nil {

@@ -14,7 +14,7 @@ func (m *Machine) Save(ctx context.Context, req SaveRequest) (Saved, error) {
 	for _, side := range req.Take {
 		save.Take = append(save.Take, executor.Side(side))
 	}
-	saved, err := m.repo.Save(ctx, executor.Tree{Path: m.Path(req.Tree), Branch: req.Branch}, save)
+	saved, err := m.repo.From(req.Checkout).Save(ctx, executor.Tree{Path: m.Path(req.Tree), Branch: req.Branch}, save)
 	if err != nil {
 		reserve := cmp.Or(req.Reserve, model.DefaultSettings().Worktrees.MinFreeBytes)
 		kept := &KeptError{Why: "its work could not be saved, and stays in " + m.Path(req.Tree) + ": " + err.Error()}

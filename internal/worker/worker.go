@@ -58,6 +58,9 @@ type Tree struct {
 	Scratch bool
 	// Branch is where its work is saved.
 	Branch string
+	// Checkout is where the graph was made, and by default the worker's own. The
+	// tree gets its included files, its sparseness and its submodules.
+	Checkout string
 }
 
 // Setup readies a tree for the code in it.
@@ -148,7 +151,7 @@ type CheckRequest struct {
 	Run            Run
 	Script, Commit string
 	// Tree, if it has a name, is an item's own and is already at Commit.
-	// Otherwise the check gets one that only checks use.
+	// Otherwise the check gets one that only checks use, and only Checkout counts.
 	Tree Tree
 	// RescueRef keeps what the check leaves in an item's tree, which is then removed.
 	RescueRef string
