@@ -220,6 +220,9 @@ func (g *Graph) EndCheck(seq int, passed bool, failure *Failure) {
 		return
 	}
 	g.emit(EventChecked, "", because(CheckEnds).numbered(c.Number).saying(string(c.Outcome)).after(Said(c.Failure.Headline)))
+	if g.header.CutChecks >= MaxResumes {
+		g.touched.noteAll() // what waits says whether checks keep dying
+	}
 	if g.header.CutChecks++; c.Outcome != CutShort {
 		g.header.CutChecks = 0
 	}
@@ -289,6 +292,7 @@ func (g *Graph) forget(changes []*change) {
 
 // forgive forgets the failures so far, since what they met may have been mended.
 func (g *Graph) forgive() {
+	g.touched.noteAll()
 	for _, c := range slices.Clone(g.openChecks) {
 		if c.Outcome == Fail {
 			g.closeCheck(c)

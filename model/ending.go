@@ -30,6 +30,7 @@ func (g *Graph) End(claimID string, ending Ending) error {
 		g.review(r, ending)
 		g.saveRecord(r)
 	}
+	g.queueStale = true // the graph may no longer be busy
 	g.refreshOperator(r.operator, r.item)
 	return nil
 }

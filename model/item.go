@@ -225,6 +225,12 @@ func (g *Graph) refresh(it *item) {
 		g.tally.add(status, +1)
 		it.status, g.queueStale = status, true
 		g.setPhase(it, phase)
+		if it.offer == broken {
+			// Those that it blocks say how it stands.
+			for _, e := range it.dependents {
+				g.touched.note(workRow, e.to.index)
+			}
+		}
 		if phase == ended || phase == cut || status == Blocked {
 			g.noteEnd(it)
 		}

@@ -43,6 +43,7 @@ func (g *Graph) pause(pause Pause) {
 func (g *Graph) setPause(pause Pause) {
 	g.header.Pause = pause
 	g.saveHeader()
+	g.touched.noteAll()
 	for _, it := range g.items {
 		if it.phase == ready {
 			g.refresh(it)
