@@ -71,7 +71,7 @@ func (b *bench) checkFold() {
 	b.Helper()
 	again := b.restored()
 	live, restored := b.Snapshot(), again.Snapshot()
-	if again.HasMerges() {
+	if again.HasMerges() || slices.ContainsFunc(b.rows.Repairs, func(r *Repair) bool { return r.Kind == ConflictRepair && !r.Done }) {
 		live, restored = lessWhatGitTells(live), lessWhatGitTells(restored)
 	}
 	if live, restored := asJSON(live), asJSON(restored); live != restored {
