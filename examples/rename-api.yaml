@@ -1,6 +1,6 @@
 # A refactor whose middle steps leave the build red: change the core, update its
-# callers in parallel, then join them. Items that others need reach the result
-# branch only with the last one, so the check first runs when the tree is whole.
+# callers in parallel, then sweep up. The core fails the check by itself, so it
+# merges together with what needs it, as one commit.
 agent: claude
 check: go vet ./... && go test ./...
 work:
@@ -18,7 +18,7 @@ work:
       nothing outside it.
     check: go test "./$ROUSE_ITEM/..."
 
-  # The join is an agent, so that a failing check has someone to go back to.
+  # If the whole fails and the output names no one's file, this agent is asked.
   - id: sweep
     needs: [callers]
     prompt: |

@@ -1,6 +1,7 @@
 # Commands do what is mechanical, and an agent only what takes judgement. The
-# upgrades run in turn because they share a lock file. Each has a commit of its
-# own, so `rouse drop upgrade-dependencies eslint` takes the last one back out.
+# upgrades run in turn because they share a lock file. One that breaks the check
+# shares a commit with its fixes. `rouse drop upgrade-dependencies eslint` takes
+# the last one back out.
 agent: claude
 setup: npm ci
 check: npm test

@@ -162,6 +162,36 @@ func TestRealSupervisorsRestartACrashedHostWithTheKeys(t *testing.T) {
 	})
 }
 
+func TestRealClaudeCodeRepairsARenameFromTheWholeLogInItsOwnConversation(t *testing.T) {
+	r := newRealRig(t)
+	r.Env = append(r.Env, "T="+r.T)
+	r.sh("mkdir lib p1 p2; echo Old | tee p1/call.txt p2/call.txt >lib/name.txt; git add lib p1 p2; git commit -qm old")
+	const remote = "a line far from the failure"
+	const passes = "seq -f 'ok example.com/package%g' 600\n"
+	r.must(os.WriteFile(r.T+"/check", []byte(passes+"echo "+remote+"\n"+passes+renameCheck), 0o600))
+	read := func(file string) lab.Reply { return lab.Own("Read", fmt.Sprintf(`{"file_path":%q}`, file)) }
+	r.On("Rename it in lib", read("lib/name.txt"), lab.Write("lib/name.txt", "New\n"), lab.Say("Renamed."))
+	r.On("Follow in p1", read("p1/call.txt"), lab.Write("p1/call.txt", "New\n"), lab.Say("Followed in the first."))
+	r.On("Follow in p2", read("p2/call.txt"), lab.Write("p2/call.txt", "Nwe\n"), lab.Say("Followed in the second."))
+	r.On("undefined: Nwe", read(".rouse-repair/check.log"), read("p2/call.txt"), lab.Write("p2/call.txt", "New\n"), lab.Say("Mended."))
+	r.rouse("run", r.plan(`agent: claude
+check: sh $T/check
+work:
+- {id: core, prompt: Rename it in lib.}
+- {id: call, each: [p1, p2], needs: core, prompt: "Follow in {{item}}."}`))
+
+	s, requests := r.status("g"), r.Requests()
+	equal(r, "asked", s.sentBack(), "call-p2")
+	equal(r, "requests", len(requests), 3*3+4)
+	repair := requests[len(requests)-1]
+	r.contains(repair.Body, "Follow in p2", "Followed in the second.")
+	equal(r, "the prompt has the whole log", repair.Mentions(remote), false)
+	r.contains(strings.Join(repair.Results, "\n"), remote, "p2/call.txt:1: undefined: Nwe")
+	equal(r, "summary", s.item("call-p2").Summary, "Followed in the second.")
+	r.landsGreen()
+	equal(r, "landed", r.commitsOf("main")+" "+r.sh("cat lib/name.txt */call.txt | uniq"), "lib/name.txt p1/call.txt p2/call.txt New")
+}
+
 func TestAnOperatorThatWaitsForPermissionHasNotStalled(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -11,7 +11,7 @@ import (
 	"rouse/model"
 )
 
-const crashPlan = `check: test ! -e a -o -e b
+const crashPlan = `check: echo >>$T/checks; test ! -e a -o -e b
 work:
 - {id: a, run: 'echo a >>$T/started; touch a'}
 - {id: b, needs: a, run: 'echo b >>$T/started; cp a b'}
@@ -20,10 +20,15 @@ work:
 // crashing runs a command whose host, and its shims, die at a point.
 func (r *rig) crashing(point string, args ...string) outcome {
 	r.Helper()
+	return r.startCrashing(point, args...).wait()
+}
+
+func (r *rig) startCrashing(point string, args ...string) *process {
+	r.Helper()
 	plain := r.Env
 	defer func() { r.Env = plain }()
 	r.Env = append(slices.Clip(plain), crashpoint.Variable+"="+point)
-	return r.try(args...)
+	return r.start(args...)
 }
 
 // ownProcess is a process that this rig's commands started.
@@ -71,17 +76,44 @@ func (r *rig) isSound(graphID string) status {
 func TestAHostKilledAtAnyStepRepeatsAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	for point := range strings.FieldsSeq(`scheduled claimed tree-drafted tree-written tree-ref-moved prepared begun
-		ended save-committed saved recorded result-moved merged rebuilt`) {
+		ended save-committed saved recorded stacked check-queued check-begun check-started check-ended result-moved merged`) {
 		t.Run(point, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			before, plan := r.checkoutState(), r.plan(crashPlan)
 			equal(t, "exit of the killed host", r.crashing(point, "run", plan).Code, -1)
 			r.rouse("run", plan)
-			equal(t, "claims", len(r.isSound("g").Claims), 3)
+			s := r.isSound("g")
+			equal(t, "claims", len(s.Claims), 3)
+			atMost(t, "starts of the check", r.lines("checks"), len(s.Checks))
 			equal(t, "starts", r.sh("sort $T/started | xargs"), "a b c")
 			equal(t, "result", r.filesOf("rouse/g/result"), "README a b c")
 			equal(t, "checkout", r.checkoutState(), before)
+		})
+	}
+}
+
+func TestAHostKilledWhileASyncIsRepairedAsksNoAgentTwice(t *testing.T) {
+	t.Parallel()
+	for point := range strings.FieldsSeq("stacked claimed begun save-committed recorded check-started check-ended result-moved merged") {
+		t.Run(point, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			r.commit("echo news >NEWS")
+			r.checkWith(noMarkers, "")
+			r.turns("a", "echo a >>NEWS", keepsBothSides)
+			r.rouse("run", r.plan("work: [{id: a, prompt: Go.}]"))
+			r.commit("echo main >>NEWS")
+			r.rouse("shutdown")
+			host := r.startCrashing(point, "serve")
+			r.poll("the socket", func() bool { return r.sh("ls .git/rouse/host.sock 2>/dev/null || :") != "" })
+			r.try("sync", "g") // it may or may not outlive the host
+			equal(t, "exit of the killed host", host.wait().Code, -1)
+			r.rouse("wait", "g")
+			equal(t, "turns", r.lines("started"), 2)
+			atMost(t, "starts of the check", r.lines("checks"), len(r.status("g").Checks))
+			r.landsGreen()
+			equal(t, "landed", r.sh("xargs <NEWS"), "news main a")
 		})
 	}
 }
@@ -134,7 +166,7 @@ func TestAReviewCutShortIsFinishedByAskingAgain(t *testing.T) {
 	cutShort("tree-emptied", "gc")
 	r.rouse("gc")
 
-	equal(t, "history", r.sh("git log --format=%s | cut -d: -f1 | xargs; git status -s"), "b a start")
+	equal(t, "history", r.commitsOf("main")+r.sh("git status -s"), "a b")
 	equal(t, "landed", r.isSound("g").Landed, r.sh("git rev-parse HEAD"))
 	equal(t, "worktrees with the checkout", r.sh("git worktree list | grep -c ."), "1")
 }

@@ -20,7 +20,7 @@ func example(t *testing.T, name, tool, script string) (r *rig, plan string) {
 	return r, plan
 }
 
-func TestTheRenameExampleIsCheckedOnlyOnceItIsWhole(t *testing.T) {
+func TestTheRenameExampleLandsAsOneCommit(t *testing.T) {
 	t.Parallel()
 	r, plan := example(t, "rename-api", "go", `test "$(cat $(dirname $2)/code $(dirname $2)/*/code client/code 2>/dev/null | sort -u)" = Send`)
 	r.sh("for p in client api web worker; do mkdir $p; echo Do >$p/code; done; git add .; git commit -qm code")
@@ -32,7 +32,7 @@ func TestTheRenameExampleIsCheckedOnlyOnceItIsWhole(t *testing.T) {
 
 	r.contains(r.rouse("run", plan), "check passed")
 	equal(t, "claims", len(r.status("rename-api").Claims), 5)
-	r.contains(r.rouse("land", "rename-api"), "4 commits")
+	r.contains(r.rouse("land", "rename-api"), "1 commit")
 	equal(t, "code", r.sh("cat */code | uniq"), "Send")
 }
 

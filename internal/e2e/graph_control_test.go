@@ -32,7 +32,7 @@ func TestPauseStartsNothingNewAndStopIsFinal(t *testing.T) {
 	equal(t, "claims", len(r.status("g").Claims), 2)
 	r.exits(1, "wait", "g")
 	r.exits(1, "resume", "g")
-	r.contains(r.exits(1, "run", plan), "--graph")
+	r.contains(r.exits(1, "run", plan), "--fresh", "--graph")
 }
 
 func TestCtrlCSavesTheRunsAndAnAgentResumesItsConversation(t *testing.T) {
@@ -201,8 +201,7 @@ report '{"usage":{"tokens":400}}'; read _ <$T/$ROUSE_WORK; report '{"usage":{"to
 
 func TestTheResultBranchIsNeverMovedUnderThePerson(t *testing.T) {
 	t.Parallel()
-	// The branch moves for a merge in the first plan, and for the finish in the second.
-	for name, rest := range map[string]string{"merge": "", "finish": ", {id: b, needs: a, worktree: false, run: 'true'}"} {
+	for name, rest := range map[string]string{"an item": "", "a step": ", {id: b, needs: a, worktree: false, run: 'true'}"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
@@ -227,12 +226,12 @@ func TestTheResultBranchIsNeverMovedUnderThePerson(t *testing.T) {
 func TestAnItemStoppedWhileItIsCheckedKeepsItsWorkWhenRetried(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.configure("check: test -e second || read _ <$T/check")
+	r.configure("check: test ! -e first || test -e second || read _ <$T/check")
 	check := r.gate("check")
 	r.part("a", `if [ $N = 1 ]; then touch first; else touch second; fi`)
 	r.rouse("run", "-d", r.plan("work: [{id: a, prompt: Go.}]"))
 	check.reached()
-	equal(t, "reason", r.status("g").item("a").Reason, "checking")
+	r.until("g", func(s status) bool { return s.item("a").Reason == "in check 2" })
 	r.rouse("stop", "g", "a")
 	equal(t, "after the stop", r.filesOf("rouse/g/result"), "README")
 	r.rouse("retry", "g", "a")

@@ -15,7 +15,8 @@ import (
 const operatorScript = `#!/bin/sh
 echo "$ROUSE_WORK" >>"$T/started"
 N=$(grep -cFx -- "$ROUSE_WORK" "$T/started")
-cat >"$T/prompt.$ROUSE_WORK.$N"
+PROMPT=$T/prompt.$ROUSE_WORK.$N
+cat >"$PROMPT"
 report() { echo "$1" >>"$ROUSE_REPORT"; }
 report "{\"conversation\":\"${ROUSE_CONVERSATION:-talk-$$}\"}"
 if [ -e "$T/parts/$ROUSE_WORK" ]; then . "$T/parts/$ROUSE_WORK"; else echo "$ROUSE_WORK" >"./$ROUSE_WORK"; fi

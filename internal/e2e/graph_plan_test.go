@@ -13,7 +13,7 @@ func TestADiamondStartsEachItemFromWhatItNeedsAndSparesTheCheckout(t *testing.T)
 	r := newRig(t)
 	r.sh("git switch -qc feature; echo 1 >unpushed; git add .; git commit -qm unpushed; echo edit >>README")
 	before := r.checkoutState()
-	plan := r.plan(`check: test -e join
+	plan := r.plan(`check: test ! -e root -o -e join
 work:
 - {id: root, run: 'echo root >>$T/started; test -e unpushed && ! grep edit README && touch root && echo rooted'}
 - {id: side, each: [l, r], needs: root, run: 'test -e root && touch $ROUSE_ITEM && cp $ROUSE_INPUTS $T/inputs.$ROUSE_ITEM'}
@@ -97,7 +97,7 @@ func TestRetriesTimeoutsAndItemChecks(t *testing.T) {
 - {id: mends, prompt: Count., check: 'grep 2 mends || { echo want two; false; }'}
 - {id: never, prompt: Count., check: 'false'}
 - {id: unchecked, run: touch unchecked, check: 'false'}
-- {id: long, worktree: false, run: 'yes | head -c 20000'}`))
+- {id: long, worktree: false, run: 'seq 20000; echo ALL PASSED'}`))
 
 	s := r.status("g")
 	r.expect(s, "flaky:succeeded slow:failed mends:succeeded never:failed unchecked:failed")
@@ -105,8 +105,9 @@ func TestRetriesTimeoutsAndItemChecks(t *testing.T) {
 	r.contains(r.scratch("prompt.mends.2"), "want two")
 	equal(t, "runs of an agent that never mends", r.timesStarted("never"), 1+model.DefaultRepairs)
 	equal(t, "runs of a command", s.item("unchecked").Attempts, 1)
-	summary := s.item("long").Summary
-	equal(t, "summary is cut", len(summary) <= model.MaxSummaryBytes && strings.HasSuffix(summary, "…"), true)
+	long := s.item("long")
+	equal(t, "summary is cut", len(long.Summary) <= model.MaxSummaryBytes && strings.HasPrefix(long.Summary, "1\n2\n"), true)
+	equal(t, "gist", long.Gist(), "ALL PASSED")
 	equal(t, "result", r.filesOf("rouse/g/result"), "README flaky mends")
 }
 
@@ -122,7 +123,8 @@ func TestWhatMergesAndWhen(t *testing.T) {
 - {id: last, needs: [step, eager, needed], run: 'read _ <$T/last; touch last'}`))
 
 	open := last.reached()
-	equal(t, "before the last item", r.filesOf("rouse/g/result"), "README eager")
+	r.until("g", func(s status) bool { return s.Tally.Succeeded == 4 })
+	equal(t, "before the last item", r.filesOf("rouse/g/result"), "README eager step")
 	open()
 	r.rouse("wait", "g")
 	equal(t, "at the finish", r.filesOf("rouse/g/result"), "README eager last needed step")
@@ -139,49 +141,4 @@ func TestARetriedNeedMergesByItselfOnceItsDependentHasRunWithoutIt(t *testing.T)
 	r.rouse("retry", "g", "late")
 	r.exits(1, "wait", "g")
 	equal(t, "result", r.filesOf("rouse/g/result"), "README anyway late")
-}
-
-func TestConflictingNeedsGoToAnAgentAndFailACommand(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.configure("")
-	r.part("agent", `[ $N = 1 ] || printf 'l\nr\n' >README; touch agent`)
-	r.exits(1, "run", r.plan(`work:
-- {id: side, each: [l, r], run: 'echo $ROUSE_ITEM >README'}
-- {id: command, needs: side, run: 'echo command >>$T/started'}
-- {id: agent, needs: side, prompt: Join them.}`))
-
-	s := r.status("g")
-	r.expect(s, "command:failed agent:succeeded")
-	r.contains(s.item("command").Reason, "README")
-	equal(t, "command starts", r.timesStarted("command"), 0)
-	r.contains(r.scratch("prompt.agent.1"), "README")
-	r.contains(r.scratch("prompt.agent.2"), "conflict markers")
-	equal(t, "flags that ask for review", strings.Count(r.flagsOf("agent"), "review"), 1)
-	equal(t, "result", r.sh("git show rouse/g/result:README"), "l\nr")
-}
-
-func TestTheCallersOfARedStepAreCheckedTogetherAndOfAGreenOneApart(t *testing.T) {
-	t.Parallel()
-	const work = `
-work:
-- {id: core, run: touch core}
-- {id: a, needs: core, run: touch a}
-- {id: b, needs: core, run: touch b}
-- {id: c, needs: core, run: 'read _ <$T/c; touch c'}`
-
-	r := newRig(t)
-	last := r.gate("c")
-	r.rouse("run", "--detach", r.plan("check: test -e a -a -e b -a -e c"+work))
-	r.until("g", func(s status) bool {
-		return strings.Contains(s.item("a").Reason, "needs core") && strings.Contains(s.item("b").Reason, "needs core")
-	})
-	last.open()
-	r.rouse("wait", "g")
-	equal(t, "result", r.filesOf("rouse/g/result"), "README a b c core")
-
-	r = newRig(t)
-	r.gate("c")
-	r.rouse("run", "--detach", r.plan("check: test ! -e a"+work))
-	r.until("g", func(s status) bool { return s.item("a").Status == "failed" && s.item("b").Status == "succeeded" })
 }

@@ -164,7 +164,7 @@ func TestTwentyAgentsGetThroughANightToOneGreenBranch(t *testing.T) {
 			t.Errorf("%s was started during the limit", claim.WorkID)
 		}
 	}
-	equal(t, "results sent back", outcomes[model.RunFailed], 2)
+	equal(t, "results sent back", len(strings.Fields(s.sentBack())), 2)
 	equal(t, "stalls", outcomes[model.RunInterrupted], 1)
 	equal(t, "turns done: one an item, and the repairs", strings.Count(n.scratch("done"), "\n"), 22)
 	equal(t, "agents that found their edits after the limit", strings.Count(n.scratch("found-edits"), "\n"), len(limited))

@@ -35,13 +35,16 @@ work:
 func TestAPlanWhoseStepsEndRedStaysOpenUntilItIsMended(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	const plan = `check: test -e mend
+	const plan = `check: test ! -e step -o -e mend
 work:
 - {id: step, run: touch step}
 - {id: note, needs: step, worktree: false, run: 'true'}`
-	r.contains(r.exits(1, "run", r.plan(plan)), "cannot finish")
+	r.exits(1, "run", r.plan(plan))
+	r.expect(r.status("g"), "step:failed")
 	equal(t, "result", r.filesOf("rouse/g/result"), "README")
-	r.rouse("run", r.plan(plan+"\n- {id: mend, needs: note, run: cp step mend}"))
+	r.exits(1, "run", r.plan(plan+"\n- {id: mend, needs: step, run: cp step mend}"))
+	r.rouse("retry", "g")
+	r.rouse("wait", "g")
 	equal(t, "result", r.filesOf("rouse/g/result"), "README mend step")
 }
 
@@ -66,11 +69,11 @@ work:
 	r.contains(r.rouse("report", "g"), "dropped", r.sh("git rev-parse --short=7 rouse/g/result"))
 
 	r.rouse("land", "g")
-	equal(t, "commits", r.sh("git log --format=%s | cut -d: -f1 | sort | xargs"), "a start step vital")
+	equal(t, "commits", r.commitsOf("main"), "a, step vital")
 	r.contains(r.exits(1, "drop", "g", "a"), "already landed")
 }
 
-func TestThePersonsOwnCommitsOnTheResultSurviveADropAndASuccessor(t *testing.T) {
+func TestThePersonsOwnCommitsOnTheResultSurviveADropAndAReopening(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	const plan = "work:\n- {id: i, each: [a, b, c], run: touch $ROUSE_ITEM}"
@@ -83,8 +86,8 @@ func TestThePersonsOwnCommitsOnTheResultSurviveADropAndASuccessor(t *testing.T) 
 	r.rouse("drop", "g", "i-b")
 	touchUp("more")
 	r.rouse("run", r.plan(plan+"\n- {id: d, run: touch d}"))
-	r.rouse("land", "g-2", "--squash")
-	equal(t, "subject", r.sh("git log -1 --format=%s"), "g-2: i-c, d")
+	r.rouse("land", "g", "--squash")
+	equal(t, "subject", r.sh("git log -1 --format=%s"), "g: i-c, d")
 	equal(t, "landed", r.filesOf("main"), "README c d mine more")
 }
 
@@ -108,58 +111,12 @@ func TestLandRespectsEditsNewCommitsAndHooks(t *testing.T) {
 	equal(t, "this checkout", r.sh("git status -sb; ls"), "## elsewhere\nREADME")
 }
 
-func TestAFinishedGraphGoesOnInSuccessorsThatLandTogether(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.configure("check: 'true'")
-	r.part("a", `echo "$N ${ROUSE_CONVERSATION:+again}" >>a`)
-	const plan = "work:\n- {id: a, prompt: Begin.}"
-	r.rouse("run", r.plan(plan))
-	r.contains(r.rouse("tell", "g", "a", "Add a line."), "g-2")
-	r.rouse("wait", "g-2")
-	r.contains(r.scratch("prompt.a.2"), "Add a line.")
-	grown := r.plan(plan + "\n- {id: b, needs: a, run: cp a b}")
-	r.contains(r.rouse("run", grown), "g-3")
-	r.contains(r.rouse("run", grown), "nothing new")
-	r.contains(r.rouse("diff", "g-3"), "--- /dev/null\n+++ b/a", "+++ b/b")
-
-	r.contains(r.rouse("land", "g-3"), "3 commits")
-	equal(t, "landed", r.sh("cat b"), "1 \n2 again")
-	equal(t, "the first has landed too", r.status("g").Landed, r.sh("git rev-parse HEAD"))
-
-	r.rouse("gc")
-	r.rouse("tell", "g", "a", "Once more.")
-	r.rouse("wait", "g-4")
-	r.contains(r.rouse("land", "g-4"), "1 commit")
-}
-
-func TestADropReachesThroughSuccessors(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.configure("check: test ! -e e -o -e i-v")
-	r.part("a", `echo $N >>a`)
-	const plan = "work:\n- {id: a, prompt: Begin.}\n- {id: i, each: [v, w], run: touch $ROUSE_WORK}"
-	r.rouse("run", r.plan(plan))
-	r.rouse("tell", "g", "a", "Add a line.")
-	r.rouse("wait", "g-2")
-	r.rouse("run", r.plan(plan+"\n- {id: c, needs: i-w, run: touch c}\n- {id: j, each: [d, e], run: touch $ROUSE_ITEM}"))
-
-	before := r.sh("git branch -v")
-	r.contains(r.exits(1, "drop", "g", "i-v"), "the check fails")
-	equal(t, "branches after a refusal", r.sh("git branch -v"), before)
-	r.contains(r.rouse("drop", "g", "i-w"), "dropped i-w, c;", "g-3 is rebuilt")
-	r.rouse("drop", "g-3", "j-d")
-	equal(t, "result", r.filesOf("rouse/g-3/result"), "README a e i-v")
-	r.contains(r.rouse("land", "g-3"), "4 commits")
-	equal(t, "landed", r.sh("git ls-files | xargs; cat a"), "README a e i-v\n1\n2")
-}
-
 func TestAlternativesCanBeChosenOnceAPlanHasFinishedByItself(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.sh("git switch -q --detach")
 	r.contains(r.rouse("run", r.plan("work: [{id: try, each: [1, 2], merge: false, run: 'echo $ROUSE_ITEM >answer'}]")), "rouse finish g")
-	r.exits(1, "finish", "g")
+	r.contains(r.rouse("finish", "g"), "0 items")
 	r.rouse("finish", "g", "try-1")
 	r.rouse("finish", "g", "try-2")
 	r.contains(r.exits(1, "land", "g"), "--onto")
@@ -167,8 +124,7 @@ func TestAlternativesCanBeChosenOnceAPlanHasFinishedByItself(t *testing.T) {
 	r.sh("git switch -q rouse/g/result; touch mine; git add mine; git commit -qm mine; git switch -q --detach")
 	r.contains(r.rouse("diff", "g"), "b/mine")
 	r.rouse("land", "g", "--onto", "main")
-	equal(t, "landed", r.sh("git show main:answer; git log -1 --format=%s main"), "2\ng: edits made by hand on the result branch")
-	r.exits(1, "finish", "g", "try-1")
+	equal(t, "landed", r.sh("git show main:answer; git log -1 --format=%s main"), "2\nmine")
 }
 
 func TestAFollowUpWaitsItsTurnInTheSameTree(t *testing.T) {

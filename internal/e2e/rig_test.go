@@ -73,6 +73,9 @@ func newRig(t testing.TB) *rig {
 
 // leave ends whatever the test left going, through rouse itself.
 func (r *rig) leave() {
+	if r.Failed() {
+		r.Log(r.try("events", "g"))
+	}
 	var graphs []model.Overview
 	_ = json.Unmarshal([]byte(r.try("status", "--json").Stdout), &graphs) // a test may have ruined the store
 	for _, g := range graphs {
@@ -208,15 +211,13 @@ func (r *rig) until(graphID string, wanted func(status) bool) status {
 	r.must(cmd.Start())
 	defer cmd.Wait()         //nolint:errcheck // it is killed
 	defer cmd.Process.Kill() //nolint:errcheck // it may have ended
-	var last status
 	for lines := json.NewDecoder(bufio.NewReader(stdout)); ; {
 		var next status
 		if err := lines.Decode(&next.Snapshot); err != nil {
-			shown, _ := json.MarshalIndent(last, "", " ")
-			r.Fatalf("graph %s never came to the state wanted: %v %s\nlast: %s", graphID, err, &stderr, shown)
+			r.Fatalf("graph %s never came to the state wanted: %v %s\n%s%s", graphID, err, &stderr, r.try("events", graphID), r.try("status", graphID))
 		}
-		if last = next; wanted(last) {
-			return last
+		if wanted(next) {
+			return next
 		}
 	}
 }
