@@ -178,7 +178,7 @@ func (w *walk) run(t *rapid.T) {
 	case changesNothing:
 		w.endWith(id, Record{Outcome: RunSucceeded})
 	case obstructed:
-		if n := len(job.Recipes); n > 0 && len(job.Recipes[n-1].Patches) > 0 {
+		if n := len(job.Recipes); n > 0 && w.endsWithFiles(job.Recipes[n-1]) {
 			conflict := Conflict{Patch: len(job.Recipes[n-1].Patches) - 1, Below: job.Recipes[n-1].Onto, Files: []ConflictFile{{Path: "shared"}}}
 			w.must(func() error { return w.Obstruct(job, conflict) })
 		}
@@ -186,6 +186,12 @@ func (w *walk) run(t *rapid.T) {
 		w.endWith(id, Record{Outcome: outcome, Reason: Said(string(outcome))}, pick(t, id, "shared"))
 		refused(t, w.try(func() error { return w.End(job.ID, Ending{}) }), ClaimConflict)
 	}
+}
+
+// endsWithFiles reports whether a recipe's last patch could conflict, as an empty one cannot.
+func (w *walk) endsWithFiles(recipe Recipe) bool {
+	n := len(recipe.Patches)
+	return n > 0 && !slices.ContainsFunc(w.rows.Changes, func(c *Change) bool { return c.Patch == recipe.Patches[n-1] && len(c.Files) == 0 })
 }
 
 // mergeOnce ends the step that git is at, and begins the next.
