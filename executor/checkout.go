@@ -25,6 +25,9 @@ func (w *worktree) renew(ctx context.Context, c commit) error {
 	if err := w.forget(); err != nil {
 		return err
 	}
+	if err := w.inherit(ctx); err != nil {
+		return err
+	}
 	w.removeIncludes()
 	// A tree that git cannot tidy is cheaper to replace than to understand.
 	if !isDir(w.Path) || w.recycle(ctx, c) != nil {
@@ -36,7 +39,10 @@ func (w *worktree) renew(ctx context.Context, c commit) error {
 }
 
 func (w *worktree) checkOut(ctx context.Context, c commit) error {
-	return w.smudging(w.git).Run(ctx, "read-tree", "--reset", "-u", c.id)
+	if err := w.smudging(w.git).Run(ctx, "read-tree", "--reset", "-u", c.id); err != nil {
+		return err
+	}
+	return w.showWork(ctx, w.git, c.id, c.tree)
 }
 
 // smudging sets up g for writing files.

@@ -45,7 +45,7 @@ func (r *Repo) DiffTree(ctx context.Context, t Tree, from string) (string, error
 	}
 	// A file can vanish or shrink just as git reads it.
 	for range 3 {
-		if _, err = w.stage(ctx, w.notes.Head, secrets, nil); err == nil {
+		if _, err = w.stage(ctx, w.notes.Head, secrets); err == nil {
 			break
 		}
 	}

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -36,13 +37,14 @@ func writeLine(dir, name, line string) error {
 	return replaceFile(filepath.Join(dir, name), strings.NewReader(line+"\n"), time.Time{})
 }
 
-// replaceFile replaces a file in one step. A zero modified means now.
+// replaceFile replaces a file in one step. A zero modified means now. Who may
+// read it is up to its folder.
 func replaceFile(path string, content io.Reader, modified time.Time) error {
 	return sys.ReplaceFile(path, func(draft *os.File) error {
 		if _, err := io.Copy(draft, content); err != nil {
 			return err
 		}
-		return os.Chtimes(draft.Name(), modified, modified)
+		return errors.Join(draft.Chmod(0o644), os.Chtimes(draft.Name(), modified, modified))
 	})
 }
 

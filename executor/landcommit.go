@@ -86,7 +86,7 @@ func (r *Repo) commitWithHooks(ctx context.Context, l LandRequest, settings []st
 	user := git.AsUser(w.Path, l.Env).Config(settings...).Holding(w.lock)
 	previous := tip.tree
 	for _, s := range steps {
-		if err := w.commitStep(ctx, user, previous, s); err != nil {
+		if err := w.commitStep(ctx, user, tip.id, previous, s); err != nil {
 			return commit{}, err
 		}
 		previous = s.tree
@@ -98,7 +98,7 @@ func (r *Repo) commitWithHooks(ctx context.Context, l LandRequest, settings []st
 	return top[0], nil
 }
 
-func (w *worktree) commitStep(ctx context.Context, user git.Runner, previous string, s step) error {
+func (w *worktree) commitStep(ctx context.Context, user git.Runner, tip, previous string, s step) error {
 	// The two-tree form carries along what a hook has edited. If the step changes
 	// the same file, the hook gets to see that file again.
 	g := w.smudging(w.runsGit())
@@ -106,6 +106,9 @@ func (w *worktree) commitStep(ctx context.Context, user git.Runner, previous str
 		if err := g.Run(ctx, "read-tree", "--reset", "-u", s.tree); err != nil {
 			return err
 		}
+	}
+	if err := w.showWork(ctx, g, tip, s.tree); err != nil {
+		return err
 	}
 	return s.refusal(user.Input("\n", s.message).Run(ctx, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"))
 }

@@ -2,7 +2,11 @@ package executor
 
 import (
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,4 +82,24 @@ func tidyMessage(message string) string {
 		}
 	}
 	return strings.TrimSuffix(strings.Join(lines, "\n"), "\n")
+}
+
+// holdsExactly reports whether a file has the very bytes and mode of an entry, before any filter.
+func holdsExactly(file string, entry treeEntry) bool {
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() || !entry.isFile() || (info.Mode()&0o100 != 0) != (entry.mode == executableMode) {
+		return false
+	}
+	content, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	sum := sha256.New()
+	if len(entry.id) == 2*sha1.Size {
+		sum = sha1.New()
+	}
+	fmt.Fprintf(sum, "blob %d\x00", info.Size())
+	_, err = io.Copy(sum, content)
+	return err == nil && hex.EncodeToString(sum.Sum(nil)) == entry.id
 }

@@ -151,7 +151,7 @@ func (p *placing) move(ctx context.Context) error {
 	if p.Continue {
 		p.Flags = sortedUnion(p.notes.Placed, p.Flags)
 	}
-	p.notes.Placed = p.Flags
+	p.notes.Placed, p.notes.Keep = p.Flags, p.Settings.Keep
 	return p.settle(ctx, branch, p.tip.id, p.target.id)
 }
 

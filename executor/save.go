@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -67,6 +68,7 @@ type saving struct {
 	// rescuing is set for edits made outside a run.
 	rescuing bool
 	secrets  set
+	staged   []stagedEdit
 	// branch is the tree's, or "" if it may not be moved.
 	branch string
 	// tip is the commit of branch, earlier that of the save's ref, and last
@@ -92,7 +94,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	if err := s.repo.keep(ctx, saved.id, append(strays, s.earlier.id)...); err != nil {
 		return Saved{}, err
 	}
-	if err := s.forget("modules"); err != nil {
+	if err := errors.Join(s.forget("modules"), s.furnish()); err != nil {
 		return Saved{}, err
 	}
 	var named []refUpdate
@@ -125,6 +127,11 @@ func (s *saving) flag(format string, args ...any) {
 func (s *saving) look(ctx context.Context) (err error) {
 	if s.notes.Ref == s.Ref {
 		s.flags = s.notes.Flags
+	}
+	if s.notes.Head == "" {
+		if err := s.inherit(ctx); err != nil {
+			return err
+		}
 	}
 	if s.secrets, err = s.worktree.secrets(ctx); err != nil {
 		return err
@@ -279,7 +286,11 @@ func (s *saving) measure(ctx context.Context, tree string) (err error) {
 		s.flag("review how the run resolved the conflict in %s", model.List(resolved))
 	}
 	s.flagSetupEdits()
-	return nil
+	s.flagStillTracked()
+	if len(s.saved.Files) > 0 || s.saved.Deleted {
+		return nil
+	}
+	return s.flagIgnored(ctx)
 }
 
 // flagSetupEdits names the files in which the run's change is mixed with setup's.
@@ -304,31 +315,35 @@ func (s *saving) snapshot(ctx context.Context) (tree string, err error) {
 	if err := s.removeHandouts(); err != nil {
 		return "", err
 	}
-	var forced []string
-	if s.usedGit() {
-		if forced, err = s.honourRunsIndex(ctx, s.secrets); err != nil {
-			return "", err
-		}
+	since := cmp.Or(s.last.id, s.start.id)
+	if s.staged, err = s.readStaged(ctx, since); err != nil {
+		return "", err
 	}
 	if exists(s.file(ownIndex)) {
-		if tree, err := s.writeTree(ctx, forced); err == nil {
+		if tree, err := s.writeTree(ctx); err == nil {
 			return tree, nil
 		}
 	}
 	// The index is not synced, so a power cut may have torn it. Start anew.
-	if err := s.git.Run(ctx, "read-tree", cmp.Or(s.last.id, s.start.id)); err != nil {
+	if err := s.rebuildIndex(ctx, since); err != nil {
 		return "", err
 	}
-	return s.writeTree(ctx, forced)
+	return s.writeTree(ctx)
 }
 
-func (s *saving) writeTree(ctx context.Context, forced []string) (string, error) {
+func (s *saving) writeTree(ctx context.Context) (string, error) {
+	if err := s.enterStaged(ctx, s.staged); err != nil {
+		return "", err
+	}
+	if err := s.followSparseness(ctx); err != nil {
+		return "", err
+	}
 	for _, side := range s.Take {
 		if err := s.take(ctx, side); err != nil {
 			return "", err
 		}
 	}
-	found, err := s.stage(ctx, s.start.id, s.secrets, forced)
+	found, err := s.stage(ctx, s.start.id, s.secrets)
 	if err != nil {
 		return "", err
 	}

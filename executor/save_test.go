@@ -60,7 +60,7 @@ func TestSaveTakesWhateverTheRunLeft(t *testing.T) {
 func TestAnUntouchedTreeMakesNoCommit(t *testing.T) {
 	f := newFixture(t)
 	tree := f.tree("one")
-	f.equal(f.run(tree, f.fresh(tree), "git status; touch a x.log"), Saved{Commit: f.base})
+	f.equal(f.run(tree, f.fresh(tree), "git status; touch a"), Saved{Commit: f.base})
 }
 
 func TestOnlyTheRunThatTookFromTheStashIsFlagged(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -43,6 +42,8 @@ type setupNotes struct {
 	// Edits has a digest of each file that it changed and git does not ignore, by
 	// quoted path. While such a file stays as it is, no save takes it.
 	Edits map[string]string
+	// Made lists the untracked files and folders that it left, as git's NUL-separated bytes.
+	Made []byte
 }
 
 // planSetup decides whether setup has to run, now that the files are written.
@@ -99,6 +100,9 @@ func (r *Repo) NoteSetup(ctx context.Context, t Tree, setup Setup, succeeded boo
 	if edited, err = w.noteSetupEdits(ctx); err != nil {
 		return nil, err
 	}
+	if err := w.noteUntracked(ctx); err != nil {
+		return nil, err
+	}
 	if succeeded && len(setup.Inputs) > 0 {
 		if err := w.noteSetupOutput(ctx); err != nil {
 			return nil, err
@@ -141,12 +145,7 @@ func (w *worktree) noteSetupOutput(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tracked := set{".": true}
-	for _, file := range files {
-		for tracked.add(file) {
-			file = path.Dir(file)
-		}
-	}
+	tracked := withFolders(files)
 	var output strings.Builder
 	err = fs.WalkDir(os.DirFS(w.Path), ".", func(file string, entry fs.DirEntry, unreadable error) error {
 		if unreadable == nil && entry.IsDir() && entry.Name() == ".git" {

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,7 +18,8 @@ const gitlinkMode = "160000"
 type listing struct {
 	// changed are modified, deleted and new files.
 	changed []string
-	// orphaned are tracked files that have become folders, or whose folder is one no more.
+	// orphaned are tracked files that have become folders, whose folder is one no more,
+	// or whose name has changed its case.
 	orphaned []string
 	// unentered are untracked repositories, which git does not look into.
 	unentered []string
@@ -39,6 +41,7 @@ func (w *worktree) list(ctx context.Context, options ...string) (listing, error)
 		return listing{}, fmt.Errorf("cannot read all of %s: %s", w.Path, strings.TrimSpace(warnings))
 	}
 	var found listing
+	var tracked []string
 	folders := folderCheck{root: w.Path, present: set{".": true}}
 	for _, record := range git.Split(out.String()) {
 		tag, entry := record[0], record[2:]
@@ -49,14 +52,24 @@ func (w *worktree) list(ctx context.Context, options ...string) (listing, error)
 			found.changed = append(found.changed, entry)
 			continue
 		}
-		switch mode, id, file := parseEntry(entry); {
-		case !folders.check(path.Dir(file)), tag == 'C' && mode != gitlinkMode && isDir(filepath.Join(w.Path, file)):
-			found.orphaned = append(found.orphaned, file)
-		case tag == 'C':
-			found.changed = append(found.changed, file)
-		case mode == gitlinkMode:
-			found.submodules = append(found.submodules, submodule{file, id})
+		mode, id, file := parseEntry(entry)
+		if tag == 'H' && w.notes.Inherited.IgnoresCase {
+			tracked = append(tracked, file)
 		}
+		switch full := filepath.Join(w.Path, file); {
+		case tag == 'S':
+		case !folders.check(path.Dir(file)), tag == 'C' && mode != gitlinkMode && isDir(full):
+			found.orphaned = append(found.orphaned, file)
+		case tag != 'C' && mode == gitlinkMode:
+			found.submodules = append(found.submodules, submodule{file, id})
+		// A file that was committed under other attributes looks changed to git.
+		case tag != 'C', holdsExactly(full, treeEntry{mode, id}):
+		case mode != gitlinkMode || !w.atOwnCommit(ctx, file):
+			found.changed = append(found.changed, file)
+		}
+	}
+	if stale := respelled(w.Path, tracked); len(stale) > 0 {
+		found.changed, found.orphaned = slices.DeleteFunc(found.changed, stale.has), slices.AppendSeq(found.orphaned, maps.Keys(stale))
 	}
 	found.nested = folders.nested
 	return found, nil
@@ -101,9 +114,8 @@ func (w *worktree) changes(ctx context.Context, secrets set) (listing, error) {
 	return found, err
 }
 
-// stage brings the index up to date with the files, and with the ignored
-// files in also. start is any commit of the repository.
-func (w *worktree) stage(ctx context.Context, start string, secrets set, also []string) (listing, error) {
+// stage brings the index up to date with the files. start is any commit of the repository.
+func (w *worktree) stage(ctx context.Context, start string, secrets set) (listing, error) {
 	found, err := w.changes(ctx, secrets)
 	if err != nil {
 		return listing{}, err
@@ -111,7 +123,7 @@ func (w *worktree) stage(ctx context.Context, start string, secrets set, also []
 	if err := w.updateIndex(ctx, found.orphaned, "--force-remove", "--stdin"); err != nil {
 		return listing{}, err
 	}
-	if err := w.updateIndex(ctx, append(found.changed, also...), "--add", "--remove", "--replace", "--stdin"); err != nil {
+	if err := w.updateIndex(ctx, found.changed, "--add", "--remove", "--replace", "--stdin"); err != nil {
 		return listing{}, err
 	}
 	if len(found.unentered)+len(found.orphaned) == 0 { // either can uncover more
@@ -120,12 +132,13 @@ func (w *worktree) stage(ctx context.Context, start string, secrets set, also []
 	if err := w.enter(ctx, start, found.unentered); err != nil {
 		return listing{}, err
 	}
-	return w.stage(ctx, start, secrets, nil)
+	return w.stage(ctx, start, secrets)
 }
 
 // enter has git treat repositories as plain folders, so that their files are
 // saved. It does so for any folder with an entry in the index, and the next
-// listing drops the entry again. A new submodule is recorded as one.
+// listing drops the entry again. A new submodule is recorded as one, if others can
+// fetch its commit.
 func (w *worktree) enter(ctx context.Context, anyID string, repos []string) error {
 	declared, err := declaredSubmodules(ctx, w.git, w.Path)
 	if err != nil {
@@ -134,7 +147,7 @@ func (w *worktree) enter(ctx context.Context, anyID string, repos []string) erro
 	var entries []string
 	for _, dir := range repos {
 		entry := "100644 " + anyID + "\t" + dir + "/.rouse-placeholder"
-		if declared[dir] {
+		if declared[dir] && !w.atOwnCommit(ctx, dir) {
 			if head, err := w.inSubmodule(dir).Line(ctx, "rev-parse", "--verify", "HEAD"); err == nil {
 				entry = gitlinkMode + " " + head + "\t" + dir
 			}
@@ -155,28 +168,4 @@ func (w *worktree) updateIndex(ctx context.Context, records []string, options ..
 		return fmt.Errorf("git cannot store a file named %q; rename it in %s", name, w.Path)
 	}
 	return err
-}
-
-// honourRunsIndex acts on the two things that only the run's index knows. It
-// restores the files that a sparse checkout hid, which are not deletions, and
-// returns the ignored files that the run chose to track.
-func (w *worktree) honourRunsIndex(ctx context.Context, secrets set) (forced []string, err error) {
-	g := w.runsGit()
-	entries, err := g.Records(ctx, "ls-files", "-z", "-t")
-	if err != nil {
-		return nil, ctx.Err() // a ruined index knows nothing
-	}
-	var hidden []string
-	for _, entry := range entries {
-		if file := entry[2:]; entry[0] == 'S' && !exists(filepath.Join(w.Path, file)) {
-			hidden = append(hidden, file)
-		}
-	}
-	if len(hidden) > 0 {
-		if err := g.Input("\x00", hidden...).Run(ctx, "checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin"); err != nil {
-			return nil, err
-		}
-	}
-	forced, err = g.Records(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-	return slices.DeleteFunc(forced, func(file string) bool { return secrets[file] || isDir(filepath.Join(w.Path, file)) }), err
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (w *worktree) populate(ctx context.Context, g git.Runner, dir string) error
 	}
 	for _, entry := range entries {
 		mode, id, path := parseEntry(entry)
-		if mode != gitlinkMode || !declared[path] {
+		if hidden := !isDir(filepath.Join(w.Path, dir, path)); mode != gitlinkMode || !declared[path] || hidden {
 			continue
 		}
 		if err := w.populateOne(ctx, g, dir, submodule{path, id}); err != nil {
@@ -82,10 +83,10 @@ func (w *worktree) populateOne(ctx context.Context, super git.Runner, dir string
 		}
 		// Unlike --init, submodule.active writes nothing to the repository's config.
 		err := super.Config("submodule.active=.").Options("--literal-pathspecs").
-			Run(ctx, "submodule", "update", "--quiet", "--force", "--checkout", "--", module.path)
+			Run(ctx, "submodule", "update", "--quiet", "--force", "--", module.path)
 		if err != nil && !userHasIt && isDir(users) {
 			return ctx.Err() // the user does without it too
-		} else if err != nil {
+		} else if err != nil || !exists(filepath.Join(ours, ".git")) { // its update may be "none"
 			return err
 		}
 	}
@@ -99,7 +100,27 @@ func (w *worktree) cloneAt(ctx context.Context, source, path, commit string) err
 	if err := git.Plumbing(w.Path).Holding(w.lock).Run(ctx, "clone", "--quiet", "--no-checkout", "--", source, path); err != nil {
 		return err
 	}
-	return w.inSubmodule(path).Run(ctx, "checkout", "--quiet", "--force", "--detach", commit)
+	if err := w.inSubmodule(path).Run(ctx, "checkout", "--quiet", "--force", "--detach", commit); err != nil {
+		return err
+	}
+	return adoptOrigin(ctx, w.inSubmodule(path), source)
+}
+
+// adoptOrigin gives a clone the origin of its source, so that a run fetches from
+// upstream and cannot push into the user's copy.
+func adoptOrigin(ctx context.Context, clone git.Runner, source string) error {
+	const origin = "refs/remotes/origin/"
+	url, _ := git.Plumbing(source).Line(ctx, "config", "remote.origin.url") // it need have none
+	if url == "" {
+		return clone.Run(ctx, "config", "--remove-section", "remote.origin")
+	}
+	// The user's own branches stay known, or their commits would count as the run's.
+	err := clone.Run(ctx, "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules", "--", source,
+		"+"+heads+"*:refs/remotes/checkout/*", "+"+origin+"*:"+origin+"*", "^"+origin+"HEAD")
+	if head, _ := git.Plumbing(source).Line(ctx, "symbolic-ref", "--quiet", origin+"HEAD"); err == nil && head != "" {
+		err = clone.Run(ctx, "symbolic-ref", origin+"HEAD", head)
+	}
+	return cmp.Or(err, clone.Run(ctx, "config", "remote.origin.url", url))
 }
 
 // inSubmodule names the git directory, or a broken one would lead git to the tree's.
@@ -113,10 +134,19 @@ func (w *worktree) holdsWork(ctx context.Context, path string) bool {
 		files, _ := os.ReadDir(dir)
 		return len(files) > 0
 	}
-	g := w.inSubmodule(path)
-	edits, statusErr := status(ctx, g)
-	own, listErr := g.Line(ctx, "rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags", "--glob="+populatedRef+"*")
-	return statusErr != nil || listErr != nil || len(edits) > 0 || own != ""
+	edits, err := status(ctx, w.inSubmodule(path))
+	return err != nil || len(edits) > 0 || w.ownCommits(ctx, path, "--all")
+}
+
+// atOwnCommit reports whether a submodule is at a commit that exists nowhere
+// else. Nobody could check out a commit that points to it.
+func (w *worktree) atOwnCommit(ctx context.Context, path string) bool {
+	return exists(filepath.Join(w.Path, path, ".git")) && w.ownCommits(ctx, path, "HEAD")
+}
+
+func (w *worktree) ownCommits(ctx context.Context, path, tips string) bool {
+	own, err := w.inSubmodule(path).Line(ctx, "rev-list", "--max-count=1", tips, "--not", "--remotes", "--tags", "--glob="+populatedRef+"*", "--")
+	return err != nil || own != ""
 }
 
 // declaredSubmodules returns the paths that .gitmodules in dir names.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,8 +47,11 @@ type notes struct {
 	// Handouts are the paths that the last run was given to read.
 	Handouts []string
 	// Placed are the flags of the placements since the last save.
-	Placed []string
-	Setup  setupNotes
+	Placed    []string
+	Setup     setupNotes
+	Inherited inherited
+	// Keep are the patterns of the caches that outlast a placement.
+	Keep []string
 	// Stash is the top of the repository's stash when the run began.
 	Stash string
 	// Flags are those of the save under Ref, for when that save is repeated.
@@ -71,9 +75,10 @@ func (r *Repo) worktree(t Tree) *worktree {
 	t.Path = filepath.Clean(t.Path)
 	w := &worktree{Tree: t, repo: r, gitDir: filepath.Join(r.CommonDir, "worktrees", model.NewID("rouse-", t.Path))}
 	w.git = git.Plumbing(t.Path).Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
-		Config("core.sparseCheckout=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false").
+		Config("index.sparse=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false",
+			"sparse.expectFilesOutsideOfPatterns=false").
 		Env("GIT_INDEX_FILE=" + w.file(ownIndex))
-	w.readNotes()
+	_ = w.readNotes() // open reads them again
 	return w
 }
 
@@ -87,10 +92,17 @@ func (w *worktree) refs() git.Runner {
 // runsGit runs git on the index that the run uses.
 func (w *worktree) runsGit() git.Runner { return w.git.Env("GIT_INDEX_FILE=" + w.file("index")) }
 
-func (w *worktree) readNotes() {
-	if w.notes = (notes{}); json.Unmarshal([]byte(readLine(w.gitDir, notesFile)), &w.notes) != nil {
+// readNotes takes torn notes for none.
+func (w *worktree) readNotes() error {
+	encoded, err := os.ReadFile(w.file(notesFile))
+	if w.notes = (notes{}); json.Unmarshal(encoded, &w.notes) != nil {
 		w.notes = notes{}
 	}
+	w.git = w.git.Config(w.notes.Inherited.settings()...)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 func (w *worktree) writeNotes() error {
@@ -140,8 +152,7 @@ func (w *worktree) takeOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.readNotes()
-	return errors.Join(os.RemoveAll(w.file(ownIndex+".lock")), clearLock(ctx, w.file("index")), clearLock(ctx, w.file("HEAD")))
+	return errors.Join(w.readNotes(), os.RemoveAll(w.file(ownIndex+".lock")), clearLock(ctx, w.file("index")), clearLock(ctx, w.file("HEAD")))
 }
 
 func (w *worktree) close() {
@@ -159,14 +170,50 @@ func (w *worktree) register() error {
 	}
 	w.repo.registry.Lock()
 	defer w.repo.registry.Unlock()
-	if err := errors.Join(os.MkdirAll(w.draftDir(), 0o700), os.MkdirAll(filepath.Dir(w.gitDir), 0o777)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(w.draftDir()), 0o700); err != nil {
 		return err
 	}
-	if err := w.describe(w.draftDir()); err != nil {
+	if err := errors.Join(w.repo.mkdir(w.draftDir()), w.repo.mkdir(filepath.Dir(w.gitDir))); err != nil {
+		return err
+	}
+	if err := errors.Join(w.describe(w.draftDir()), writeLine(w.draftDir(), "locked", lockReason)); err != nil {
 		return err
 	}
 	crashpoint.At("tree-drafted")
 	return os.Rename(w.draftDir(), w.gitDir)
+}
+
+// lockReason keeps `git worktree prune` off a tree whose folder it cannot find:
+// one that is not there yet, or that another user may not look into.
+const lockReason = "in use by rouse; `rouse gc` removes it"
+
+// unlock leaves a tree to git's own upkeep, unless users share the repository.
+func (w *worktree) unlock() error {
+	if readLine(w.gitDir, "locked") != lockReason || w.repo.folderMode()&sharedBits == sharedBits {
+		return nil
+	}
+	return os.Remove(w.file("locked"))
+}
+
+// sharedBits are what core.sharedRepository adds to a folder.
+const sharedBits = fs.ModeSetgid | 0o020
+
+func (r *Repo) folderMode() fs.FileMode {
+	refs, err := os.Stat(filepath.Join(r.CommonDir, "refs"))
+	if err != nil {
+		return 0o700
+	}
+	return refs.Mode() & (fs.ModePerm | fs.ModeSetgid)
+}
+
+// mkdir makes a folder, if there is none, that those who may use git's own folders may use too.
+func (r *Repo) mkdir(path string) error {
+	if err := os.Mkdir(path, 0o700); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return os.Chmod(path, r.folderMode())
 }
 
 func (w *worktree) draftDir() string {
@@ -184,8 +231,8 @@ func (w *worktree) describe(gitDir string) error {
 		return err
 	}
 	if readLine(w.repo.CommonDir, "HEAD") == reftableHead {
-		err = errors.Join(os.MkdirAll(filepath.Join(gitDir, "reftable"), 0o700), writeLine(gitDir, "HEAD", reftableHead))
-	} else if readLine(gitDir, "HEAD") == "" {
+		err = errors.Join(w.repo.mkdir(filepath.Join(gitDir, "reftable")), writeLine(gitDir, "HEAD", reftableHead))
+	} else if head, _ := os.Stat(filepath.Join(gitDir, "HEAD")); head == nil || head.Size() == 0 {
 		err = writeLine(gitDir, "HEAD", "ref: "+heads+filepath.Base(w.gitDir)) // unborn, until there is a commit
 	}
 	return errors.Join(err, writeLine(gitDir, "commondir", "../.."),
@@ -199,7 +246,7 @@ func (w *worktree) unregister() error {
 	if err := errors.Join(os.RemoveAll(w.draftDir()), os.MkdirAll(filepath.Dir(w.draftDir()), 0o700)); err != nil {
 		return err
 	}
-	if err := os.Rename(w.gitDir, w.draftDir()); err != nil {
+	if err := os.Rename(w.gitDir, w.draftDir()); err != nil && exists(w.gitDir) { // git may have pruned it
 		return err
 	}
 	return os.RemoveAll(w.draftDir())
@@ -278,7 +325,7 @@ func (w *worktree) settle(ctx context.Context, branch, from, to string, also ...
 		}
 	}
 	w.notes.Head, w.notes.Branch, w.notes.Changing = to, w.Branch, false
-	if err := w.writeNotes(); err != nil || !isDir(w.Path) {
+	if err := errors.Join(w.writeNotes(), w.unlock()); err != nil || !isDir(w.Path) {
 		return err
 	}
 	// This comes last: until the indexes agree, the tree counts as unsaved.
