@@ -33,6 +33,10 @@ func (q *readyQueue) Push(t any)         { q.turns = append(q.turns, t.(turn)) }
 func (q *readyQueue) Pop() any           { q.turns = q.turns[:len(q.turns)-1]; return nil }
 
 func (it *item) turn() turn {
+	// Those that met a fault go last, or a conversation that always meets it would keep the rest waiting.
+	if last := it.attempt(); last != nil && last.record.Fault != "" && last.record.Free {
+		return turn{it, -it.excuses()}
+	}
 	if len(it.repairs) > 0 {
 		return turn{it, math.MaxInt}
 	}
@@ -84,10 +88,17 @@ func (g *Graph) enqueue(it *item) {
 }
 
 func (q *readyQueue) front() turn {
-	for q.turns[0].phase != ready || q.turns[0].queue != q {
-		heap.Pop(q)
+	for {
+		switch first := q.turns[0]; {
+		case first.phase != ready || first.queue != q:
+			heap.Pop(q)
+		case first.urgency > first.item.turn().urgency: // a place from before its last run
+			q.turns[0] = first.item.turn()
+			heap.Fix(q, 0)
+		default:
+			return first
+		}
 	}
-	return q.turns[0]
 }
 
 // HasReady reports whether any item waits only for its turn.

@@ -24,6 +24,8 @@ type Price struct {
 	Input  float64 `json:"input"`
 	Cached float64 `json:"cached"`
 	Output float64 `json:"output"`
+	// Free tells a price of nothing from no price.
+	Free bool `json:"free,omitempty"`
 }
 
 // Of prices some tokens. The cached ones are not among input.

@@ -102,7 +102,10 @@ func (g *Graph) CompleteAttempt(attemptID string, result DeliveryResult, canComp
 	}
 	g.noteTurn(result)
 	wasParked := attempt.Status == WakeWaitingPermission
-	attempt.Usage = result.Usage
+	attempt.Usage, result.Limited = cmp.Or(result.Usage, attempt.Usage), result.Limited || g.providerIsAt(result.Fault)
+	if agent := g.header.Supervisor.Agent; agent != "" && result.Kind == WakeDelivered {
+		g.notePricing(agent, attempt.Usage)
+	}
 	result.why = result.why.or(Said(OneLine(result.FailureReason, 1000)))
 	if result.Kind != WakeDelivered && result.Kind != WakeSuperseded {
 		result.Kind, result.why = WakeRetryableFailed, result.why.or(result.failure())

@@ -37,7 +37,7 @@ func (g *Graph) End(claimID string, ending Ending) error {
 
 func (g *Graph) newRecord(r *run, record Record) *Record {
 	record.Seq, record.ID, record.ClaimID = g.counts.records+1, NewID("graph_record_", r.RunID), r.ID
-	record.EndedAt = r.EndedAt
+	record.EndedAt, record.Usage = r.EndedAt, cmp.Or(record.Usage, r.Spent)
 	// A run that ended by itself before an interruption reached it stands.
 	if r.CancelledAs == RunStopped || r.CancelledAs == RunInterrupted && record.Outcome == RunInterrupted {
 		record.Outcome, record.Reason, record.Review = r.CancelledAs, r.CancelReason, Accepted
@@ -96,6 +96,10 @@ func (g *Graph) review(r *run, ending Ending) {
 	if record.Outcome == RunSucceeded {
 		g.liftHold(r)
 	}
+	if r.item.isAgent() && (record.Outcome == RunSucceeded || record.Outcome == RunFailed && record.Usage.Tokens > 0) {
+		g.notePricing(r.operator.first.Agent, record.Usage)
+	}
+	record.Free = g.weighFault(r)
 	if !record.good() {
 		g.considerAgain(r)
 		g.spareCommand(r, ending.Failure)
@@ -186,7 +190,7 @@ func (g *Graph) considerAgain(r *run) {
 	case record.Outcome == RunStopped:
 		record.Again = true
 		return
-	case record.Outcome == RunLimited:
+	case record.Outcome == RunLimited, record.Outcome == RunFailed && record.Free:
 		record.Again = true
 	case it.isAgent() && record.Review == Faulty:
 		record.Again = g.repairsLeft(it) > 0

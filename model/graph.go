@@ -148,6 +148,7 @@ func (g *Graph) Step(now Time, change func(*Graph) error) (Rows, error) {
 		g.Settle()
 		g.finishByItself()
 		g.enforceBudget()
+		g.liftFaultHolds()
 		g.raiseWake()
 		g.callForAttention()
 	}

@@ -16,6 +16,8 @@ type Hold struct {
 	Until Time `json:"until,omitempty"`
 	// Said is the agent's own account, which may be of an outage.
 	Said string `json:"said,omitempty"`
+	// Fault is set if it is for a fault that several items met, and not for a limit.
+	Fault string `json:"fault,omitempty"`
 	// Strikes counts the limits in a row that named no reset.
 	Strikes int `json:"strikes,omitempty"`
 }
@@ -36,9 +38,11 @@ func (g *Graph) hold(provider string) *Hold {
 	return nil
 }
 
+func (g *Graph) providerOf(r *run) string { return g.provider(r.operator.first.Agent) }
+
 func (g *Graph) liveOn(provider string) (n int) {
 	for _, r := range g.running {
-		if g.provider(r.operator.first.Agent) == provider {
+		if g.providerOf(r) == provider {
 			n++
 		}
 	}
@@ -53,8 +57,12 @@ func (g *Graph) mayLaunch(provider string) bool {
 // MeetLimit holds back an agent's provider after a turn that ended in a limit
 // or an expired login, and returns the hold, which other graphs may share.
 func (g *Graph) MeetLimit(agent string, report TurnReport) Hold {
-	hold := Hold{Provider: g.provider(agent), Agent: agent, Login: report.End == TurnLoggedOut, Until: report.ResetAt}
-	hold.Said = OneLine(report.Error, 160)
+	return g.holdBack(Hold{Provider: g.provider(agent), Agent: agent, Login: report.End == TurnLoggedOut, Until: report.ResetAt, Said: report.Error})
+}
+
+// holdBack puts a hold in force. One with no end of its own lasts twice as long as the one before.
+func (g *Graph) holdBack(hold Hold) Hold {
+	hold.Said = OneLine(hold.Said, 160)
 	if !hold.Login && hold.Until <= g.now {
 		if earlier := g.hold(hold.Provider); earlier != nil {
 			if earlier.Until > g.now {
@@ -99,7 +107,7 @@ func (g *Graph) LiftHolds(match func(Hold) bool) {
 
 // liftHold takes a run that began after the reset, and succeeded, as proof.
 func (g *Graph) liftHold(r *run) {
-	if hold := g.hold(g.provider(r.operator.first.Agent)); hold != nil && !hold.Login && r.ClaimedAt >= hold.Until {
+	if hold := g.hold(g.providerOf(r)); hold != nil && !hold.Login && r.ClaimedAt >= hold.Until {
 		provider := hold.Provider
 		g.LiftHolds(func(h Hold) bool { return h.Provider == provider })
 	}

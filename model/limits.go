@@ -35,4 +35,6 @@ const (
 	MaxResumes      = 3
 	MaxWakeAttempts = 3
 	MaxReminders    = 2
+	// MaxExcuses is how often an item gets its attempts back over a provider's fault.
+	MaxExcuses = 8
 )

@@ -3,7 +3,6 @@ package model
 import (
 	"maps"
 	"slices"
-	"time"
 )
 
 // Pause is why a graph starts nothing new. The zero value is no pause.
@@ -20,6 +19,8 @@ const (
 	ByPerson    PauseCause = "person"
 	ForApproval PauseCause = "approval"
 	ForBudget   PauseCause = "budget"
+	// ForPrice follows a turn that a money budget could not count.
+	ForPrice PauseCause = "price"
 	// ForDisk ends by itself when there is room again.
 	ForDisk PauseCause = "disk"
 )
@@ -115,67 +116,10 @@ func (g *Graph) pauseReason() Reason {
 	return g.header.Pause.Reason.helpedBy(DoResume, "")
 }
 
-func (g *Graph) usage() Usage {
-	usage := g.spent
-	for _, r := range g.running {
-		usage = usage.Plus(r.progress.Usage)
-	}
-	return usage
-}
-
-// SpendTime counts time in which a run was live and the machine awake.
-func (g *Graph) SpendTime(d time.Duration) {
-	g.header.Worked += d
-	g.saveHeader()
-}
-
-func (g *Graph) overBudget() Reason {
-	budget, usage := g.header.Settings.Budget, g.usage()
-	switch {
-	case budget.USD > 0 && usage.USD >= budget.USD:
-		return Reason{Code: OverMoney, Number: usage.USD, Limit: budget.USD}
-	case budget.Tokens > 0 && usage.Tokens >= budget.Tokens:
-		return Reason{Code: OverTokens, Number: float64(usage.Tokens), Limit: float64(budget.Tokens)}
-	case budget.Time > 0 && g.header.Worked >= budget.Time:
-		return Reason{Code: OverTime, Limit: float64(budget.Time)}
-	case budget.Turns > 0 && g.turns >= budget.Turns && g.nextWake() != nil:
-		return because(OverTurns).outOf(budget.Turns)
-	}
-	return Reason{}
-}
-
-func (g *Graph) enforceBudget() {
-	wouldSpend := len(g.running) > 0 || g.HasReady() || len(g.openWakes) > 0
-	if g.closing != nil || g.header.Pause.Cause == ForBudget || !wouldSpend {
-		return
-	}
-	if spent := g.overBudget(); !spent.IsZero() {
-		g.pause(Pause{Cause: ForBudget, Reason: spent})
-		g.Interrupt(spent)
-	}
-}
-
 // NotePlanFile adds to the files that an agent may not alter unasked.
 func (g *Graph) NotePlanFile(file string) {
 	if h := &g.header; file != "" && !slices.Contains(h.PlanFiles, file) {
 		h.PlanFiles = append(slices.Clip(h.PlanFiles), file)
 		g.saveHeader()
-	}
-}
-
-// RaiseBudget lifts each cap that budget sets higher. It removes none, since a
-// cap may have come from a plan that is not at hand.
-func (g *Graph) RaiseBudget(budget Budget) {
-	caps := &g.header.Settings.Budget
-	raise(&caps.USD, budget.USD)
-	raise(&caps.Tokens, budget.Tokens)
-	raise(&caps.Time, budget.Time)
-	raise(&caps.Turns, budget.Turns)
-	g.saveHeader()
-}
-
-func raise[T ~int | ~int64 | ~float64](limit *T, to T) {
-	if *limit > 0 {
-		*limit = max(*limit, to)
 	}
 }

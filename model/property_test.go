@@ -183,7 +183,14 @@ func (w *walk) run(t *rapid.T) {
 			w.must(func() error { return w.Obstruct(job, conflict) })
 		}
 	default:
-		w.endWith(id, Record{Outcome: outcome, Reason: Said(string(outcome))}, pick(t, id, "shared"))
+		record := Record{Outcome: outcome, Reason: Said(string(outcome))}
+		if outcome == RunFailed {
+			record.Fault = pick(t, "", "HTTP 500", "HTTP 500")
+		}
+		w.endWith(id, record, pick(t, id, "shared"))
+		if len(w.Header().Holds) > 0 {
+			w.do(func() { w.LiftHolds(func(Hold) bool { return true }) })
+		}
 		refused(t, w.try(func() error { return w.End(job.ID, Ending{}) }), ClaimConflict)
 	}
 }

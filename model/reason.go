@@ -185,6 +185,8 @@ const (
 	OverTokens        ReasonCode = "over-tokens"       // Number, Limit
 	OverTime          ReasonCode = "over-time"         // Limit in nanoseconds
 	OverTurns         ReasonCode = "over-turns"        // Limit
+	TurnUnpriced      ReasonCode = "turn-unpriced"     // Names: the agent
+	TurnUncounted     ReasonCode = "turn-uncounted"    // Names: the agent, which has a price
 	LowDisk           ReasonCode = "low-disk"          // Text
 	LoginExpired      ReasonCode = "login-expired"     // Names: the agent
 	ProviderLimit     ReasonCode = "provider-limit"    // Names: the agent; Text; At

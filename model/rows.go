@@ -49,6 +49,13 @@ type Header struct {
 	Supervisor Supervisor `json:"supervisor,omitzero"`
 	Pause      Pause      `json:"pause,omitzero"`
 	Holds      []Hold     `json:"holds,omitempty"`
+	// Faulted numbers the claims that have lately ended in a fault: for each
+	// provider, those of one item that no other result has followed.
+	Faulted []int `json:"faulted,omitempty"`
+	// Unpriced has the agents that the person knows to report no cost, with the price that each had then.
+	Unpriced map[string]Price `json:"unpriced,omitempty"`
+	// Compactions is what compacting a managed supervisor's conversation has used.
+	Compactions Usage `json:"compactions,omitzero"`
 	// Worked is the time that counts against the budget.
 	Worked time.Duration `json:"worked,omitempty"`
 
@@ -129,6 +136,8 @@ type Claim struct {
 	Start
 	// Asked is the last permission request that the person was told of.
 	Asked string `json:"asked,omitempty"`
+	// Spent is what the run was last seen to have used. Its record has the last word.
+	Spent Usage `json:"spent,omitzero"`
 
 	ClaimedAt Time `json:"claimedAt"`
 	BeganAt   Time `json:"beganAt,omitempty"`
@@ -166,6 +175,8 @@ type Record struct {
 	Reason   Reason `json:"reason,omitzero"`
 	Check    int    `json:"check,omitempty"`
 	Evidence string `json:"evidence,omitempty"`
+	// Fault is as in [TurnReport].
+	Fault string `json:"fault,omitempty"`
 	// Again means that another run follows by itself, and Free that this one
 	// counts against no limit. Clashed has the next start from the result's tip.
 	Again   bool `json:"again,omitempty"`

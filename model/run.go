@@ -64,6 +64,10 @@ func (g *Graph) Observe(claimID string, progress Progress) {
 	}
 	r.progress = progress
 	g.touched.note(workRow, r.item.index)
+	if progress.Usage != (Usage{}) && progress.Usage != r.Spent {
+		r.Spent = progress.Usage
+		g.saveRun(r)
+	}
 	if ask := progress.Ask; ask != nil && ask.ID != r.Asked {
 		r.Asked = ask.ID
 		g.saveRun(r)

@@ -61,10 +61,11 @@ type DeliveryResult struct {
 	Limited bool `json:"limited,omitempty"`
 	// Lost marks a message that never arrived: it is retried with no backoff.
 	Lost bool `json:"-"`
-	// Usage, Conversation and Answer come from a managed supervisor's turn.
+	// Usage, Conversation, Answer and Fault come from a managed supervisor's turn.
 	Usage        Usage  `json:"-"`
 	Conversation string `json:"-"`
 	Answer       string `json:"-"`
+	Fault        string `json:"-"`
 
 	why Reason
 }

@@ -110,9 +110,9 @@ func (g *Graph) workView(it *item) WorkView {
 			view.BetweenMs += int64(max(0, r.ClaimedAt-view.EndedAt))
 		}
 		view.StartedAt, view.EndedAt = cmp.Or(view.StartedAt, r.ClaimedAt), r.EndedAt
-		view.Usage = view.Usage.Plus(r.progress.Usage)
-		if r.record != nil {
-			view.Usage = view.Usage.Plus(r.record.Usage)
+		view.Usage = view.Usage.Plus(r.usage())
+		if r.Purpose == RepairRun || r.repair != nil {
+			view.RepairUsage = view.RepairUsage.Plus(r.usage())
 		}
 		if r.Purpose == RepairRun && (r.BeganAt != 0 || r.EndedAt == 0) {
 			view.Repairs++

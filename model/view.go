@@ -166,6 +166,8 @@ type WorkView struct {
 	Usage     Usage `json:"usage,omitzero"`
 	StartedAt Time  `json:"startedAt,omitempty"`
 	EndedAt   Time  `json:"endedAt,omitempty"`
+	// RepairUsage is the part of Usage that went on repairs.
+	RepairUsage Usage `json:"repairUsage,omitzero"`
 	// BetweenMs is the time between its runs, such as a wait for a limit.
 	BetweenMs int64 `json:"betweenMs,omitempty"`
 	// Activity is a live run's latest line of output.

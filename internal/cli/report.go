@@ -47,11 +47,12 @@ func (a *app) reportCommand() *cobra.Command {
 
 type report struct {
 	model.Overview
-	ElapsedMs int64             `json:"elapsedMs"`
-	Repairs   int               `json:"repairs"`
-	Work      []model.Detail    `json:"work"`
-	Checks    []model.CheckView `json:"checks"`
-	Next      []string          `json:"next"`
+	ElapsedMs   int64             `json:"elapsedMs"`
+	Repairs     int               `json:"repairs"`
+	RepairUsage model.Usage       `json:"repairUsage,omitzero"`
+	Work        []model.Detail    `json:"work"`
+	Checks      []model.CheckView `json:"checks"`
+	Next        []string          `json:"next"`
 }
 
 func readReport(ctx context.Context, from api.Reader, graphID string) (report, error) {
@@ -67,7 +68,7 @@ func readReport(ctx context.Context, from api.Reader, graphID string) (report, e
 		Next:      orEmpty(nextSteps(s.Overview, s.HostPID != 0)),
 	}
 	for _, w := range s.Work {
-		if w.Status == model.Superseded {
+		if r.RepairUsage = r.RepairUsage.Plus(w.RepairUsage); w.Status == model.Superseded {
 			continue
 		}
 		detail, err := from.Detail(ctx, model.WorkRef{GraphID: graphID, WorkID: w.WorkID})
@@ -151,7 +152,7 @@ func (r report) facts() []words.Fact {
 		checks = append(checks, when(counts[state] > 0, fmt.Sprint(counts[state], " ", state)))
 	}
 	return append(words.GraphFacts(r.Overview),
-		words.Fact{Label: "Checks", Value: phrases(checks...)}, words.Fact{Label: "Repairs", Value: when(r.Repairs > 0, strconv.Itoa(r.Repairs))})
+		words.Fact{Label: "Checks", Value: phrases(checks...)}, words.Fact{Label: "Repairs", Value: phrases(when(r.Repairs > 0, strconv.Itoa(r.Repairs)), words.Cost(r.RepairUsage))})
 }
 
 func (r report) print(p *printer) {

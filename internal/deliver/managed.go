@@ -56,7 +56,10 @@ func (m managed) Settle(ctx context.Context, graphID string, attempt model.Attem
 	if err != nil {
 		return model.DeliveryResult{}, err
 	}
-	ending, err := m.host.Machine.Wait(ctx, worker.Run{Dir: header.Dir, ID: attempt.ID}, nil)
+	ending, err := m.host.Machine.Wait(ctx, worker.Run{Dir: header.Dir, ID: attempt.ID}, func(progress model.Progress) {
+		// The next report, or the turn's end, makes up for one that is not stored.
+		_ = m.host.Store.Change(graphID, func(g *model.Graph) { g.SpendOnTurn(attempt.ID, progress.Usage) })
+	})
 	if errors.Is(err, worker.ErrNeverStarted) {
 		return lost("the host ended before its turn began"), nil
 	} else if err != nil {
@@ -65,7 +68,7 @@ func (m managed) Settle(ctx context.Context, graphID string, attempt model.Attem
 	report := ending.Report
 	result := model.DeliveryResult{
 		Kind: model.WakeRetryableFailed, FailureReason: cmp.Or(report.Error, "its turn was cut short: "+ending.String()),
-		Usage: report.Usage, Conversation: report.Conversation, Answer: report.Answer,
+		Usage: report.Usage, Conversation: report.Conversation, Answer: report.Answer, Fault: report.Fault,
 	}
 	switch report.End {
 	case model.TurnCompleted:
@@ -91,8 +94,12 @@ func (m managed) Compact(ctx context.Context, graphID string) error {
 	turn := prompt.Supervisor(header, "")
 	turn.Compact = true
 	ending, err := m.host.compact(ctx, header, m.launch(header, turn))
-	if err != nil || ending.Report.End == model.TurnCompleted {
+	if err != nil {
 		return err
 	}
-	return m.host.Store.Change(graphID, (*model.Graph).ForgetConversation)
+	return m.host.Store.Change(graphID, func(g *model.Graph) {
+		if g.SpendOnCompaction(ending.Report.Usage); ending.Report.End != model.TurnCompleted {
+			g.ForgetConversation()
+		}
+	})
 }

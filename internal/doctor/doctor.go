@@ -102,11 +102,31 @@ func (d *doctor) probeAgents(ctx context.Context) {
 			continue
 		}
 		version, err := programs.Probe(ctx, agent, d.header.Checkout, d.env)
-		d.find("agent "+name, version, err)
+		if d.find("agent "+name, version, err) {
+			d.findPrice(name, name == settings.Agent || model.Fingerprint(builtin[name]) != model.Fingerprint(agent))
+		}
 		probed = true
 	}
 	if !probed {
 		d.warn("agents", "none is installed or configured, so only plans of commands can run")
+	}
+}
+
+// findPrice says whether an agent's spending can be counted in money. wanted
+// means that the settings ask for that agent.
+func (d *doctor) findPrice(name string, wanted bool) {
+	agent, subject := d.header.Settings.Agents[name], "cost of "+name
+	switch price, refusal := agent.Price, plan.CheckPriced(d.header.Settings, name); {
+	case refusal != nil && wanted:
+		d.find(subject, "", refusal)
+	case refusal != nil:
+		d.warn(subject, refusal.Error())
+	case plan.NeedsPrice(agent):
+		d.find(subject, "tokens only; a money budget would need its `price`", nil)
+	case price != model.Price{}:
+		d.find(subject, fmt.Sprintf("by its price: $%v input, $%v cached and $%v output for a million tokens", price.Input, price.Cached, price.Output), nil)
+	default:
+		d.find(subject, "as it reports; under a money budget, a turn that reports none pauses the graph", nil)
 	}
 }
 

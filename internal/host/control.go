@@ -48,15 +48,21 @@ func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, er
 	return receipt, err
 }
 
+// managedTurns lists the runs of a managed supervisor that are under way.
+func managedTurns(g *model.Graph) (turns []worker.Run) {
+	for _, attempt := range g.OpenAttempts() {
+		if header := g.Header(); header.Supervisor.Agent != "" {
+			turns = append(turns, worker.Run{Dir: header.Dir, ID: attempt.ID})
+		}
+	}
+	return turns
+}
+
 // endingTurn makes a change, then stops a managed supervisor's turn if one was under way.
 func (h *Host) endingTurn(graphID string, change func(*model.Graph) error) error {
 	var turns []worker.Run
 	err := h.store.Update(graphID, func(g *model.Graph) error {
-		for _, attempt := range g.OpenAttempts() {
-			if header := g.Header(); header.Supervisor.Agent != "" {
-				turns = append(turns, worker.Run{Dir: header.Dir, ID: attempt.ID})
-			}
-		}
+		turns = managedTurns(g)
 		return change(g)
 	})
 	for _, turn := range turns {
@@ -123,7 +129,7 @@ func (h *Host) resume(command model.Command) (string, error) {
 		return "", err
 	}
 	var settings model.Settings
-	if header.Pause.Cause == model.ForBudget {
+	if cause := header.Pause.Cause; cause == model.ForBudget || cause == model.ForPrice {
 		if settings, err = plan.Settings(h.repo.Checkout(header.Checkout)); err != nil {
 			return "", err
 		}
@@ -131,6 +137,7 @@ func (h *Host) resume(command model.Command) (string, error) {
 	h.envs.SetGraph(header.ID, command.Env)
 	return "resumed graph " + header.ID, h.store.Update(header.ID, func(g *model.Graph) error {
 		g.RaiseBudget(settings.Budget)
+		g.TakePrices(settings.Agents)
 		// Ending a pause says nothing of a limit, which the next resume may cut short.
 		return resume(g, header.Pause.Cause == "")
 	})

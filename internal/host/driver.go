@@ -9,6 +9,7 @@ import (
 	"rouse/internal/merge"
 	"rouse/internal/runner"
 	"rouse/internal/sys"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -76,6 +77,7 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 	var (
 		claims        []model.Claim
 		checks        []model.Check
+		overspent     []worker.Run
 		toMerge, live bool
 		notices       bool
 	)
@@ -97,6 +99,9 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 		if d.meter.running = len(claims) > 0; d.meter.running && nextCharge > 0 {
 			next = model.Sooner(next, d.host.clock.Now().Add(nextCharge))
 		}
+		if g.Overspent() {
+			overspent = managedTurns(g)
+		}
 		if !toMerge {
 			g.HoldUpMerges("")
 		}
@@ -110,6 +115,11 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 	}
 	for _, check := range checks {
 		d.ensure(ctx, check.ID, check.Cancelled, func(halt context.Context) error { return d.check(ctx, halt, check) })
+	}
+	for _, turn := range overspent {
+		if err := d.host.machine.Stop(ctx, turn); err != nil {
+			return 0, err
+		}
 	}
 	if toMerge {
 		d.ensure(ctx, "merge", false, func(context.Context) error { return d.merger.Advance(ctx) })

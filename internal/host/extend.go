@@ -9,7 +9,7 @@ import (
 // extend gives a graph the person's new work. That reopens one which has finished.
 func (h *Host) extend(graphID string, change func(*model.Graph) (string, error)) (message string, err error) {
 	defer h.lockName(graphID)()
-	err = h.store.Update(graphID, func(g *model.Graph) error {
+	err = h.addWork(graphID, func(g *model.Graph) error {
 		wasClosed := g.Closed()
 		if message, err = change(g); wasClosed {
 			message = "reopened graph " + graphID + ": " + message

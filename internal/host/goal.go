@@ -43,7 +43,7 @@ func (h *Host) runGoal(ctx context.Context, request api.RunRequest) (model.Recei
 	}
 	settings.Agent = cmp.Or(settings.Agent, supervisor.Agent)
 	header, baseErr := h.newHeader(ctx, id, request.Dir, request.Plan.Base, settings)
-	if err = cmp.Or(err, baseErr); err != nil {
+	if err = cmp.Or(err, baseErr, checkPriced(settings, supervisor.Agent, settings.Agent)); err != nil {
 		return model.Receipt{}, err
 	}
 	err = h.withManagedSession(id, supervisor, func(supervisor model.Supervisor) error {
@@ -66,7 +66,7 @@ func (h *Host) continueGoal(graph model.Overview, request api.RunRequest, superv
 		}
 		settings.Agent = cmp.Or(settings.Agent, supervisor.Agent)
 		g.Configure(settings, request.Plan.NoCheck)
-		err := resume(g, false)
+		err := cmp.Or(checkPriced(g.Header().Settings, append(g.AgentsWithWork(), supervisor.Agent)...), resume(g, false))
 		keep = present.Agent == supervisor.Agent && present.Goal == supervisor.Goal && !present.Dismissed && !g.Overview().Stuck
 		return err
 	})

@@ -53,7 +53,7 @@ func (h *Host) create(ctx context.Context, header model.Header, env []string, fi
 		return err
 	}
 	h.envs.SetGraph(header.ID, env)
-	if err := h.store.Create(header, first); err != nil {
+	if err := h.store.Create(header, priced(first)); err != nil {
 		return err
 	}
 	crashpoint.At("scheduled")

@@ -20,6 +20,9 @@ func (h *Host) Run(ctx context.Context, request api.RunRequest) (model.Receipt, 
 	if len(request.Plan.Work) == 0 {
 		return h.runGoal(ctx, request)
 	}
+	if err := checkPriced(request.Plan.Settings, request.Supervisor); err != nil {
+		return model.Receipt{}, err
+	}
 	receipt, err := h.runPlan(ctx, request)
 	if graph, _ := h.store.Overview(receipt.GraphID); err == nil && request.Supervisor != "" && !graph.Status.Closed() {
 		_, err = h.continueGoal(graph, request, model.Supervisor{Agent: request.Supervisor})
@@ -115,7 +118,7 @@ func (h *Host) continuePlan(graph model.Overview, request api.RunRequest) (model
 	h.envs.SetGraph(graph.GraphID, request.Env)
 	receipt := model.Receipt{GraphID: graph.GraphID, Message: "graph " + graph.GraphID + " goes on", LastEvent: graph.LastEvent}
 	var open bool
-	err := h.store.Update(graph.GraphID, func(g *model.Graph) error {
+	err := h.store.Update(graph.GraphID, priced(func(g *model.Graph) error {
 		g.NotePlanFile(request.PlanFile)
 		changed, settings := g.Revise(request.Plan.Work), g.Configure(request.Plan.Settings, request.Plan.NoCheck)
 		switch {
@@ -136,7 +139,7 @@ func (h *Host) continuePlan(graph model.Overview, request api.RunRequest) (model
 			return nil
 		}
 		return resume(g, false)
-	})
+	}))
 	if err == nil && open && request.SessionID != "" && (request.SessionID != graph.Root || graph.Dismissed) {
 		err = h.supervise(graph.GraphID, model.Supervisor{SessionID: request.SessionID})
 	}

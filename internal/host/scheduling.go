@@ -110,8 +110,10 @@ func (s *scheduling) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.Change.Finish == nil {
-		return s.host.store.Update(s.graphID, func(g *model.Graph) error { return s.commit(g, work) })
+	if change := func(g *model.Graph) error { return s.commit(g, work) }; len(work) > 0 {
+		return s.host.addWork(s.graphID, change)
+	} else if s.Change.Finish == nil {
+		return s.host.store.Update(s.graphID, change)
 	}
 	request, err := boltstore.Read(s.host.store, s.graphID, func(g *model.Graph) (model.Request, error) {
 		_, err := g.Replay(s.SessionID, s.Key, s.fingerprint)

@@ -49,6 +49,7 @@ func valueSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[when]():     {Enum: []any{"succeeded", "settled"}},
 		reflect.TypeFor[duration](): {Type: "string", Pattern: `^([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$`},
 		reflect.TypeFor[size]():     {Types: []string{"string", "integer"}, Pattern: "^0$|" + sizePattern, Minimum: new(0.0), Maximum: new(0.0)},
+		reflect.TypeFor[rate]():     {Type: "number", Minimum: new(0.0), Maximum: new(float64(maxRate))},
 		reflect.TypeFor[dollars]():  {Type: "number", ExclusiveMinimum: new(0.0), Maximum: new(float64(maxDollars))},
 	}
 	for _, count := range []bounded{jobCount(0), retryCount(0), repairCount(0), treeCount(0), turnCount(0), tokenCount(0)} {

@@ -43,7 +43,7 @@ type overridable struct {
 
 type budgetFile struct {
 	origin
-	USD    dollars    `json:"usd,omitempty" jsonschema:"US dollars, as the agents report them."`
+	USD    dollars    `json:"usd,omitempty" jsonschema:"US dollars, as the agents report them or as their price makes them."`
 	Tokens tokenCount `json:"tokens,omitempty" jsonschema:"Tokens, as the agents report them."`
 	Time   duration   `json:"time,omitempty" jsonschema:"Time during which something runs."`
 	Turns  turnCount  `json:"turns,omitempty" jsonschema:"Wakes delivered to the supervisor."`

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -50,11 +51,11 @@ budget: {usd: 20, tokens: 50_000_000, time: 8h, turns: 9}
 worktrees: {max: 3, keep: [cache/, web/deps], lfs: false, min_free: 1.5 GiB}
 agents:
   first: {harness: command, command: first, args: [./x, ""]}
-  second: {harness: acp, command: [second, acp], ask_wait: 1m}
+  second: {harness: acp, command: [second, acp], ask_wait: 1m, price: {input: 1.25, cached: 0.125, output: 10}}
 `)
 	agents := programs.Builtin()
 	agents["first"] = model.Agent{Harness: "command", Command: []string{"first"}, Args: []string{"./x", ""}}
-	agents["second"] = model.Agent{Harness: "acp", Command: []string{"second", "acp"}, AskWait: time.Minute}
+	agents["second"] = model.Agent{Harness: "acp", Command: []string{"second", "acp"}, AskWait: time.Minute, Price: model.Price{Input: 1.25, Cached: 0.125, Output: 10}}
 	equal(t, got, model.Settings{
 		Jobs: 8, Checks: 2, Setup: "make deps", Check: "make test", Notify: "bell",
 		Repairs: 5, SetupInputs: []string{"go.sum", "**/*.lock"},
@@ -139,4 +140,31 @@ func TestMisnamedSettingsAreNotIgnored(t *testing.T) {
 	path := write(t, root, "rouse.yml", "check: make test")
 	_, err := Settings(root)
 	wantMistake(t, err, model.Configuration, path, "…rename it to rouse.yaml")
+}
+
+func TestAPriceNeedsInputAndOutputForAMillionTokens(t *testing.T) {
+	t.Parallel()
+	read := func(price string) (model.Price, error) {
+		root := t.TempDir()
+		write(t, root, SettingsFile, "agents:\n  codex:\n    price: "+price+"\n")
+		settings, err := Settings(root)
+		return settings.Agents["codex"].Price, err
+	}
+	for text, want := range map[string]model.Price{
+		"{input: 2, output: 8}":            {Input: 2, Cached: 2, Output: 8},
+		"{input: 2, cached: 0, output: 8}": {Input: 2, Output: 8},
+		"{input: 0, output: 0}":            {Free: true},
+	} {
+		got, err := read(text)
+		equal(t, err, nil)
+		equal(t, got, want)
+	}
+	for _, text := range []string{
+		"3", "{}", "{input: 1}", "{input: -1, output: 1}", "{input: $1, output: 1}", "{input: 1,25, output: 10}",
+		"{input: NaN, output: 1}", "{input: 1.25e-6, output: 1}", "{input: 1, output: 1, cache: 1}",
+	} {
+		if got, err := read(text); err == nil || !strings.Contains(err.Error(), "rouse.yaml:3") {
+			t.Errorf("%s gave %+v, %v", text, got, err)
+		}
+	}
 }

@@ -123,6 +123,24 @@ func (d *dollars) parse(text string) error {
 	return nil
 }
 
+// rate is in dollars for a million tokens.
+type rate float64
+
+const (
+	// minRate catches the price of one token, which would count as next to nothing.
+	minRate = 0.001
+	maxRate = 10_000
+)
+
+func (r *rate) parse(text string) error {
+	amount, err := strconv.ParseFloat(text, 64)
+	if inRange := amount == 0 || amount >= minRate && amount <= maxRate; err != nil || !inRange {
+		return fmt.Errorf("dollars for a million tokens: a number such as 10 or 1.25, from %v to %d, or 0", minRate, maxRate)
+	}
+	*r = rate(amount)
+	return nil
+}
+
 type toggle bool
 
 func (t *toggle) parse(text string) error {

@@ -55,7 +55,7 @@ func judgeTurn(ending worker.Ending) model.Record {
 	case model.TurnOverflowed:
 		record.Outcome, record.Reason = model.RunFailed, model.Said("its context overflowed: "+report.Error)
 	case model.TurnFailed:
-		record.Outcome, record.Reason = model.RunFailed, model.Said(cmp.Or(report.Error, record.Reason.Text))
+		record.Outcome, record.Reason, record.Fault = model.RunFailed, model.Said(cmp.Or(report.Error, record.Reason.Text)), report.Fault
 	default:
 		// The turn gave no verdict, so something ended it from outside.
 		if ending.Cause == shim.Signalled || ending.Cause == shim.Exited {

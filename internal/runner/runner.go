@@ -171,6 +171,6 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 }
 
 func (t *task) observe(progress model.Progress) {
-	// Progress is only shown, and the next report replaces it.
+	// The next report, or the record, makes up for one that is not stored.
 	_ = t.runner.Store.Change(t.runner.GraphID, func(g *model.Graph) { g.Observe(t.job.ID, progress) })
 }

@@ -42,7 +42,7 @@ func watch(ctx context.Context, run Run, report func(model.Progress)) {
 	}
 }
 
-// readProgress makes do with what it can read, since progress is only shown.
+// readProgress makes do with what it can read, since the next look may read more.
 func readProgress(run Run) model.Progress {
 	turn, _ := programs.ReadReport(run.Folder())
 	progress := model.Progress{Usage: turn.Usage, Ask: turn.Ask}

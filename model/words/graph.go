@@ -25,6 +25,10 @@ func (v Voice) ofGraph(r model.Reason) (string, bool) {
 		return fmt.Sprintf("the time budget of %s is spent", time.Duration(r.Limit)), true
 	case model.OverTurns:
 		return "the supervisor has had its budget of " + model.Count(int(r.Limit), "turn"), true
+	case model.TurnUnpriced:
+		return names(r) + " reported no cost for a turn, so the money budget cannot count it", true
+	case model.TurnUncounted:
+		return names(r) + " reported no tokens that its `price` applies to, so the money budget cannot count it", true
 	case model.LowDisk:
 		return r.Text + "; free some, or try `rouse gc`", true
 	case model.LoginExpired:

@@ -39,6 +39,10 @@ func effect(code model.ReasonCode, action model.Action) string {
 		switch code {
 		case model.OverMoney, model.OverTokens, model.OverTime, model.OverTurns:
 			return "raise `budget`, then %s"
+		case model.TurnUnpriced:
+			return "give it a `price` in rouse.yaml, then %s"
+		case model.TurnUncounted:
+			return "%s goes on regardless"
 		case model.LoginExpired:
 			return "log in again, then %s"
 		}
