@@ -29,7 +29,7 @@ func playVictim(step string) {
 	case "land":
 		scratch := Tree{Path: tree.Path + "-land"}
 		must(r.LockLanding(ctx))
-		committed := must(r.CommitLanding(ctx, LandRequest{Branch: "main", Layers: layers, Tree: scratch}))
+		committed := must(r.CommitLanding(ctx, LandRequest{Branch: "main", Layers: layers, Refs: "refs/rouse/landed", Tree: scratch}))
 		must(0, r.FastForward(ctx, committed.Landing, nil))
 	case "remove":
 		must(0, r.Remove(ctx, tree, "refs/rouse/g/removed"))

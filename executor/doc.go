@@ -15,5 +15,4 @@
 // Besides the branches and refs that the host names, the package writes:
 //
 //	refs/rouse/kept/COMMIT   a commit that would otherwise have become unreachable
-//	refs/rouse/landed/COMMIT the last commit of a landing
 package executor

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,50 +15,55 @@ import (
 
 var commitHooks = []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}
 
+// HookError refuses a landing because a hook has refused one of its commits.
+type HookError struct{ error }
+
+func (e *HookError) Unwrap() error { return e.error }
+
 // commitSteps commits the steps on top of tip, as the user would in the checkout dir.
 func (r *Repo) commitSteps(ctx context.Context, l LandRequest, dir string, tip commit, steps []step) (commit, error) {
-	// A relative core.hooksPath often names an ignored folder, which only the checkout has.
-	hooks, err := git.AsUser(r.Root, l.Env).Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+	h, err := r.rehearse(ctx, dir, l.Env, l.Branch, tip.id)
 	if err != nil {
 		return commit{}, err
 	}
-	// These may depend on the checkout or its branch. Newer gits also take hooks from their settings.
-	user := git.AsUser(dir, l.Env)
-	settings, err := user.Matches(ctx, "config", "-z", "--get-regexp", `^(user|author|committer|gpg)\.|^commit\.gpgsign$|^hook\..*\.event$`)
+	defer h.close()
+	signs, err := h.user().Line(ctx, "config", "--type=bool", "--default=false", "commit.gpgSign")
 	if err != nil {
 		return commit{}, err
 	}
-	hooked := slices.ContainsFunc(commitHooks, func(name string) bool {
-		info, err := os.Stat(filepath.Join(hooks, name))
-		return err == nil && info.Mode()&0o111 != 0
-	})
-	carried := []string{"core.hooksPath=" + hooks}
-	for _, setting := range settings {
-		if key, event, _ := strings.Cut(setting, "\n"); strings.HasPrefix(key, "hook.") {
-			hooked = hooked || slices.Contains(commitHooks, event)
-		} else {
-			carried = append(carried, strings.Replace(setting, "\n", "=", 1))
-		}
+	if l.NoVerify || !h.hooked(ctx) {
+		return h.commitTrees(ctx, signs == "true", tip, steps)
 	}
-	if hooked {
-		return r.commitWithHooks(ctx, l, carried, tip, steps)
+	// A trial tells a missing identity or a locked key from a hook's refusal.
+	if _, err := h.commitTrees(ctx, signs == "true", tip, steps[:1]); err != nil {
+		return commit{}, err
 	}
-	return commitTrees(ctx, user, tip, steps)
+	return r.commitWithHooks(ctx, l, h, tip, steps)
 }
 
-// commitTrees needs no checkout, since there is no hook to look at one.
-func commitTrees(ctx context.Context, user git.Runner, top commit, steps []step) (commit, error) {
-	signs, err := user.Line(ctx, "config", "--type=bool", "--default=false", "commit.gpgSign")
-	if err != nil {
-		return commit{}, err
-	}
+func (h *rehearsal) hooked(ctx context.Context) bool {
+	// Newer gits also take hooks from their settings.
+	events, _ := h.user().Matches(ctx, "config", "-z", "--get-regexp", `^hook\..*\.event$`) // the settings have just been read
+	return slices.ContainsFunc(commitHooks, func(name string) bool {
+		info, err := os.Stat(filepath.Join(h.hooks, name))
+		return err == nil && info.Mode()&0o111 != 0 || slices.ContainsFunc(events, func(event string) bool { return strings.HasSuffix(event, "\n"+name) })
+	})
+}
+
+// commitTrees needs no checkout, since no hook looks at one.
+func (h *rehearsal) commitTrees(ctx context.Context, signs bool, top commit, steps []step) (commit, error) {
 	signing := "--no-gpg-sign"
-	if signs == "true" {
+	if signs {
 		signing = "--gpg-sign" // commit-tree does not read the setting
 	}
 	for _, s := range steps {
-		id, err := user.Input("\n", s.message).Line(ctx, "commit-tree", signing, "-p", top.id, s.tree)
-		if err != nil {
+		id, err := h.user().Input("\n", s.message).Line(ctx, "commit-tree", signing, "-p", top.id, s.tree)
+		if err != nil && signs {
+			if _, err := h.commitTrees(ctx, false, top, []step{s}); err != nil {
+				return commit{}, err
+			}
+			return commit{}, &model.Error{Code: model.Unsigned, SSHKey: h.sshKey(ctx), Message: fmt.Sprintf("could not sign with your key, so nothing was landed: %v", err)}
+		} else if err != nil {
 			return commit{}, s.refusal(err)
 		}
 		top = commit{id: id, tree: s.tree}
@@ -65,7 +71,22 @@ func commitTrees(ctx context.Context, user git.Runner, top commit, steps []step)
 	return top, nil
 }
 
-func (r *Repo) commitWithHooks(ctx context.Context, l LandRequest, settings []string, tip commit, steps []step) (commit, error) {
+// sshKey is the file of the private key, if that is what signs.
+func (h *rehearsal) sshKey(ctx context.Context) string {
+	if h.settings["gpg.format"] != "ssh" {
+		return ""
+	}
+	key, _ := h.user().Line(ctx, "config", "--type=path", "user.signingKey") // there may be none
+	if key = strings.TrimSuffix(key, ".pub"); !filepath.IsAbs(key) {
+		key = filepath.Join(h.checkout, key)
+	}
+	if !exists(key) || isDir(key) {
+		return ""
+	}
+	return key
+}
+
+func (r *Repo) commitWithHooks(ctx context.Context, l LandRequest, h *rehearsal, tip commit, steps []step) (commit, error) {
 	l.Tree.Branch = ""
 	if _, err := r.Place(ctx, l.Tree, Placement{Commit: tip.id}); err != nil {
 		return commit{}, err
@@ -83,34 +104,29 @@ func (r *Repo) commitWithHooks(ctx context.Context, l LandRequest, settings []st
 	if err := w.beginChange(); err != nil { // and so it stays: nothing here is worth a rescue
 		return commit{}, err
 	}
-	user := git.AsUser(w.Path, l.Env).Config(settings...).Holding(w.lock)
+	if err := w.checkOut(ctx, tip); err != nil { // setup may have edited tracked files
+		return commit{}, err
+	}
+	index := filepath.Join(h.gitDir, "index")
+	defer w.link() //nolint:errcheck // the next placement does it again
+	if err := errors.Join(copyIndex(w.file(ownIndex), index), writeLine(w.Path, ".git", "gitdir: "+h.gitDir)); err != nil {
+		return commit{}, err
+	}
+	c := committer{rehearsal: h, dir: w.Path, top: tip, files: w.smudging(w.git.Env("GIT_INDEX_FILE=" + index)), asUser: git.AsUser(w.Path, l.Env).Holding(w.lock)}
 	previous := tip.tree
 	for _, s := range steps {
-		if err := w.commitStep(ctx, user, tip.id, previous, s); err != nil {
+		if err := c.stage(ctx, previous, s); err != nil {
+			return commit{}, err
+		}
+		if err := w.showWork(ctx, c.files, tip.id, s.tree); err != nil {
+			return commit{}, err
+		}
+		if err := c.commit(ctx, s); err != nil {
 			return commit{}, err
 		}
 		previous = s.tree
 	}
-	top, err := requireCommits(ctx, w.refs(), "HEAD")
-	if err != nil {
-		return commit{}, err
-	}
-	return top[0], nil
-}
-
-func (w *worktree) commitStep(ctx context.Context, user git.Runner, tip, previous string, s step) error {
-	// The two-tree form carries along what a hook has edited. If the step changes
-	// the same file, the hook gets to see that file again.
-	g := w.smudging(w.runsGit())
-	if g.Run(ctx, "read-tree", "-m", "-u", previous, s.tree) != nil {
-		if err := g.Run(ctx, "read-tree", "--reset", "-u", s.tree); err != nil {
-			return err
-		}
-	}
-	if err := w.showWork(ctx, g, tip, s.tree); err != nil {
-		return err
-	}
-	return s.refusal(user.Input("\n", s.message).Run(ctx, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"))
+	return c.top, nil
 }
 
 // refusal words git's failure to commit a step.

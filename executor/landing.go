@@ -13,8 +13,15 @@ import (
 // LandRequest asks for layers to be committed on top of a branch.
 type LandRequest struct {
 	Branch string
+	// Aside refuses a branch that is checked out. Start is where it begins, if it is new.
+	Aside  bool
+	Start  string
 	Layers []model.Layer
 	Squash bool
+	// NoVerify skips the commit hooks.
+	NoVerify bool
+	// Refs begins the name of the ref that keeps the last commit.
+	Refs string
 	// Message is for a squash, and for a layer that has none.
 	Message string
 	// Tree is a scratch tree, used only if there are commit hooks to run.
@@ -32,6 +39,8 @@ type Committed struct {
 	Tree string
 	// Commits is 0, and To is From, if the branch has everything already.
 	Commits int
+	// New means that the branch has yet to be made, and Rewritten that hooks changed files.
+	New, Rewritten bool
 }
 
 // LandConflictError refuses a landing that does not apply to its branch.
@@ -71,34 +80,45 @@ func (r *Repo) CommitLanding(ctx context.Context, l LandRequest) (Committed, err
 		l.Env = os.Environ()
 	}
 	l.Message = cmp.Or(tidyMessage(l.Message), "Land the work of rouse")
-	found, err := readCommits(ctx, r.git(), heads+l.Branch)
+	found, err := readCommits(ctx, r.git(), cmp.Or(l.Start, heads+l.Branch))
 	if err != nil {
 		return Committed{}, err
 	}
 	tip := found[0]
 	if tip.missing() {
-		return Committed{}, model.Errorf(model.Refused, "there is no branch %q to land on; make it, or name another with --onto", l.Branch)
+		return Committed{}, model.Errorf(model.Refused, "there is no branch %q to land on; name another with --onto, or a new one with --branch", l.Branch)
 	}
 	steps, err := r.landingSteps(ctx, l, tip)
 	if err != nil {
 		return Committed{}, err
 	}
-	top := tip
-	if len(steps) > 0 {
-		// This is asked again at the end; asking now spares the hooks and the check.
-		way, err := r.clearWay(ctx, l.Branch, tip.id, steps[len(steps)-1].tree)
-		if err != nil {
-			return Committed{}, err
-		}
-		if top, err = r.commitSteps(ctx, l, cmp.Or(way.dir, r.Root), tip, steps); err != nil {
-			return Committed{}, err
-		}
-		// The ref stays, so that the landing can be recognised after a rebase.
-		if err := r.Pin(ctx, landedRefs+top.id, top.id); err != nil {
-			return Committed{}, err
-		}
+	if len(steps) == 0 {
+		return Committed{Landing: model.Landing{Branch: l.Branch, From: tip.id, To: tip.id}, Tree: tip.tree, New: l.Start != ""}, nil
 	}
-	return Committed{model.Landing{Branch: l.Branch, From: tip.id, To: top.id}, top.tree, len(steps)}, nil
+	// This is asked again at the end; asking now spares the hooks and the check.
+	last := steps[len(steps)-1]
+	dir, err := r.admit(ctx, l, tip, last)
+	if err != nil {
+		return Committed{}, err
+	}
+	top, err := r.commitSteps(ctx, l, cmp.Or(dir, r.Root), tip, steps)
+	if err != nil {
+		return Committed{}, err
+	}
+	return Committed{
+		Landing: model.Landing{Branch: l.Branch, From: tip.id, To: top.id},
+		Tree:    top.tree, Commits: len(steps), New: l.Start != "", Rewritten: top.tree != last.tree,
+	}, r.Pin(ctx, l.Refs+"/"+top.id, top.id) // so that the landing can be recognised after a rebase
+}
+
+// admit refuses a landing that its branch could not take, and returns the
+// checkout that is on that branch, if any.
+func (r *Repo) admit(ctx context.Context, l LandRequest, tip commit, last step) (dir string, err error) {
+	if l.Aside {
+		return "", cmp.Or(r.refuseClash(ctx, l.Branch), r.refuseCheckedOut(ctx, l.Branch, ""))
+	}
+	way, err := r.clearWay(ctx, l.Branch, tip.id, last.tree)
+	return way.dir, err
 }
 
 // A step is one commit of a landing.

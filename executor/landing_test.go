@@ -13,7 +13,7 @@ import (
 )
 
 func (f *fixture) request(layers ...model.Layer) LandRequest {
-	return LandRequest{Branch: "main", Layers: layers, Message: "Do all", Tree: f.tree("land"), Env: userEnv()}
+	return LandRequest{Branch: "main", Layers: layers, Message: "Do all", Refs: "refs/rouse/landed", Tree: f.tree("land"), Env: userEnv()}
 }
 
 // twoLayers asks to land edits to a and b, and a new file.
@@ -80,11 +80,11 @@ func TestALandingIsOneCommitALayerAsTheUser(t *testing.T) {
 		f.ok(f.FastForward(f.ctx, committed.Landing, l.Env))
 		f.ok(f.FastForward(f.ctx, committed.Landing, l.Env))
 		landing := model.Landing{Branch: "main", From: f.base, To: f.user("git rev-parse HEAD")}
-		f.equal(committed, Committed{landing, f.user("git rev-parse HEAD:"), 2})
+		f.equal(committed, Committed{Landing: landing, Tree: f.user("git rev-parse HEAD:"), Commits: 2})
 		f.equal(f.user("git log --format='%%an %%cn %%B' %s..; git status --porcelain; cat a", f.base),
 			"user user Do 2\n\n# why\n\nuser user Do 1\n\n M dir/c\nA")
 		landing.From = landing.To
-		f.equal(f.landLayers(l), Committed{landing, committed.Tree, 0})
+		f.equal(f.landLayers(l), Committed{Landing: landing, Tree: committed.Tree})
 	})
 }
 

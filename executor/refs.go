@@ -15,10 +15,9 @@ import (
 )
 
 const (
-	heads      = "refs/heads/"
-	ownRefs    = "refs/rouse/"
-	keptRefs   = "refs/rouse/kept/"
-	landedRefs = "refs/rouse/landed/"
+	heads    = "refs/heads/"
+	ownRefs  = "refs/rouse/"
+	keptRefs = "refs/rouse/kept/"
 )
 
 // errMoved is the refusal of a compare-and-swap.

@@ -19,6 +19,8 @@ const (
 	// Refused is a well-formed request that the present state rules out.
 	Refused     Code = "refused"
 	Unavailable Code = "agent-graph-unavailable"
+	// Unsigned is a landing that may succeed once a passphrase can be typed.
+	Unsigned Code = "unsigned"
 )
 
 // Codes of a failed condition on the stored rows.
@@ -36,6 +38,8 @@ const (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// SSHKey is the file of the key that an [Unsigned] landing could not use, if it is one for ssh.
+	SSHKey string `json:"sshKey,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

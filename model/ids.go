@@ -78,6 +78,9 @@ func RescueRef(graphID, tree string, now Time) string {
 	return fmt.Sprintf("%s/%s-%d", RescueRefs(graphID), tree, now)
 }
 
+// LandedRefs begins the names of the refs that keep the last commit of each landing.
+func LandedRefs(graphID string) string { return "refs/rouse/" + Slug(graphID) + "/landed" }
+
 // CheckRef names the ref that keeps a checked commit.
 func CheckRef(graphID string, number int) string {
 	return fmt.Sprintf("refs/rouse/%s/checks/%d", Slug(graphID), number)

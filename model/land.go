@@ -6,7 +6,9 @@ import "slices"
 type Shipment struct {
 	Layers  []Layer
 	WorkIDs []string
-	changes []int
+	// Outdated means that the branch has work which the result has since lost, or stated again.
+	Outdated bool
+	changes  []int
 }
 
 // ToLand returns the commits of the stack, less those that came with a landing
@@ -15,6 +17,9 @@ func (g *Graph) ToLand(standing []bool) (s Shipment, err error) {
 	if err := g.Overview().CheckFinished(); err != nil {
 		return s, err
 	}
+	s.Outdated = slices.ContainsFunc(g.changes, func(c *change) bool {
+		return c.State != ChangeMerged && c.State != ChangeInBase && c.landed(standing)
+	})
 	for _, changes := range g.layers() {
 		lacking := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return c.landed(standing) })
 		if len(lacking) == 0 {

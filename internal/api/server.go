@@ -190,7 +190,12 @@ func answer(conn net.Conn, result any, err error) {
 	r := reply[any]{Result: result, Text: []byte(*text)}
 	*text = ""
 	if err != nil {
-		r = reply[any]{Error: &model.Error{Code: model.CodeOf(err), Message: err.Error()}}
+		var refusal model.Error
+		if coded, ok := errors.AsType[*model.Error](err); ok {
+			refusal = *coded
+		}
+		refusal.Message = err.Error()
+		r = reply[any]{Error: &refusal}
 	}
 	_ = json.NewEncoder(conn).Encode(r) // A client that has gone needs no answer.
 }

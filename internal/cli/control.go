@@ -25,7 +25,7 @@ func (a *app) send(ctx context.Context, c model.Command) (model.Receipt, error) 
 	if c.Verb == model.DoPause || c.Verb == model.DoStop {
 		a.daemon.FirstMemory, _ = json.Marshal(hostMemory{Halting: c.GraphID}) // plain data
 	}
-	c.Env = os.Environ()
+	c.Env = append(os.Environ(), c.Env...)
 	receipt, err := a.daemon.OnDemand().Do(ctx, c)
 	a.out.say(plain(receipt.Message))
 	return receipt, err
@@ -160,21 +160,4 @@ func (a *app) dropCommand() *cobra.Command {
 		Short:   "Take items and their dependents off the result branch, and check it again",
 		Example: "  rouse drop rename-api callers-web",
 	})
-}
-
-func (a *app) landCommand() *cobra.Command {
-	land := model.Command{Verb: model.DoLand}
-	command := a.verb(&land, &cobra.Command{
-		Use:   "land GRAPH",
-		Short: "Put the result on the branch that the graph began on",
-		Long: `Put the result on the branch that the graph began on, with the result's
-commits. If that branch has moved, they are checked again on top of it first.
-It is refused rather than touch uncommitted edits.`,
-		Example: "  rouse land rename-api\n  rouse land rename-api --squash -m \"Rename Client.Do to Client.Send\"",
-	})
-	command.Flags().StringVar(&land.Onto, "onto", "", "the `BRANCH` to land on, in place of the one that the graph began on")
-	command.Flags().BoolVar(&land.Squash, "squash", false, "make one commit")
-	command.Flags().StringVarP(&land.Text, "message", "m", "", "the squashed commit's `MESSAGE`; implies --squash")
-	command.PreRun = func(*cobra.Command, []string) { land.Squash = land.Squash || land.Text != "" }
-	return command
 }

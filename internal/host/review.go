@@ -52,12 +52,17 @@ func (h *Host) sync(ctx context.Context, command model.Command) (string, error) 
 
 func (h *Host) land(ctx context.Context, command model.Command) (string, error) {
 	landed, err := h.driver(command.GraphID).merger.Land(ctx, command)
-	if landed.Commits == 0 {
-		return fmt.Sprintf("%s already has all of the result, at %s", landed.Branch, model.ShortCommit(landed.To)), err
+	at := model.ShortCommit(landed.To)
+	switch {
+	case err != nil:
+		return "", err
+	case landed.Empty:
+		return fmt.Sprintf("graph %s has no changes on its result, so nothing was landed; %s shows what its items did", command.GraphID, model.Typed("report", command.GraphID)), nil
+	case landed.Commits == 0 && landed.New:
+		return fmt.Sprintf("%s was not made, since it would begin at %s, which already has all of the result", landed.Branch, at), nil
+	case landed.Commits == 0:
+		return fmt.Sprintf("%s already has all of the result, at %s", landed.Branch, at), nil
 	}
-	message := fmt.Sprintf("landed %s on %s, now at %s", model.Count(landed.Commits, "commit"), landed.Branch, model.ShortCommit(landed.To))
-	if landed.Rechecked {
-		message += "; the check passed again there"
-	}
-	return message, err
+	return fmt.Sprintf("landed %s on %s%s, now at %s%s%s", model.Count(landed.Commits, "commit"), words.When(landed.New, "the new branch "), landed.Branch, at,
+		words.When(landed.Rewritten, "; your hooks rewrote files"), words.When(landed.Rechecked, "; the check passed again there")), nil
 }

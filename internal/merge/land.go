@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strings"
 
-	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/internal/environ"
 	"rouse/internal/sys/crashpoint"
@@ -17,6 +16,8 @@ import (
 // Landed is where a graph's result went.
 type Landed struct {
 	executor.Committed
+	// Empty means that the result holds no work, so nothing was done.
+	Empty bool
 	// Rechecked means that its files differed from the result's, and passed the check.
 	Rechecked bool
 }
@@ -24,9 +25,6 @@ type Landed struct {
 // Land puts on a branch, by default the one that the graph began on, whatever
 // it lacks of the result.
 func (m *Merger) Land(ctx context.Context, command model.Command) (landed Landed, err error) {
-	if strings.HasPrefix(command.Onto, "rouse/") || strings.ContainsAny(command.Onto, "~^: \n") || strings.Contains(command.Onto, "@{") {
-		return landed, model.Errorf(model.InvalidInput, "--onto takes the name of one of your own branches, not %q", command.Onto)
-	}
 	err = m.WithBranch(ctx, func(header model.Header) error {
 		unlock, err := m.Repo.LockLanding(ctx)
 		if err != nil {
@@ -39,6 +37,10 @@ func (m *Merger) Land(ctx context.Context, command model.Command) (landed Landed
 	if conflict, ok := errors.AsType[*executor.LandConflictError](err); ok {
 		err = model.Errorf(model.Refused, "%v; %s has the agents resolve that", conflict, syncCommand(m.GraphID, command.Onto))
 	}
+	if _, ok := errors.AsType[*executor.HookError](err); ok {
+		err = model.Errorf(model.Refused, "%v\nThat is what one of your hooks said. If it is about the message, -m lands one commit with yours; about the branch, --branch lands on a new one; about the code, `rouse tell` or %s has an agent mend it.",
+			err, model.Typed("add", m.GraphID))
+	}
 	return landed, err
 }
 
@@ -50,20 +52,13 @@ func syncCommand(graphID, onto string) string {
 }
 
 func (m *Merger) land(ctx context.Context, header model.Header, command model.Command) (landed Landed, err error) {
-	request := executor.LandRequest{Branch: cmp.Or(command.Onto, header.BaseBranch), Squash: command.Squash, Env: m.Envs.Of(header)}
+	request, shipment, err := m.aim(ctx, header, command)
+	if err != nil {
+		return landed, err
+	}
+	request.Squash, request.NoVerify, request.Refs, request.Env = command.Squash, command.NoVerify, model.LandedRefs(header.ID), m.Envs.Of(header)
 	if len(command.Env) > 0 {
 		request.Env = environ.Unbind(command.Env)
-	}
-	standing, err := m.standing(ctx, header, request.Branch)
-	if err != nil {
-		return landed, err
-	}
-	shipment, err := boltstore.Read(m.Store, m.GraphID, func(g *model.Graph) (model.Shipment, error) { return g.ToLand(standing) })
-	if err != nil {
-		return landed, err
-	}
-	if request.Branch == "" {
-		return landed, model.Errorf(model.Refused, "graph %s did not begin on a branch; name one with --onto", header.ID)
 	}
 	// The person may have added commits of their own while reviewing.
 	_, edits, err := m.edits(ctx, header)
@@ -71,20 +66,31 @@ func (m *Merger) land(ctx context.Context, header model.Header, command model.Co
 		return landed, err
 	}
 	request.Layers = append(shipment.Layers, edits.Layers()...)
+	if len(request.Layers) == 0 && header.Result.Commit == header.Base && header.Landed == "" {
+		return Landed{Empty: true}, nil
+	}
 	request.Message = cmp.Or(command.Text, squashMessage(header, shipment))
 	if landed.Committed, err = m.commit(ctx, header, request); err != nil {
 		return landed, err
 	}
 	if landed.Commits > 0 {
+		crashpoint.At("land-rehearsed")
 		if landed.Rechecked, err = m.verifyLanding(ctx, header, landed.Committed, shipment.WorkIDs, command.Onto); err != nil {
 			return landed, err
 		}
 		if err := m.Store.Change(m.GraphID, func(g *model.Graph) { g.NoteLanding(shipment, landed.Landing) }); err != nil {
 			return landed, err
 		}
-		if err := m.Repo.FastForward(context.WithoutCancel(ctx), landed.Landing, request.Env); err != nil {
+		if request.Aside {
+			err = m.Repo.SetBranch(ctx, landed.Committed)
+		} else {
+			err = m.Repo.FastForward(ctx, landed.Landing, request.Env)
+		}
+		if err != nil {
 			return landed, err
 		}
+	} else if landed.New {
+		return landed, nil // a branch that adds nothing is not made
 	}
 	crashpoint.At("landed")
 	return landed, m.Store.Change(m.GraphID, func(g *model.Graph) { g.Land(request.Branch, landed.To) })
@@ -110,8 +116,15 @@ func (m *Merger) verifyLanding(ctx context.Context, header model.Header, committ
 	if result.Tree == committed.Tree {
 		commit = header.Result.Commit
 	}
-	return m.verify(ctx, model.ForLand, commit, committed.Tree, workIDs, "once the result is on "+committed.Branch,
-		syncCommand(header.ID, onto)+" has the agents mend that")
+	where, advice := "once the result is on "+committed.Branch, syncCommand(header.ID, onto)+" has the agents mend that"
+	if committed.Rewritten {
+		where += " and your hooks have rewritten it"
+	}
+	// A sync is no help with what the hooks did, unless the branch has moved too.
+	if committed.From == header.Base {
+		advice = "`rouse tell` or " + model.Typed("add", header.ID) + " has an agent mend that"
+	}
+	return m.verify(ctx, model.ForLand, commit, committed.Tree, workIDs, where, advice)
 }
 
 func squashMessage(header model.Header, shipment model.Shipment) string {
