@@ -2,7 +2,9 @@ package harness
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"rouse/model"
@@ -49,6 +51,26 @@ func EndOfStatus(status int) model.TurnEnd {
 }
 
 const statusOverloaded = 529
+
+// FaultDropped is the [TurnError.Fault] of a reply that broke off.
+const FaultDropped = "dropped stream"
+
+// FaultOfStatus is the [TurnError.Fault] of a provider's HTTP status: empty
+// unless the provider blames itself.
+func FaultOfStatus(status int) string {
+	if status/100 != 5 {
+		return ""
+	}
+	return fmt.Sprint("HTTP ", status)
+}
+
+var spendCapWords = regexp.MustCompile(`(?i)(usage|spend|spending|billing hard) (limit|cap)|credit balance|budget has been exceeded`)
+
+// IsSpendCap reports whether a provider's error says that the account may spend
+// no more. Only its words tell that from any other bad request.
+func IsSpendCap(status int, providerMessage string) bool {
+	return status == http.StatusBadRequest && spendCapWords.MatchString(providerMessage)
+}
 
 // TurnPrompt is the text to send: the follow-up, if the turn continues a conversation.
 func TurnPrompt(turn model.Turn) string {

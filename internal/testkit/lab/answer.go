@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -28,6 +29,8 @@ func sendEvents(w http.ResponseWriter, events ...object) {
 func sendFailure(w http.ResponseWriter, reply Reply, overflow string) {
 	failure := object{"type": "api_error", "message": "The server had an error"}
 	switch {
+	case reply.message != "":
+		failure = object{"type": "invalid_request_error", "message": reply.message}
 	case reply.overflow:
 		failure = object{"type": "invalid_request_error", "code": "context_length_exceeded", "message": overflow}
 	case !reply.resetAt.IsZero():
@@ -38,6 +41,9 @@ func sendFailure(w http.ResponseWriter, reply Reply, overflow string) {
 		failure["type"], failure["message"] = "rate_limit_error", "Rate limit reached for requests"
 	case reply.status == http.StatusUnauthorized:
 		failure["type"], failure["message"] = "authentication_error", "Incorrect API key provided"
+	}
+	if reply.status >= http.StatusInternalServerError {
+		w.Header().Set("Retry-After-Ms", "1") // so that a program soon runs out of retries
 	}
 	sendJSON(w, reply.status, object{"type": "error", "error": failure})
 }
@@ -65,7 +71,11 @@ func answerMessages(w http.ResponseWriter, request Request, reply Reply) {
 			"usage": object{"input_tokens": inputTokens, "output_tokens": 1},
 		}},
 		object{"type": "content_block_start", "index": 0, "content_block": block},
-		object{"type": "content_block_delta", "index": 0, "delta": delta},
+		object{"type": "content_block_delta", "index": 0, "delta": delta})
+	if reply.cut {
+		return
+	}
+	sendEvents(w,
 		object{"type": "content_block_stop", "index": 0},
 		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": outputTokens}},
 		object{"type": "message_stop"})
@@ -90,6 +100,10 @@ func answerResponses(w http.ResponseWriter, _ Request, reply Reply) {
 		sendFailure(w, reply, "")
 		return
 	}
+	if reply.cut {
+		sendEvents(w, created)
+		return
+	}
 	item := object{"type": "message", "role": "assistant", "id": newID("msg_"), "content": []object{{"type": "output_text", "text": reply.text}}}
 	if reply.tools != nil {
 		tool := reply.tool([]string{"apply_patch", "exec_command"})
@@ -108,6 +122,10 @@ func answerChat(w http.ResponseWriter, request Request, reply Reply) {
 		return
 	}
 	delta, finish := object{"role": "assistant", "content": reply.text}, "stop"
+	if reply.cut {
+		sendEvents(w, object{"id": newID("chat_"), "choices": []object{{"index": 0, "delta": delta}}})
+		return
+	}
 	if reply.tools != nil {
 		tool := reply.tool(request.Tools)
 		function := object{"name": tool.name, "arguments": string(tool.input)}
@@ -124,7 +142,7 @@ func answerChat(w http.ResponseWriter, request Request, reply Reply) {
 
 func answerGemini(w http.ResponseWriter, request Request, reply Reply) {
 	if reply.status != 0 {
-		sendJSON(w, reply.status, object{"error": object{"code": reply.status, "message": http.StatusText(reply.status)}})
+		sendJSON(w, reply.status, object{"error": object{"code": reply.status, "message": cmp.Or(reply.message, http.StatusText(reply.status))}})
 		return
 	}
 	part := object{"text": reply.text}
@@ -135,6 +153,9 @@ func answerGemini(w http.ResponseWriter, request Request, reply Reply) {
 	response := object{
 		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
 		"usageMetadata": object{"promptTokenCount": inputTokens, "candidatesTokenCount": outputTokens, "totalTokenCount": ReplyTokens},
+	}
+	if reply.cut {
+		response = object{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}}}}
 	}
 	if request.stream {
 		sendEvents(w, response)

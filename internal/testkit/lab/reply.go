@@ -25,6 +25,8 @@ type Reply struct {
 	status   int
 	resetAt  time.Time
 	overflow bool
+	message  string
+	cut      bool
 	gate     *Gate
 }
 
@@ -77,6 +79,15 @@ const noAnswer = -1
 
 // Fail answers with an HTTP error, such as 500, 401 or 429.
 func Fail(status int) Reply { return Reply{status: status} }
+
+// SpendCap answers as Anthropic does once an account has spent what it may.
+func SpendCap() Reply {
+	const message = "You have reached your specified API usage limits. You will regain access on 2099-02-01 at 00:00 UTC."
+	return Reply{status: http.StatusBadRequest, message: message}
+}
+
+// Cut begins an answer, and ends the stream in the middle of it.
+func Cut() Reply { return Reply{text: "Half of", cut: true} }
 
 // Limit answers that the account's usage limit is reached until resetAt.
 func Limit(resetAt time.Time) Reply {
