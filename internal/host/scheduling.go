@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 
 	"rouse/boltstore"
@@ -53,10 +54,15 @@ func (h *Host) schedule(ctx context.Context, request api.ScheduleRequest) (api.S
 		return api.Scheduled{}, err
 	}
 	crashpoint.At("scheduled")
-	listing, err := boltstore.Read(h.store, s.graphID, func(g *model.Graph) (model.Listing, error) { return prompt.List(g, "", "") })
-	return api.Scheduled{Graph: prompt.PageOf(listing), Update: api.Committed{
+	scheduled := api.Scheduled{Update: api.Committed{
 		Revision: s.stored.Revision, CommittedAt: s.stored.At, Created: s.created, WorkIDs: model.WorkIDs(s.stored.Add),
-	}}, err
+	}}
+	pageless, _ := json.Marshal(scheduled) // plain data
+	err = h.store.View(s.graphID, func(g *model.Graph) (err error) {
+		scheduled.Graph, _, err = prompt.View(g, "", len(pageless))
+		return err
+	})
+	return scheduled, err
 }
 
 // scheduling is a supervisor's update on its way into a graph.

@@ -101,10 +101,16 @@ func (h *Host) View(ctx context.Context, request api.ViewRequest) (page prompt.P
 	if err != nil {
 		return page, err
 	}
-	read := func(g *model.Graph) error {
-		listing, err := prompt.List(g, request.Cursor, request.WorkID)
-		page = prompt.PageOf(listing)
-		g.MarkSeen(listing)
+	continued, offset := prompt.DetailAt(request.Cursor)
+	request.WorkID = cmp.Or(request.WorkID, continued)
+	read := func(g *model.Graph) (err error) {
+		var shown model.Listing
+		if request.WorkID != "" {
+			page, shown, err = prompt.ViewOne(g, request.WorkID)
+		} else {
+			page, shown, err = prompt.View(g, request.Cursor, 0)
+		}
+		g.MarkSeen(shown)
 		return err
 	}
 	if !t.exists && t.closed != "" && request.WorkID+request.Cursor != "" {
@@ -120,7 +126,10 @@ func (h *Host) View(ctx context.Context, request api.ViewRequest) (page prompt.P
 		return page, err
 	}
 	detail, err := h.Detail(ctx, model.WorkRef{GraphID: t.id, WorkID: page.Work[0].WorkID})
-	page.Detail = new(prompt.DetailOf(detail))
+	if continued != detail.WorkID {
+		offset = 0 // the cursor is left over from another item
+	}
+	page.AddDetail(detail, offset)
 	return page, err
 }
 

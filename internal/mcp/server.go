@@ -43,7 +43,7 @@ func NewServer(options Options) *sdk.Server {
 	addTool(server, options, view, &sdk.Tool{
 		Name: "view_agent_graph", Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
 		Description: "Show your graph of coding agents: each item's status, why it waits, its operator and the start of its summary, " +
-			"and the agents on offer. It gives 64 items a page. Do not call it to wait for work: yield instead.",
+			"and the agents on offer. A long view comes in pages: pass nextCursor back as cursor. Do not call it to wait for work: yield instead.",
 	})
 	addTool(server, options, update, &sdk.Tool{
 		Name: "update_agent_graph",
@@ -164,7 +164,7 @@ func describe(err error) string {
 	if code == "" || code == model.MalformedState {
 		code = model.Unavailable
 	}
-	return fmt.Sprintf("[%s] %v", code, err)
+	return model.Head(fmt.Sprintf("[%s] %v", code, err), prompt.MaxReplyBytes)
 }
 
 func schemaFor[In any]() *jsonschema.Schema {

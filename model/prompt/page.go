@@ -2,7 +2,9 @@ package prompt
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf16"
 
@@ -10,11 +12,25 @@ import (
 	"rouse/model/words"
 )
 
-// Bounds of one page of a supervisor's view.
+// MaxReplyBytes bounds a tool's reply as JSON. Agent programs cut or refuse one
+// that is much longer.
+const MaxReplyBytes = 16_000
+
 const (
-	pageEntries          = 64
-	pageInstructionChars = 2000
-	pageSummaryChars     = 512
+	pageEntries = 64
+	// itemBytes is what an item's own page may take before its detail.
+	itemBytes = 8_000
+)
+
+// cuts bound what a page shows of each text, in characters, and of each list.
+type cuts struct{ instruction, summary, prose, list int }
+
+// A page is roomy if all its items then fit. Otherwise it is tight, and has as
+// many as fit. It is bare only for one item that is too large by itself.
+var (
+	roomy = cuts{instruction: 2000, summary: 512, prose: model.MaxReasonChars, list: model.MaxInputsPerWork}
+	tight = cuts{instruction: 200, summary: 512, prose: 500, list: model.MaxInputsPerWork}
+	bare  = cuts{instruction: 100, summary: 100, prose: 100, list: 2}
 )
 
 // Page is a bounded view of a graph, for a supervisor.
@@ -56,6 +72,8 @@ type PageWork struct {
 	OperatorID           string           `json:"operatorId"`
 	RecordID             string           `json:"recordId,omitempty"`
 	Merged               bool             `json:"merged"`
+	// OmittedIDs counts the needs and inputs that are not listed.
+	OmittedIDs int `json:"omittedIds,omitempty"`
 }
 
 // Target is what runs an item: an agent, an existing operator or a command.
@@ -119,57 +137,73 @@ type Omitted struct {
 	Readiness      int `json:"readiness"`
 }
 
-// PageDetail is the whole of one item's result.
-type PageDetail struct {
-	WorkID       string   `json:"workId"`
-	Summary      string   `json:"summary"`
-	ChangedFiles []string `json:"changedFiles"`
-	OmittedFiles int      `json:"omittedFiles,omitempty"`
-	CheckOutput  string   `json:"checkOutput"`
-	Denied       []string `json:"deniedTools,omitempty"`
-	Flags        []string `json:"flags,omitempty"`
-}
-
-// DetailOf bounds an item's detail for a page.
-func DetailOf(d model.Detail) PageDetail {
-	const maxFiles = 200
-	files := append([]string{}, d.Files[:min(len(d.Files), maxFiles)]...)
-	return PageDetail{
-		WorkID: d.WorkID, Summary: d.Summary, ChangedFiles: files, OmittedFiles: len(d.Files) - len(files),
-		CheckOutput: d.CheckOutput, Denied: d.Denied, Flags: d.Flags,
-	}
-}
-
 const cursorPrefix = "work:"
 
-// List reads the entries of one page: the item workID, or else those after the
-// cursor. A cursor stays good however the graph changes.
-func List(g *model.Graph, cursor, workID string) (model.Listing, error) {
-	if workID != "" {
-		return g.ListOne(workID)
-	}
+// View gives the page that follows a cursor, and the part of the graph that is
+// on it. A cursor stays good however the graph changes. beside is the size of
+// the rest of the reply.
+func View(g *model.Graph, cursor string, beside int) (Page, model.Listing, error) {
 	after, wellFormed := strings.CutPrefix(cursor, cursorPrefix)
 	listing, found := g.List(after, pageEntries)
 	if cursor != "" && (!wellFormed || !found || after == "") {
-		return listing, model.Errorf(model.InvalidInput, "the cursor %q names no entry; use a nextCursor from a view, or leave it out", model.Head(cursor, 300))
+		return Page{}, model.Listing{}, model.Errorf(model.InvalidInput, "the cursor %q names no entry; use a nextCursor from a view, or leave it out", model.Head(cursor, 300))
 	}
-	return listing, nil
+	page, shown := fit(listing, MaxReplyBytes-beside)
+	return page, shown, nil
 }
 
-// PageOf puts each item of a listing beside its record.
-func PageOf(l model.Listing) Page {
+// ViewOne is [View] for one item. It leaves room for [Page.AddDetail].
+func ViewOne(g *model.Graph, workID string) (Page, model.Listing, error) {
+	listing, err := g.ListOne(workID)
+	page, shown := fit(listing, itemBytes)
+	return page, shown, err
+}
+
+func fit(l model.Listing, room int) (Page, model.Listing) {
+	for _, c := range []cuts{roomy, tight} {
+		if page := c.page(l); sizeOf(page) <= room {
+			return page, l
+		}
+	}
+	n := sort.Search(len(l.Entries), func(n int) bool { return sizeOf(tight.page(first(l, n+1))) > room })
+	if n == 0 {
+		return bare.page(first(l, 1)), first(l, 1)
+	}
+	return tight.page(first(l, n)), first(l, n)
+}
+
+func first(l model.Listing, n int) model.Listing {
+	if n < len(l.Entries) {
+		l.Entries, l.More = l.Entries[:n], true
+	}
+	return l
+}
+
+func sizeOf[T any](value T) int {
+	encoded, _ := json.Marshal(value) // plain data
+	return len(encoded)
+}
+
+func (c cuts) say(text string) string {
+	text, _ = cutChars(text, c.prose)
+	return text
+}
+
+func (c cuts) ids(ids []string) []string { return sortedIDs(ids[:min(len(ids), c.list)]) }
+
+// page puts each item of a listing beside its record.
+func (c cuts) page(l model.Listing) Page {
 	voice := words.Voice{GraphID: l.GraphID}
 	page := Page{
-		GraphID: l.GraphID, Status: l.Status, Reason: voice.Say(l.Why), Closed: l.Status.Closed() || l.Dismissed,
-		Revision: l.Revision, UpdateCount: l.Revision, Goal: l.Goal, Tally: l.Tally, Result: l.Result, Agents: l.Agents,
+		GraphID: l.GraphID, Status: l.Status, Reason: c.say(voice.Say(l.Why)), Closed: l.Status.Closed() || l.Dismissed,
+		Revision: l.Revision, UpdateCount: l.Revision, Goal: c.say(l.Goal), Tally: l.Tally, Result: l.Result, Agents: l.Agents[:min(len(l.Agents), c.list)],
 		Work: []PageWork{}, Records: []PageRecord{}, StoppedTargets: []PageStop{}, Readiness: Readiness{Intents: []Intent{}},
 	}
 	for _, entry := range l.Entries {
-		page.add(entry, voice)
+		page.add(entry, voice, c)
 	}
 	if l.Finish != nil {
-		ids := l.Finish.WorkIDs
-		page.Finish = &PageFinish{ResultIDs: sortedIDs(ids[:min(len(ids), model.MaxResultIDs)]), Reason: voice.Say(l.Finish.Reason)}
+		page.Finish = &PageFinish{ResultIDs: c.ids(l.Finish.WorkIDs), Reason: c.say(voice.Say(l.Finish.Reason))}
 	}
 	if l.More {
 		page.NextCursor = cursorPrefix + l.Entries[len(l.Entries)-1].WorkID
@@ -181,25 +215,26 @@ func PageOf(l model.Listing) Page {
 	return page
 }
 
-func (p *Page) add(e model.Entry, voice words.Voice) {
+func (p *Page) add(e model.Entry, voice words.Voice, c cuts) {
 	w := e.Work
 	work := PageWork{
-		WorkID: w.ID, Target: targetOf(w), Needs: sortedIDs(w.Needs[:min(len(w.Needs), model.MaxInputsPerWork)]), InputIDs: sortedIDs(w.Inputs),
-		Replaces: w.Replaces, Status: e.Status, Reason: voice.Say(e.Why), OperatorID: e.OperatorID, RecordID: e.RecordID, Merged: e.Merged,
+		WorkID: w.ID, Target: targetOf(w), Needs: c.ids(w.Needs), InputIDs: c.ids(w.Inputs),
+		Replaces: w.Replaces, Status: e.Status, Reason: c.say(voice.Say(e.Why)), OperatorID: e.OperatorID, RecordID: e.RecordID, Merged: e.Merged,
 	}
-	work.Instruction, work.InstructionTruncated = cutChars(w.Prompt+w.Run, pageInstructionChars)
-	for _, earlier := range w.Earlier {
+	work.Instruction, work.InstructionTruncated = cutChars(w.Prompt+w.Run, c.instruction)
+	for _, earlier := range w.Earlier[:min(len(w.Earlier), c.list)] {
 		work.SelectedResultInputs = append(work.SelectedResultInputs, Selected{earlier.GraphID, cmp.Or(earlier.RecordID, earlier.WorkID)})
 	}
+	work.OmittedIDs = len(w.Needs) + len(w.Inputs) + len(w.Earlier) - len(work.Needs) - len(work.InputIDs) - len(work.SelectedResultInputs)
 	if p.Work = append(p.Work, work); e.RecordID != "" {
 		record := PageRecord{
 			RecordID: e.RecordID, WorkID: w.ID, OperatorID: e.OperatorID, Status: e.Status, Facets: []string{"message", "terminal"}, EmittedAt: e.RecordedAt,
 		}
-		record.Summary, record.SummaryTruncated = cutChars(e.Summary, pageSummaryChars)
+		record.Summary, record.SummaryTruncated = cutChars(e.Summary, c.summary)
 		p.Records = append(p.Records, record)
 	}
 	if e.Status == model.Stopped {
-		p.StoppedTargets = append(p.StoppedTargets, PageStop{w.ID, voice.Cause(e.Why)})
+		p.StoppedTargets = append(p.StoppedTargets, PageStop{w.ID, c.say(voice.Cause(e.Why))})
 	}
 	if e.Ready {
 		inputs := slices.Concat(work.InputIDs, work.Needs)
