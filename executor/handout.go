@@ -16,7 +16,7 @@ import (
 // Handout is a copy of the file Source, or else of Path as it is in Commit.
 type Handout struct{ Name, Source, Commit, Path string }
 
-// Hand puts files in a tree's [model.HandoutFolder], until its next save or
+// Hand adds files to a tree's [model.HandoutFolder], until its next save or
 // placement. One that does not exist is left out.
 func (r *Repo) Hand(ctx context.Context, t Tree, handouts []Handout) error {
 	w, err := r.open(ctx, t)
@@ -24,7 +24,7 @@ func (r *Repo) Hand(ctx context.Context, t Tree, handouts []Handout) error {
 		return err
 	}
 	defer w.close()
-	w.notes.Handouts = []string{path.Join(model.HandoutFolder, ".gitignore")}
+	w.notes.Handouts = append(w.notes.Handouts, path.Join(model.HandoutFolder, ".gitignore"))
 	for _, handout := range handouts {
 		if !filepath.IsLocal(handout.Name) {
 			return model.Errorf(model.InvalidInput, "%q cannot name a file in %s", handout.Name, model.HandoutFolder)

@@ -54,6 +54,9 @@ type Landing struct {
 // HandoutFolder is the folder of a tree that holds what a run is given to read.
 const HandoutFolder = ".rouse-repair"
 
+// InputsFile, in an agent's HandoutFolder, is $ROUSE_INPUTS.
+const InputsFile = "inputs.json"
+
 // FileEdit is what a patch does to one file.
 type FileEdit struct {
 	// From is the earlier path of one that has moved.

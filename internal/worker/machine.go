@@ -58,6 +58,13 @@ func (m *Machine) Start(ctx context.Context, run Run, launch Launch) error {
 		return ErrForgotten // Prepare made it
 	}
 	launch.Dir = m.Path(launch.Tree)
+	if launch.Inputs != nil {
+		path, err := m.handInputs(ctx, run, launch)
+		if err != nil {
+			return err
+		}
+		launch.Env = append(slices.Clip(launch.Env), "ROUSE_INPUTS="+path)
+	}
 	slot := m.unreserve(launch.Dir)
 	if slot == nil || slot.holder.Run != run {
 		slot.release()

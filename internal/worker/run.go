@@ -58,12 +58,6 @@ func (r Run) spec(launch Launch) (spec shim.Spec, err error) {
 			return spec, err
 		}
 	}
-	if launch.Inputs != nil {
-		spec.Env = append(spec.Env, "ROUSE_INPUTS="+r.file("inputs.json"))
-		if err := r.writeJSON("inputs.json", launch.Inputs); err != nil {
-			return spec, err
-		}
-	}
 	if launch.Turn == nil {
 		return spec, nil
 	}
@@ -80,15 +74,18 @@ func (r Run) spec(launch Launch) (spec shim.Spec, err error) {
 
 func (r Run) file(name string) string { return filepath.Join(r.Folder(), name) }
 
-func (r Run) writeJSON(name string, value any) error {
-	encoded, err := json.Marshal(value)
+func (r Run) writeJSON(name string, value any) error { return writeJSON(r.file(name), value) }
+
+// writeJSON breaks lines, since agents' tools cut a long one.
+func writeJSON(path string, value any) error {
+	encoded, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.Folder(), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(r.file(name), encoded, 0o600)
+	return os.WriteFile(path, append(encoded, '\n'), 0o600)
 }
 
 func (r Run) wait(ctx context.Context, progress func(model.Progress)) (Ending, error) {

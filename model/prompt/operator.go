@@ -72,7 +72,7 @@ func inputs(handoffs []model.Handoff) string {
 	}
 	block := asData("agent_graph_input_handoffs", handoffs[:min(len(handoffs), model.MaxInputsPerWork)])
 	if len(handoffs) > model.MaxInputsPerWork {
-		block += fmt.Sprintf("\nAll %d results are in the file named by $ROUSE_INPUTS.", len(handoffs))
+		block += fmt.Sprintf("\nAll %d results are in %s/%s, the file named by $ROUSE_INPUTS.", len(handoffs), model.HandoutFolder, model.InputsFile)
 	}
 	return block
 }
