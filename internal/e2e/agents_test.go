@@ -166,9 +166,8 @@ func TestRealClaudeCodeRepairsARenameFromTheWholeLogInItsOwnConversation(t *test
 	r := newRealRig(t)
 	r.Env = append(r.Env, "T="+r.T)
 	r.sh("mkdir lib p1 p2; echo Old | tee p1/call.txt p2/call.txt >lib/name.txt; git add lib p1 p2; git commit -qm old")
-	const remote = "a line far from the failure"
-	const passes = "seq -f 'ok example.com/package%g' 600\n"
-	r.must(os.WriteFile(r.T+"/check", []byte(passes+"echo "+remote+"\n"+passes+renameCheck), 0o600))
+	const remote = "ok example.com/package600"
+	r.must(os.WriteFile(r.T+"/check", []byte("seq -f 'ok example.com/package%g' 1200\n"+renameCheck), 0o600))
 	read := func(file string) lab.Reply { return lab.Own("Read", fmt.Sprintf(`{"file_path":%q}`, file)) }
 	r.On("Rename it in lib", read("lib/name.txt"), lab.Write("lib/name.txt", "New\n"), lab.Say("Renamed."))
 	r.On("Follow in p1", read("p1/call.txt"), lab.Write("p1/call.txt", "New\n"), lab.Say("Followed in the first."))

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -41,6 +42,14 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(binDir)
 	m.Run()
+}
+
+// setting reads a number from the environment.
+func setting(name string, otherwise int) int {
+	if n, err := strconv.Atoi(os.Getenv(name)); err == nil {
+		return n
+	}
+	return otherwise
 }
 
 // rig is a user with a repository. Scripts reach its scratch folder as $T.
