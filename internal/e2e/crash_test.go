@@ -163,7 +163,8 @@ func TestAReviewCutShortIsFinishedByAskingAgain(t *testing.T) {
 	cutShort("land-moved", "land", "g")
 	cutShort("landed", "land", "g")
 	r.contains(r.rouse("land", "g"), "already")
-	cutShort("tree-emptied", "gc")
+	r.rouse("shutdown")
+	equal(t, "exit of gc, which needs no host", r.crashing("tree-emptied", "gc").Code, -1)
 	r.rouse("gc")
 
 	equal(t, "history", r.commitsOf("main")+r.sh("git status -s"), "a b")

@@ -29,7 +29,7 @@ func TestOneFlakeCostsNoItemAndNoTurn(t *testing.T) {
 			r.rouse("wait", "g")
 			s := r.status("g")
 			equal(t, "claims", len(s.Claims), len(s.Work))
-			failed := s.checksThat(model.Fail)
+			failed := s.failedChecks()
 			if len(failed) != 1 || !failed[0].Flake {
 				t.Fatalf("want one flake among %+v", s.Checks)
 			}
@@ -55,7 +55,7 @@ func TestOnlyTheItemAtFaultInABatchIsSentBack(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			r.checkWith("! grep -qs bad */code.txt || { echo '"+c.output+"'; exit 1; }", c.settings)
-			for _, n := range strings.Split(numbersTo(8), ", ") {
+			for n := range strings.SplitSeq(numbersTo(8), ", ") {
 				r.part("i-"+n, "mkdir p$ROUSE_ITEM; echo good >p$ROUSE_ITEM/code.txt")
 			}
 			r.turns("i-6", "mkdir p6; echo bad >p6/code.txt; echo Wrote the sixth.",
@@ -95,7 +95,7 @@ echo FAIL; exit 1`, "")
 			r.contains(r.scratch("prompt.a.2"), "TestCarry", "got 3, want 2")
 			atMost(t, "bytes in the prompt", len(r.scratch("prompt.a.2")), 20_000)
 			equal(t, "lines in the file that it names", r.lines("whole"), 3003)
-			r.contains(r.status("g").checksThat(model.Fail)[0].Headline, "TestCarry")
+			r.contains(r.status("g").failedChecks()[0].Headline, "TestCarry")
 			equal(t, "result", r.filesOf("rouse/g/result"), "README a")
 		})
 	}

@@ -122,7 +122,7 @@ jobs: 1`)
 - {id: upgrade, needs: b, run: echo 2 >deps.lock}
 - {id: c, needs: upgrade, run: cp deps/installed c}`))
 			equal(t, "what the last item found installed", r.sh("git show rouse/g/result:c"), "2")
-			equal(t, "failed checks", len(r.status("g").checksThat(model.Fail)), 0)
+			equal(t, "failed checks", len(r.status("g").failedChecks()), 0)
 			equal(t, "setups for items", r.sh("xargs <$T/setups.items"), want)
 			if inputs != "" {
 				equal(t, "setups for checks", r.sh("xargs <$T/setups"), want)

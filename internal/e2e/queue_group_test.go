@@ -63,9 +63,9 @@ const sweep = "- {id: sweep, needs: call, prompt: Sweep up.}\n"
 
 func TestOneMishapInARenameCostsAtMostOneRepair(t *testing.T) {
 	t.Parallel()
-	const callers = 12
 	for name, c := range map[string]struct {
-		stage func(rename)
+		stage   func(rename)
+		callers int
 		// asked is who repairs it without an item that joins the callers, and with one.
 		asked [2]string
 		// checks counts the base's too. then follows a run that ends stuck.
@@ -74,14 +74,14 @@ func TestOneMishapInARenameCostsAtMostOneRepair(t *testing.T) {
 	}{
 		"none":    {stage: func(rename) {}, checks: 4},
 		"a flake": {stage: func(r rename) { r.sh("touch $T/flaky") }, checks: 5},
-		"a typo": {asked: [2]string{"call-9", "call-9"}, checks: 6, stage: func(r rename) {
-			r.caller(9, "echo Nwe >p9/call.txt", `grep -q 'p9/call.txt:1' $PROMPT && cp lib/name.txt p$ROUSE_ITEM/call.txt`)
+		"a typo": {asked: [2]string{"call-3", "call-3"}, checks: 6, stage: func(r rename) {
+			r.caller(3, "echo Nwe >p3/call.txt", `grep -q 'p3/call.txt:1' $PROMPT && cp lib/name.txt p$ROUSE_ITEM/call.txt`)
 		}},
-		"a bug": {asked: [2]string{"core", "sweep"}, checks: 7, stage: func(r rename) { r.caller(9, "mkdir bugs; touch bugs/Logic", mendsABug) }},
-		"a crash": {checks: 6, stage: func(r rename) { r.turns("call-9", "exit 1", "echo New >p9/call.txt") }, then: func(r rename, s status) {
-			r.expect(s, "core:blocked call-1:blocked call-9:failed call-12:blocked")
-			r.contains(s.item("call-1").Reason, "rouse retry g call-9")
-			r.rouse("retry", "g", "call-9")
+		"a bug": {callers: 12, asked: [2]string{"core", "sweep"}, checks: 7, stage: func(r rename) { r.caller(3, "mkdir bugs; touch bugs/Logic", mendsABug) }},
+		"a crash": {checks: 6, stage: func(r rename) { r.turns("call-3", "exit 1", "echo New >p3/call.txt") }, then: func(r rename, s status) {
+			r.expect(s, "core:blocked call-1:blocked call-3:failed call-4:blocked")
+			r.contains(s.item("call-1").Reason, "rouse retry g call-3")
+			r.rouse("retry", "g", "call-3")
 		}},
 		"a red base": {checks: 9, stage: func(r rename) { r.sh("touch $T/broken") }, then: func(r rename, s status) {
 			equal(r, "failed", s.Tally.Failed, 0)
@@ -92,7 +92,7 @@ func TestOneMishapInARenameCostsAtMostOneRepair(t *testing.T) {
 	} {
 		for joined, more := range []string{"", sweep} {
 			t.Run(fmt.Sprintf("%s, joined %d", name, joined), func(t *testing.T) {
-				r := newRename(t, callers, "")
+				r := newRename(t, max(c.callers, 4), "")
 				c.stage(r)
 				if plan := r.plan(r.work + more); c.then == nil {
 					r.rouse("run", plan)
@@ -122,7 +122,7 @@ func TestAStepThatNamesOnlyItsOwnFilesGoesBackBeforeMoreDependentsStart(t *testi
 	r.caller(1, "read _ <$T/first", ":")
 	r.rouse("run", "-d", r.plan(r.work))
 	open := first.reached()
-	r.until("g", func(s status) bool { return len(s.checksThat(model.Fail)) == 2 })
+	r.until("g", func(s status) bool { return len(s.failedChecks()) == 2 })
 	open()
 	r.rouse("wait", "g")
 	equal(t, "turns", r.sh("xargs <$T/started"), "core call-1 core call-2 call-3")

@@ -36,9 +36,8 @@ func (r *rig) runAsOneBatch(plan string) {
 	gate{r, r.T + "/held"}.open()
 }
 
-// checksThat returns the checks with an outcome.
-func (s status) checksThat(outcome model.CheckOutcome) []model.CheckView {
-	return slices.DeleteFunc(slices.Clone(s.Checks), func(c model.CheckView) bool { return c.Outcome != outcome })
+func (s status) failedChecks() []model.CheckView {
+	return slices.DeleteFunc(slices.Clone(s.Checks), func(c model.CheckView) bool { return c.Outcome != model.Fail })
 }
 
 // sentBack names the item of each repair, in order.

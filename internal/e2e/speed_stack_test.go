@@ -43,6 +43,7 @@ func BenchmarkDropAndLandOfTenTimesTheItems(b *testing.B) {
 
 // untilQuiet waits for g to finish or be stuck, however long that takes.
 func (r *rig) untilQuiet() {
-	for r.try("wait", "g").Code == -1 { // patience ran out
+	for code := -1; code == -1; { // patience ran out
+		code = r.try("wait", "g").Code
 	}
 }
