@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -30,6 +31,16 @@ func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
 		return "", err
 	}
 	return found[0].id, nil
+}
+
+// CountSince counts the commits of a branch that none of some others has. A
+// branch or a commit that is gone has none.
+func (r *Repo) CountSince(ctx context.Context, branch string, commits []string) (int, error) {
+	count, err := r.git().Line(ctx, slices.Concat([]string{"rev-list", "--count", "--ignore-missing", heads + branch, "--not"}, commits, []string{"--"})...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(count)
 }
 
 // Move moves a branch that is at from, or missing if from is "". A from that

@@ -55,43 +55,64 @@ func (g *Graph) Detail(workID string) (Detail, error) {
 	if err != nil {
 		return Detail{}, err
 	}
-	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run}
+	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run, Notes: g.notes(it)}
 	newest := 0
 	for _, r := range it.runs {
-		if r.record == nil {
-			continue
-		}
-		detail.CheckOutput, newest = cmp.Or(r.record.Evidence, detail.CheckOutput), max(newest, r.record.Check)
-		detail.Denied = append(detail.Denied, r.record.Denied...)
-		for _, flag := range r.record.Flags {
-			detail.Notes = append(detail.Notes, Said(flag))
-		}
-		detail.Notes = append(detail.Notes, r.record.Notes...)
-		if r.record.Allowed {
-			detail.Notes = append(detail.Notes, Reason{Code: DoubtAllowed, Parts: r.record.Doubts})
-		} else if r.record.Review == Doubted {
-			detail.Notes = append(detail.Notes, r.record.Reason)
-		}
-		if r.record.Review == Faulty && r != it.last {
-			detail.Notes = append(detail.Notes, because(SentBack).after(r.record.Reason))
+		if r.record != nil {
+			detail.CheckOutput, newest = cmp.Or(r.record.Evidence, detail.CheckOutput), max(newest, r.record.Check)
+			detail.Denied = append(detail.Denied, r.record.Denied...)
 		}
 	}
 	for _, r := range it.asked {
 		if newest = max(newest, r.Check); r.Kind == ConflictRepair {
 			detail.CheckOutput = strings.Join(r.Files, "\n")
 		}
-		if r.last != nil {
-			detail.Notes = append(detail.Notes, because(SentBack).after(g.repairReason(r)))
-		}
 	}
 	if newest != 0 {
 		detail.CheckOutput = g.checks[newest-1].Failure.Excerpt
 	}
-	if c := it.change; c != nil && c.Seq != c.Origin && len(c.Files) == 0 {
-		detail.Notes = append(detail.Notes, because(NothingLeft))
-	}
-	detail.Notes = slices.CompactFunc(detail.Notes, func(a, b Reason) bool { return reflect.DeepEqual(a, b) })
 	return detail, nil
+}
+
+// notes are what a reviewer should know of an item.
+func (g *Graph) notes(it *item) (notes []Reason) {
+	for _, r := range it.runs {
+		if r.record == nil {
+			continue
+		}
+		for _, flag := range r.record.Flags {
+			notes = append(notes, Said(flag))
+		}
+		notes = append(notes, r.record.Notes...)
+		if r.record.Allowed {
+			notes = append(notes, Reason{Code: DoubtAllowed, Parts: r.record.Doubts})
+		} else if r.record.Review == Doubted {
+			notes = append(notes, r.record.Reason)
+		}
+		if r.record.Review == Faulty && r != it.last {
+			notes = append(notes, because(SentBack).after(r.record.Reason))
+		}
+	}
+	for _, r := range it.asked {
+		if r.last != nil {
+			notes = append(notes, because(SentBack).after(g.repairReason(r)))
+		}
+	}
+	if c := it.change; c != nil && c.Seq != c.Origin && len(c.Files) == 0 {
+		notes = append(notes, because(NothingLeft))
+	}
+	return slices.CompactFunc(notes, func(a, b Reason) bool { return reflect.DeepEqual(a, b) })
+}
+
+// Outline gives the commits of the result that change something.
+func (g *Graph) Outline() Outline {
+	outline := Outline{Check: g.header.Settings.Check, Checkout: g.header.Checkout, Dir: g.header.Dir}
+	for _, changes := range g.layers() {
+		if changes[0].Stacked != g.below(changes[0]) {
+			outline.Commits = append(outline.Commits, CommitView{layer(changes).Message, workIDsOf(changes)})
+		}
+	}
+	return outline
 }
 
 // Entry is an item as its supervisor is shown it.

@@ -51,6 +51,8 @@ type Progress struct {
 	At       Time
 	Usage    Usage
 	Ask      *Ask
+	// Conversation is known once the agent program has named it.
+	Conversation string
 	// Holdup is a fault outside the run that keeps it from going on.
 	Holdup string
 }

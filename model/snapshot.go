@@ -114,6 +114,9 @@ func (g *Graph) workView(it *item) WorkView {
 		if r.Purpose == RepairRun || r.repair != nil {
 			view.RepairUsage = view.RepairUsage.Plus(r.usage())
 		}
+		if r.record != nil {
+			view.Conversation = cmp.Or(r.record.Conversation, view.Conversation)
+		}
 		if r.Purpose == RepairRun && (r.BeganAt != 0 || r.EndedAt == 0) {
 			view.Repairs++
 		}
@@ -126,6 +129,11 @@ func (g *Graph) workView(it *item) WorkView {
 	}
 	if it.live != nil {
 		view.Activity, view.ActivityAt, view.Ask = it.live.progress.Activity, it.live.progress.At, it.live.progress.Ask
+		view.Conversation = cmp.Or(it.live.progress.Conversation, view.Conversation)
+	}
+	if notes := g.notes(it); len(notes) > 0 {
+		first := slices.IndexFunc(notes, func(note Reason) bool { return note.Code != SentBack })
+		view.Flagged, view.Flag = len(notes), notes[max(first, 0)]
 	}
 	return view
 }

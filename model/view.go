@@ -88,6 +88,9 @@ type Overview struct {
 	Revision   int    `json:"revision"`
 	Base       string `json:"base"`
 	BaseBranch string `json:"baseBranch,omitempty"`
+	// Behind counts the commits that BaseBranch has gained. Only git can tell, so
+	// it is zero until whoever shows the graph has asked.
+	Behind int `json:"behind,omitempty"`
 	// EditsLeftOut means the checkout had uncommitted edits, which Base lacks.
 	EditsLeftOut bool   `json:"editsLeftOut,omitempty"`
 	Result       Result `json:"result"`
@@ -115,6 +118,11 @@ type Overview struct {
 
 // HasResult reports whether the result branch holds any work.
 func (o Overview) HasResult() bool { return o.Result.Commit != "" && o.Result.Commit != o.Base }
+
+// MayFallBehind reports whether it matters to the graph that its branch moves.
+func (o Overview) MayFallBehind() bool {
+	return o.BaseBranch != "" && o.Landed == "" && (!o.Status.Closed() || o.Status == GraphFinished && o.HasResult())
+}
 
 // Snapshot is a graph in full, or the rows of it that changed.
 type Snapshot struct {
@@ -148,6 +156,8 @@ type WorkView struct {
 	// the list.
 	Needs      []string `json:"needs,omitempty"`
 	OperatorID string   `json:"operatorId,omitempty"`
+	// Conversation is the agent program's own id for its latest run's conversation.
+	Conversation string `json:"conversation,omitempty"`
 
 	Summary  string `json:"summary"`
 	RecordID string `json:"recordId"`
@@ -160,6 +170,9 @@ type WorkView struct {
 	// Optional marks merge: false, which a default finish leaves out.
 	Optional bool `json:"optional,omitempty"`
 	Dropped  bool `json:"dropped,omitempty"`
+	// Flagged counts the notes for a reviewer, and Flag is the one to read first.
+	Flagged int    `json:"flagged,omitempty"`
+	Flag    Reason `json:"flag,omitzero"`
 
 	Attempts  int   `json:"attempts"`
 	Repairs   int   `json:"repairs,omitempty"`
@@ -295,6 +308,22 @@ type Detail struct {
 	// Notes are what a reviewer should know, such as a resolved conflict.
 	Notes []Reason `json:"notes,omitempty"`
 	Flags []string `json:"flags,omitempty"`
+}
+
+// Outline is a graph's result, commit by commit.
+type Outline struct {
+	Commits []CommitView `json:"commits"`
+	// Check is the command that each has passed, if there is one.
+	Check string `json:"check,omitempty"`
+	// Checkout is the person's folder, and Dir that of the graph's trees.
+	Checkout string `json:"checkout"`
+	Dir      string `json:"dir"`
+}
+
+// CommitView is one commit of a result, and the items in it.
+type CommitView struct {
+	Message string   `json:"message"`
+	WorkIDs []string `json:"workIds"`
 }
 
 // SessionView is a session and what it is doing.

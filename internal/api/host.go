@@ -19,6 +19,10 @@ type Reader interface {
 	Detail(context.Context, model.WorkRef) (model.Detail, error)
 	// Diff gives an item's changes as a patch, or the result branch's.
 	Diff(context.Context, model.WorkRef) (string, error)
+	// Outline gives the commits of a graph's result.
+	Outline(ctx context.Context, graphID string) (model.Outline, error)
+	// Behind asks git how many commits a graph's branch has gained, if that matters.
+	Behind(ctx context.Context, graphID string) (int, error)
 	Output(context.Context, model.OutputRequest) (model.Output, error)
 	Events(context.Context, EventsRequest) (Events, error)
 	Sessions(context.Context) ([]model.SessionView, error)

@@ -14,6 +14,7 @@ func methods(h Host) map[string]method {
 	return map[string]method{
 		"AddSession":    noResult(h.AddSession),
 		"BackUpStore":   noResult(h.BackUpStore),
+		"Behind":        handle(h.Behind),
 		"CheckStore":    noArgs(h.CheckStore),
 		"Collect":       handle(h.Collect),
 		"Detail":        handle(h.Detail),
@@ -21,6 +22,7 @@ func methods(h Host) map[string]method {
 		"Do":            handle(h.Do),
 		"Events":        handle(h.Events),
 		"Graphs":        noArgs(h.Graphs),
+		"Outline":       handle(h.Outline),
 		"Output":        handle(h.Output),
 		"RemoveSession": noResult(h.RemoveSession),
 		"Run":           handle(h.Run),
@@ -39,6 +41,10 @@ func (c *Client) AddSession(ctx context.Context, in SessionRequest) error {
 
 func (c *Client) BackUpStore(ctx context.Context, in string) error {
 	return errorOf(write[none](ctx, c, "BackUpStore", in))
+}
+
+func (c *Client) Behind(ctx context.Context, in string) (int, error) {
+	return read[int](ctx, c, "Behind", in)
 }
 
 func (c *Client) CheckStore(ctx context.Context) (string, error) {
@@ -67,6 +73,10 @@ func (c *Client) Events(ctx context.Context, in EventsRequest) (Events, error) {
 
 func (c *Client) Graphs(ctx context.Context) ([]model.Overview, error) {
 	return read[[]model.Overview](ctx, c, "Graphs", none{})
+}
+
+func (c *Client) Outline(ctx context.Context, in string) (model.Outline, error) {
+	return read[model.Outline](ctx, c, "Outline", in)
 }
 
 func (c *Client) Output(ctx context.Context, in model.OutputRequest) (model.Output, error) {

@@ -124,7 +124,7 @@ func TestBadInputAndLookingStoreNothing(t *testing.T) {
 		"wake":                            "choose one of add, list",
 		"wake add g":                      `"id" not set`,
 		"wake cancel g":                   "name one wake",
-		"report g --format pdf":           "choose one of text, markdown, json",
+		"report g --format pdf":           "choose one of text, markdown, pr, json",
 		"run":                             "give a plan file",
 		"run missing.yaml":                "missing.yaml",
 		"run g.yaml --jobs 0":             "--jobs must be",

@@ -47,6 +47,7 @@ func (a *app) console(ctx context.Context, m *daemon.Member, options tui.Options
 	}
 	// The console's screen is gone, so leave a line about where things stand.
 	if g, err := a.overview(ctx, exit.GraphID); exit.GraphID != "" && err == nil {
+		g.Behind = a.behind(ctx, g, drifts{})
 		a.out.line(headline(g)...)
 		a.out.say(plain(when(g.Live, "It goes on in the background; `rouse` opens the console again.")))
 		a.out.section("Next", nextSteps(g, true)...)

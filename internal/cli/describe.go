@@ -71,6 +71,8 @@ func nextSteps(g model.Overview, hosted bool) []string {
 	}
 	step(g.Attention != "", g.Attention)
 	step(g.Live && !hosted, "No host is running: "+model.Typed("wait", id)+" or "+model.Typed("serve")+" carries on.")
+	step(g.Behind > 0, words.Behind(g)+"; "+model.Typed("sync", id)+" moves the work onto its tip and checks it there.")
+	step(g.Why.Code == model.AwaitsApproval, model.Typed("tell", id, "TEXT")+" asks the supervisor to change its plan, which "+model.Typed("status", id)+" shows in full.")
 	switch {
 	case g.Status == model.GraphFinished && g.Landed == "" && g.HasResult():
 		step(true, "Review with "+model.Typed("diff", id)+", then merge with "+model.Typed("land", id)+when(g.BaseBranch == "", " and --onto BRANCH")+".")

@@ -34,7 +34,7 @@ func TestEscapeSequencesNeverReachATerminal(t *testing.T) {
 	g := model.Overview{GraphID: hostile, Reason: hostile, Attention: hostile, Goal: hostile}
 	work := model.WorkView{WorkID: hostile, Status: model.Failed, Summary: hostile}
 	detail := model.Detail{WorkView: work, Instruction: hostile, Files: []string{hostile}, Flags: []string{hostile}, CheckOutput: hostile}
-	graph := graphView{model.Snapshot{Overview: g, Work: []model.WorkView{work}, Wakes: []model.WakeView{{Note: hostile}}}}
+	graph := graphView{Snapshot: model.Snapshot{Overview: g, Work: []model.WorkView{work}, Wakes: []model.WakeView{{Note: hostile}}}}
 	summary := report{Overview: g, Work: []model.Detail{detail}, Next: []string{hostile}}
 	for name, draw := range map[string]func(*printer){
 		"graphs":   graphsView{g}.print,
@@ -71,11 +71,6 @@ func TestProgressCountsEachSuccessOnItsOwnLine(t *testing.T) {
 		got = append(got, afterTheTime)
 	}
 	equal(t, strings.Join(got, ""), "[ 8/20]  started      w\n[ 9/20]  succeeded    w\n[ 9/20]  failed       w\n[10/20]  succeeded    w\n")
-}
-
-func TestMarkdownKeepsAnAgentsWordsAsText(t *testing.T) {
-	equal(t, markdown("![x](y) | <img>\n`z`"), "!\\[x\\](y) \\| \\<img\\> \\`z\\`")
-	equal(t, markdownWithCode("a_b: `rouse retry a_b`"), "a\\_b: `rouse retry a_b`")
 }
 
 func TestSuggestedCommandsCanBePasted(t *testing.T) {

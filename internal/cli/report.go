@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,13 +17,16 @@ import (
 )
 
 func (a *app) reportCommand() *cobra.Command {
-	format := newChoice("text", "markdown", "json")
+	format := newChoice("text", "markdown", "pr", "json")
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "report GRAPH",
 		Short: "Sum up a graph: what merged, what did not, and what to do next",
+		Long: `Sum up a graph: what merged, what did not, and what to do next. --format pr
+writes a pull request's text instead, for a reviewer who does not know rouse:
+what changed and why, what was checked, and what deserves a look.`,
 		Example: `  rouse report rename-api
-  rouse report rename-api --format markdown > pull-request.md`,
+  rouse report rename-api --format pr > pull-request.md`,
 		Args:              arity,
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
@@ -33,6 +35,8 @@ func (a *app) reportCommand() *cobra.Command {
 			case err != nil:
 			case format.value == "markdown":
 				r.printMarkdown(a.out)
+			case format.value == "pr":
+				err = a.printPullRequest(ctx, r)
 			default:
 				a.out.show(r, asJSON || format.value == "json")
 			}
@@ -60,6 +64,7 @@ func readReport(ctx context.Context, from api.Reader, graphID string) (report, e
 	if err != nil {
 		return report{}, err
 	}
+	s.Behind, _ = from.Behind(ctx, graphID) // the rest is still worth showing
 	r := report{
 		Overview:  s.Overview,
 		ElapsedMs: int64(cmp.Or(s.ClosedAt, now()) - s.CreatedAt),
@@ -189,24 +194,6 @@ func (r report) printMarkdown(p *printer) {
 		p.linef("\n## Next\n")
 	}
 	for _, step := range r.Next {
-		p.linef("- %s", markdownWithCode(step))
+		p.linef("- %s", markdown(step))
 	}
-}
-
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&]")
-
-// markdown keeps an agent's words from becoming links, images or table cells.
-func markdown(text string) string {
-	return markup.ReplaceAllString(model.OneLine(text, model.MaxReasonChars), `\$0`)
-}
-
-// markdownWithCode is markdown for text that has commands between backticks.
-func markdownWithCode(text string) string {
-	parts := strings.Split(model.OneLine(text, model.MaxReasonChars), "`")
-	for i := range parts {
-		if i%2 == 0 || i == len(parts)-1 {
-			parts[i] = markup.ReplaceAllString(parts[i], `\$0`)
-		}
-	}
-	return strings.Join(parts, "`")
 }

@@ -20,8 +20,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status [GRAPH] [WORK]",
 		Short: "Show the graphs, one graph's items, or one item",
 		Long: `Show the graphs, one graph's items, or one item. Each row that is not moving
-says why. With --json --follow the whole value is printed again, one a line,
-whenever anything in it changes.`,
+says why, and a plan that --approve holds is shown with its prompts. With --json
+--follow the whole value is printed again, one a line, whenever the graph changes.`,
 		Example: `  rouse status
   rouse status rename-api core
   rouse status rename-api --json | jq '.work[] | select(.status == "failed")'`,
@@ -67,11 +67,14 @@ func (a *app) showStatus(ctx context.Context, ref model.WorkRef, asJSON bool) er
 func (a *app) readStatus(ctx context.Context, ref model.WorkRef) (view, error) {
 	if ref.GraphID == "" {
 		graphs, err := list(ctx, a, api.Reader.Graphs)
-		return graphsView(orEmpty(graphs)), err
+		return a.graphsView(ctx, graphs, drifts{}), err
 	}
 	snapshot, err := ask(ctx, a, api.Reader.Status, ref)
-	if err != nil || ref.WorkID == "" {
-		return newGraphView(snapshot), err
+	if err != nil {
+		return nil, err
+	}
+	if ref.WorkID == "" {
+		return a.graphView(ctx, snapshot, drifts{})
 	}
 	detail, err := ask(ctx, a, api.Reader.Detail, ref)
 	return itemView{newGraphView(snapshot), detail}, err
@@ -79,14 +82,19 @@ func (a *app) readStatus(ctx context.Context, ref model.WorkRef) (view, error) {
 
 func (a *app) followStatus(ctx context.Context, ref model.WorkRef, asJSON bool) error {
 	var last string
+	known := drifts{}
 	return a.watch(ctx, ref.GraphID, func(graphs []model.Overview, snapshot model.Snapshot) (err error) {
-		var v view = newGraphView(snapshot)
-		if ref.GraphID == "" {
-			v = graphsView(orEmpty(graphs))
-		} else if ref.WorkID != "" {
-			if v, err = a.readStatus(ctx, ref); err != nil {
-				return err
-			}
+		var v view
+		switch {
+		case ref.GraphID == "":
+			v = a.graphsView(ctx, graphs, known)
+		case ref.WorkID == "":
+			v, err = a.graphView(ctx, snapshot, known)
+		default:
+			v, err = a.readStatus(ctx, ref)
+		}
+		if err != nil {
+			return err
 		}
 		line := a.out.capture(func(p *printer) { p.jsonLine(v) })
 		switch {
@@ -104,7 +112,34 @@ func (a *app) followStatus(ctx context.Context, ref model.WorkRef, asJSON bool) 
 	})
 }
 
+// drifts remembers what git said, so that following a graph does not ask at every change.
+type drifts map[driftKey]int
+
+type driftKey struct {
+	graphID, base string
+	status        model.GraphStatus
+}
+
+// behind is zero if git cannot tell, since the rest of a status is still worth showing.
+func (a *app) behind(ctx context.Context, g model.Overview, known drifts) int {
+	if !g.MayFallBehind() {
+		return 0
+	}
+	key := driftKey{g.GraphID, g.Base, g.Status}
+	if _, asked := known[key]; !asked {
+		known[key], _ = ask(ctx, a, api.Reader.Behind, g.GraphID)
+	}
+	return known[key]
+}
+
 type graphsView []model.Overview
+
+func (a *app) graphsView(ctx context.Context, graphs []model.Overview, known drifts) graphsView {
+	for i, g := range graphs {
+		graphs[i].Behind = a.behind(ctx, g, known)
+	}
+	return orEmpty(graphs)
+}
 
 func (graphs graphsView) print(p *printer) {
 	if len(graphs) == 0 {
@@ -115,17 +150,47 @@ func (graphs graphsView) print(p *printer) {
 	for _, g := range graphs {
 		t.add(plain(g.GraphID), state(words.GraphState(g)), plain(fmt.Sprintf("%d/%d", g.Tally.Succeeded, g.Tally.Total)),
 			plain(clock(g.CreatedAt)), plain(elapsed(g.CreatedAt, g.ClosedAt)), plain(words.Cost(g.Usage)),
-			plain(cmp.Or(g.Attention, strings.Trim(words.NotSucceeded(g.Tally, g.Queued)+"; "+g.Reason, "; "))))
+			plain(cmp.Or(g.Attention, strings.Trim(words.NotSucceeded(g.Tally, g.Queued)+"; "+g.Reason, "; "))+
+				when(g.Behind > 0, " ("+words.Behind(g)+"; see "+model.Typed("sync", g.GraphID)+")")))
 	}
 	p.table(t)
 }
 
-type graphView struct{ model.Snapshot }
+type graphView struct {
+	model.Snapshot
+	// Proposed is the supervisor's plan, while it waits for the person's approval.
+	Proposed []proposal `json:"proposed,omitempty"`
+}
+
+type proposal struct {
+	WorkID string   `json:"workId"`
+	Agent  string   `json:"agent"`
+	Needs  []string `json:"needs,omitempty"`
+	Prompt string   `json:"prompt"`
+}
+
+func (a *app) graphView(ctx context.Context, s model.Snapshot, known drifts) (graphView, error) {
+	g := newGraphView(s)
+	if g.Behind = a.behind(ctx, s.Overview, known); s.Why.Code != model.AwaitsApproval {
+		return g, nil
+	}
+	for _, w := range s.Work {
+		if w.Status != model.Waiting {
+			continue
+		}
+		d, err := ask(ctx, a, api.Reader.Detail, model.WorkRef{GraphID: s.GraphID, WorkID: w.WorkID})
+		if err != nil {
+			return g, err
+		}
+		g.Proposed = append(g.Proposed, proposal{w.WorkID, w.Agent, w.Needs, d.Instruction})
+	}
+	return g, nil
+}
 
 func newGraphView(s model.Snapshot) graphView {
 	s.Agents, s.Work, s.Claims, s.Wakes = orEmpty(s.Agents), orEmpty(s.Work), orEmpty(s.Claims), orEmpty(s.Wakes)
 	s.Checks = orEmpty(s.Checks)
-	return graphView{s}
+	return graphView{Snapshot: s}
 }
 
 func (g graphView) print(p *printer) {
@@ -135,7 +200,7 @@ func (g graphView) print(p *printer) {
 	for _, w := range g.Work {
 		if w.Status != model.Superseded {
 			items.add(plain(w.WorkID), state(words.WorkState(w)), plain(w.Agent), plain(elapsed(w.ClockStart(), w.EndedAt)), plain(words.Cost(w.Usage)),
-				plain(words.Voice{GraphID: g.GraphID}.Note(w)))
+				noteOf(g.GraphID, w))
 		}
 	}
 	var wakes wakesView
@@ -145,9 +210,21 @@ func (g graphView) print(p *printer) {
 		}
 	}
 	p.block(span{}, items)
+	for _, item := range g.Proposed {
+		p.section(phrases(item.WorkID+" for "+item.Agent, when(len(item.Needs) > 0, "after "+strings.Join(item.Needs, ", "))), item.Prompt)
+	}
 	p.block(span{}, checksTable(g.Checks, func(c model.CheckView) bool { return c.Outcome == "" || c.Number == len(g.Checks) }))
 	p.block(span{}, wakes.table())
 	p.section("Next", nextSteps(g.Overview, g.HostPID != 0)...)
+}
+
+// noteOf puts a flag in place of the summary of an item that has succeeded.
+func noteOf(graphID string, w model.WorkView) span {
+	v := words.Voice{GraphID: graphID}
+	if w.Flagged > 0 && w.Status == model.Succeeded && !w.Dropped {
+		return yellow("! " + v.Flag(w))
+	}
+	return plain(v.Note(w))
 }
 
 func checksTable(checks []model.CheckView, shown func(model.CheckView) bool) *table {

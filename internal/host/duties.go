@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -19,6 +20,13 @@ const (
 	awakeAfter = 20 * time.Second
 )
 
+// notice is what the notify command reads. One command may serve many repositories.
+type notice struct {
+	model.Event
+	Repository string `json:"repository"`
+	Checkout   string `json:"checkout"`
+}
+
 // notify gives the oldest notice to the notify command. It is a run named
 // after the event, so a crash neither drops nor repeats it.
 func (d *driver) notify(ctx context.Context) error {
@@ -26,13 +34,13 @@ func (d *driver) notify(ctx context.Context) error {
 	if err != nil || len(header.Notices) == 0 {
 		return err
 	}
-	event := header.Notices[0]
-	input, err := json.Marshal(words.Event(event))
+	event, checkout := header.Notices[0], d.host.repo.Checkout(header.Checkout)
+	input, err := json.Marshal(notice{words.Event(event), filepath.Base(checkout), checkout})
 	if err != nil {
 		return err
 	}
 	ending, err := worker.Finish(ctx, context.Background(), d.host.machine, worker.Run{Dir: header.Dir, ID: "notice-" + strconv.Itoa(event.Seq)}, worker.Launch{
-		Script: header.Settings.Notify, Stdin: append(input, '\n'), Dir: d.host.repo.Checkout(header.Checkout), Env: d.host.envs.Of(header), Timeout: notifyTimeout, Linger: true,
+		Script: header.Settings.Notify, Stdin: append(input, '\n'), Dir: checkout, Env: d.host.envs.Of(header), Timeout: notifyTimeout, Linger: true,
 	}, nil)
 	if ctx.Err() != nil {
 		return err

@@ -131,6 +131,30 @@ func (r *Reader) diffResult(ctx context.Context, graphID string) (string, error)
 	return r.repo.Diff(ctx, header.Base, cmp.Or(tip, header.Result.Commit))
 }
 
+// Outline implements [api.Reader].
+func (r *Reader) Outline(_ context.Context, graphID string) (model.Outline, error) {
+	return boltstore.Read(r.store, graphID, func(g *model.Graph) (model.Outline, error) { return g.Outline(), nil })
+}
+
+// Behind implements [api.Reader]. What the graph itself has landed does not count.
+func (r *Reader) Behind(ctx context.Context, graphID string) (int, error) {
+	graph, err := r.store.Overview(graphID)
+	if err != nil || !graph.MayFallBehind() {
+		return 0, err
+	}
+	header, err := r.store.Header(graphID)
+	if err != nil {
+		return 0, err
+	}
+	known := []string{header.Base}
+	for _, landing := range header.Landings {
+		if landing.Branch == header.BaseBranch {
+			known = append(known, landing.To)
+		}
+	}
+	return r.repo.CountSince(ctx, header.BaseBranch, known)
+}
+
 // Events implements [api.Reader].
 func (r *Reader) Events(ctx context.Context, request api.EventsRequest) (api.Events, error) {
 	for {

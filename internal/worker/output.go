@@ -45,7 +45,7 @@ func watch(ctx context.Context, run Run, report func(model.Progress)) {
 // readProgress makes do with what it can read, since the next look may read more.
 func readProgress(run Run) model.Progress {
 	turn, _ := programs.ReadReport(run.Folder())
-	progress := model.Progress{Usage: turn.Usage, Ask: turn.Ask}
+	progress := model.Progress{Usage: turn.Usage, Ask: turn.Ask, Conversation: turn.Conversation}
 	if info, err := os.Stat(run.OutputPath()); err == nil && info.Size() > 0 {
 		end, _, _ := run.ReadOutput(-2048)
 		progress.Activity, progress.At = model.LastLine(string(end)), model.At(info.ModTime())

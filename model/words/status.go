@@ -45,12 +45,22 @@ func (v Voice) Note(w model.WorkView) string {
 // Fact is a labelled value, which is left out if it is empty.
 type Fact struct{ Label, Value string }
 
+// Flag reads "it deletes the test a_test.go (+2 more)", and is empty for an item with no flag.
+func (v Voice) Flag(w model.WorkView) string {
+	return v.Cause(w.Flag) + When(w.Flagged > 1, fmt.Sprintf(" (+%d more)", w.Flagged-1))
+}
+
+// Behind reads "main has gained 3 commits", and is empty if it has not moved.
+func Behind(g model.Overview) string {
+	return When(g.Behind > 0, g.BaseBranch+" has gained "+model.Count(g.Behind, "commit"))
+}
+
 // GraphFacts describes a graph.
 func GraphFacts(g model.Overview) []Fact {
 	return []Fact{
 		{"Reason", g.Reason},
 		{"Goal", g.Goal},
-		{"Base", Phrases(model.ShortCommit(g.Base)+prefixed(" on ", g.BaseBranch), When(g.EditsLeftOut, "without your uncommitted edits"))},
+		{"Base", Phrases(model.ShortCommit(g.Base)+prefixed(" on ", g.BaseBranch), When(g.EditsLeftOut, "without your uncommitted edits")) + prefixed("; ", Behind(g))},
 		{"Result", When(g.HasResult(), Phrases(g.Result.Branch+" at "+model.ShortCommit(g.Result.Commit), Verdict(g.Result)))},
 		{"Landed", prefixed("as ", model.ShortCommit(g.Landed))},
 	}
