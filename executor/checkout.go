@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -30,10 +31,15 @@ func (w *worktree) renew(ctx context.Context, c commit) error {
 	}
 	w.removeIncludes()
 	// A tree that git cannot tidy is cheaper to replace than to understand.
-	if !isDir(w.Path) || w.recycle(ctx, c) != nil {
-		if err := w.create(ctx, c); err != nil {
-			return err
-		}
+	err := fs.ErrNotExist
+	if isDir(w.Path) {
+		err = w.recycle(ctx, c)
+	}
+	if err != nil && shortage(err) == "" {
+		err = w.create(ctx, c)
+	}
+	if err != nil {
+		return err
 	}
 	return w.populateSubmodules(ctx)
 }
@@ -81,14 +87,17 @@ func (w *worktree) recycle(ctx context.Context, c commit) error {
 	return errors.Join(err, w.link())
 }
 
-func (w *worktree) create(ctx context.Context, c commit) error {
+func (w *worktree) create(ctx context.Context, c commit) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err := os.RemoveAll(w.file(ownIndex)); err != nil {
 		return err
 	}
-	if err := emptyDir(w.Path); err != nil {
+	if w.movedTo, err = Clear(w.Path, w.Attic); err != nil {
+		return err
+	}
+	if err := os.Mkdir(w.Path, 0o777); err != nil {
 		return err
 	}
 	if err := w.link(); err != nil {

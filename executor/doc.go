@@ -15,4 +15,5 @@
 // Besides the branches and refs that the host names, the package writes:
 //
 //	refs/rouse/kept/COMMIT   a commit that would otherwise have become unreachable
+//	refs/rouse/pending/ID    for a moment, a commit that a git gc might prune
 package executor

@@ -3,7 +3,6 @@ package executor
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -76,18 +75,4 @@ func emptyDir(path string) error {
 		return err
 	}
 	return os.Mkdir(path, 0o777)
-}
-
-// RemoveAll also removes read-only folders, such as Go's module cache.
-func RemoveAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // what this cannot mend, RemoveAll reports
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -1,6 +1,11 @@
 package executor
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"path/filepath"
 	"strings"
 	"syscall"
 )
@@ -25,4 +30,33 @@ func shortage(err error) string {
 		}
 	}
 	return ""
+}
+
+// Hindrance says what, outside the work, has probably caused err and will pass.
+// It is empty if there is no such thing, and the same from try to try.
+func (r *Repo) Hindrance(err error) string {
+	if why := shortage(err); why != "" || err == nil || !r.collecting() {
+		return why
+	}
+	return "a `git gc` is at work in the repository"
+}
+
+// Room is what a disk has free.
+type Room struct{ Bytes, Files int64 }
+
+// RoomAt measures the disk of path, which need not exist yet.
+func RoomAt(path string) (Room, error) {
+	var disk syscall.Statfs_t
+	err := syscall.Statfs(path, &disk)
+	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
+		return RoomAt(parent)
+	}
+	if err != nil {
+		return Room{}, fmt.Errorf("measure free space at %s: %w", path, err)
+	}
+	room := Room{Bytes: int64(disk.Bavail * uint64(disk.Bsize)), Files: math.MaxInt64}
+	if disk.Files > 0 { // some file systems have no limit
+		room.Files = int64(min(disk.Ffree, math.MaxInt64))
+	}
+	return room, nil
 }

@@ -172,6 +172,9 @@ func (p *placing) writeFiles(ctx context.Context, moves bool) error {
 		if err := p.renew(ctx, p.files); err != nil {
 			return err
 		}
+		if p.movedTo != "" {
+			p.Flags = append(p.Flags, "a run left files that only another user may delete, which are now in "+p.Attic+"; delete that folder with sudo")
+		}
 		return p.copyIncludes(ctx)
 	}
 	if err := p.link(); err != nil {

@@ -183,3 +183,12 @@ func TestATreeNeverHasTheIncludesOfAnotherCheckout(t *testing.T) {
 	f.mentions(fmt.Sprint(must(f.From(linked).Place(f.ctx, tree, Placement{Commit: f.base})).Flags), linked+" is gone")
 	f.equal(f.sh(tree.Path, "ls cache"), "")
 }
+
+func TestATreeForChecksIsRidOfRepositories(t *testing.T) {
+	f := newFixture(t)
+	tree := Tree{Path: f.tree("check").Path}
+	f.fresh(tree)
+	f.sh(tree.Path, "git init -q dir; git init -q sub")
+	f.fresh(tree)
+	f.equal(f.sh(tree.Path, "find . | sort | xargs"), ". ./.git ./.gitignore ./a ./b ./dir ./dir/c")
+}

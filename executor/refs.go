@@ -100,25 +100,38 @@ func (r *Repo) keep(ctx context.Context, tip string, ids ...string) error {
 }
 
 // A refUpdate is one line of `git update-ref --stdin -z`.
-type refUpdate struct{ ref, command string }
+type refUpdate struct{ ref, to, command string }
 
-func put(ref, to string) refUpdate { return refUpdate{ref, "update " + ref + "\x00" + to + "\x00"} }
+func put(ref, to string) refUpdate { return refUpdate{ref, to, "update " + ref + "\x00" + to + "\x00"} }
 
 func swap(ref, from, to string) refUpdate {
 	if from == "" {
-		return refUpdate{ref, "create " + ref + "\x00" + to}
+		return refUpdate{ref, to, "create " + ref + "\x00" + to}
 	}
-	return refUpdate{ref, put(ref, to).command + from}
+	return refUpdate{ref, to, put(ref, to).command + from}
 }
+
+func drop(ref string) refUpdate { return refUpdate{ref, "", "delete " + ref + "\x00"} }
 
 // updateRefs applies all of updates or none.
 func (r *Repo) updateRefs(ctx context.Context, g git.Runner, updates ...refUpdate) error {
+	if r.collecting() {
+		release, err := r.shelter(ctx, g, updates)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return r.writeRefs(ctx, g, updates)
+}
+
+func (r *Repo) writeRefs(ctx context.Context, g git.Runner, updates []refUpdate) error {
 	// Without "commit", git would apply a list that a crash had cut short.
 	commands := []string{"start"}
 	for _, update := range updates {
 		commands = append(commands, update.command)
 	}
-	g = g.Input("\x00", append(commands, "commit")...).Config(refLockTimeout)
+	g = g.Input("\x00", append(commands, "commit")...).Config(refLockTimeout, "core.packedRefsTimeout=3000")
 	update := func(held *os.File) error {
 		return g.Holding(held).Run(ctx, "update-ref", "-m", "rouse", "--no-deref", "-z", "--stdin")
 	}

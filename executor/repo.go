@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 
 	"rouse/executor/git"
 	"rouse/model"
@@ -180,17 +178,4 @@ func (r *Repo) GraphRefsFree(ctx context.Context, graphID string) error {
 			"the branch %s already exists; give the graph another name, or rename or delete the old branches", taken)
 	}
 	return err
-}
-
-// FreeBytes is the disk space available at path, which need not exist yet.
-func FreeBytes(path string) (int64, error) {
-	var disk syscall.Statfs_t
-	err := syscall.Statfs(path, &disk)
-	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
-		return FreeBytes(parent)
-	}
-	if err != nil {
-		return 0, fmt.Errorf("measure free space at %s: %w", path, err)
-	}
-	return int64(disk.Bavail * uint64(disk.Bsize)), nil
 }

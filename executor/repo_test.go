@@ -55,8 +55,8 @@ func TestTakenBranchNamesAreRefused(t *testing.T) {
 	f.refused(f.GraphRefsFree(f.ctx, "g-2"), model.Refused, "rouse/g-2/result")
 }
 
-func TestFreeBytesOfAFolderNotYetMade(t *testing.T) {
-	if free := must(FreeBytes(filepath.Join(t.TempDir(), "a", "b"))); free <= 0 {
+func TestRoomAtAFolderNotYetMade(t *testing.T) {
+	if free := must(RoomAt(filepath.Join(t.TempDir(), "a", "b"))); free.Bytes <= 0 || free.Files <= 0 {
 		t.Errorf("free = %d", free)
 	}
 }

@@ -58,7 +58,7 @@ func (w *worktree) remove() error {
 	if err := w.beginChange(); err != nil {
 		return err
 	}
-	if err := RemoveAll(w.Path); err != nil {
+	if _, err := Clear(w.Path, w.Attic); err != nil {
 		return err
 	}
 	crashpoint.At("tree-emptied")

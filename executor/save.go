@@ -57,7 +57,12 @@ func (r *Repo) Save(ctx context.Context, t Tree, req SaveRequest) (Saved, error)
 		return Saved{}, err
 	}
 	defer w.close()
-	return (&saving{worktree: w, SaveRequest: req}).save(ctx)
+	for tries := 1; ; tries++ {
+		saved, err := (&saving{worktree: w, SaveRequest: req}).save(ctx)
+		if err == nil || tries == 3 || !r.collecting() {
+			return saved, err
+		}
+	}
 }
 
 // A saving is one save in progress.
@@ -110,7 +115,9 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 		s.notes.BeforeEdits, s.notes.Placed = "", nil
 	}
 	s.notes.Stash = s.stash.id
-	if err := s.settle(ctx, s.branch, s.tip.id, saved.id, named...); err != nil {
+	if err := s.settle(ctx, s.branch, s.tip.id, saved.id, named...); errors.Is(err, errPruned) {
+		return Saved{}, errors.Join(err, os.Remove(s.file(ownIndex))) // it would vouch for what is gone
+	} else if err != nil {
 		return Saved{}, err
 	}
 	s.saved.Commit, s.saved.Changed, s.saved.Flags = saved.id, saved.tree != s.start.tree, s.flags

@@ -37,6 +37,13 @@ func (m *stackMemo) remember(below string, layer model.Layer, top string) {
 	}
 }
 
+// forget is for when git may have pruned some of what a remembered commit holds.
+func (m *stackMemo) forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.commits, m.parents = nil, nil
+}
+
 // recall returns the commits of as many of the first layers as it knows.
 func (m *stackMemo) recall(below string, layers []model.Layer) (commits []string) {
 	m.mu.Lock()

@@ -24,6 +24,8 @@ type Tree struct {
 	// Branch is where its work is saved. A tree for checks has none.
 	Branch   string
 	Settings model.Worktrees
+	// Attic is where [Clear] may move it.
+	Attic string
 }
 
 // Files that rouse adds to the git directory of its trees.
@@ -67,6 +69,8 @@ type worktree struct {
 	git    git.Runner // uses ownIndex
 	notes  notes
 	lock   *os.File
+	// movedTo is where what could not be deleted has gone.
+	movedTo string
 }
 
 // worktree names the git directory after the path, so that it is found

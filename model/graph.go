@@ -66,9 +66,10 @@ type Graph struct {
 	counts      struct{ provisions, records, attempts, events int }
 
 	// What the host sees of the world outside. It is told again after a restart.
-	session    SessionState
-	sessionWhy string
-	holdup     string
+	session      SessionState
+	sessionWhy   string
+	holdup       string
+	holdupPasses bool
 	// heldChecks has the fault that keeps each of some checks from running.
 	heldChecks map[int]string
 
@@ -121,6 +122,7 @@ func emptyGraph(header Header) *Graph {
 // has seen of the world outside. No row holds that.
 func (g *Graph) KeepSeen(earlier *Graph) {
 	g.session, g.sessionWhy, g.holdup, g.heldChecks = earlier.session, earlier.sessionWhy, earlier.holdup, earlier.heldChecks
+	g.holdupPasses = earlier.holdupPasses
 	for _, r := range g.running {
 		if seen := earlier.runByID[r.ID]; seen != nil {
 			r.progress = seen.progress

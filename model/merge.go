@@ -12,14 +12,14 @@ import (
 type MergeStep struct {
 	// MoveTo, if set, is where the result branch is to go from Branch.
 	Branch, MoveTo string
+	// Accepts is the check whose commit MoveTo is, if any.
+	Accepts int
 	// Layers are otherwise to be built on Onto.
 	Onto   string
 	Layers []Layer
 
 	why     CheckPurpose
 	changes [][]int
-	// accepts is the check whose commit MoveTo is.
-	accepts int
 }
 
 // NextMerge returns what git has to do, if anything.
@@ -30,7 +30,7 @@ func (g *Graph) NextMerge() (MergeStep, bool) {
 	case !g.HasMerges():
 		return step, false
 	case d.Accept != 0:
-		step.MoveTo, step.accepts = g.checks[d.Accept-1].Commit, d.Accept
+		step.MoveTo, step.Accepts = g.checks[d.Accept-1].Commit, d.Accept
 	case step.Branch != step.Onto:
 		step.MoveTo = step.Onto
 	case g.wantsProbe():
@@ -46,6 +46,14 @@ func (g *Graph) NextMerge() (MergeStep, bool) {
 		step.changes, step.Layers = append(step.changes, seqs), append(step.Layers, layer(g.changesAt(seqs)))
 	}
 	return step, true
+}
+
+// PartsOf returns what the commit of a check was built from.
+func (g *Graph) PartsOf(seq int) (onto string, layers []Layer) {
+	for _, seqs := range g.checks[seq-1].Layers {
+		layers = append(layers, layer(g.changesAt(seqs)))
+	}
+	return g.checks[seq-1].Onto, layers
 }
 
 // HasMerges reports whether git has something to do for the queue.
@@ -120,10 +128,10 @@ func (g *Graph) Built(step MergeStep, built Built) {
 func (g *Graph) Moved(step MergeStep) {
 	g.header.Branch = step.MoveTo
 	g.saveHeader()
-	if step.accepts == 0 || g.closing != nil {
+	if step.Accepts == 0 || g.closing != nil {
 		return
 	}
-	c := g.checks[step.accepts-1]
+	c := g.checks[step.Accepts-1]
 	if trial := g.trial(c); c.Closed || trial.Spoilt || !trial.OnTip {
 		return
 	}
@@ -201,9 +209,14 @@ func (g *Graph) TakeEdits(edits Edits) {
 }
 
 // HoldUpMerges says what keeps git from its part just now; "" clears it.
-func (g *Graph) HoldUpMerges(fault string) {
+func (g *Graph) HoldUpMerges(fault string) { g.holdUp(fault, false) }
+
+// DelayMerges is HoldUpMerges for a fault that passes, so the graph is not stuck.
+func (g *Graph) DelayMerges(fault string) { g.holdUp(fault, true) }
+
+func (g *Graph) holdUp(fault string, passes bool) {
 	if fault != g.holdup {
-		g.holdup = fault
+		g.holdup, g.holdupPasses = fault, passes
 		g.touched.noteAll()
 	}
 }

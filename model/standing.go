@@ -79,7 +79,7 @@ func (g *Graph) needsHost() bool {
 }
 
 func (g *Graph) stuck() bool {
-	moves := len(g.running)+len(g.liveChecks) > 0 || g.HasMerges() && g.holdup == "" || g.willLaunch() || g.willWake()
+	moves := len(g.running)+len(g.liveChecks) > 0 || g.HasMerges() && (g.holdup == "" || g.holdupPasses) || g.willLaunch() || g.willWake()
 	mayAct := g.supervised() && g.session == SessionBusy || g.supervisorUnseen()
 	return g.closing == nil && !moves && (!mayAct || g.header.Pause.Cause != "")
 }

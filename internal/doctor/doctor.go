@@ -156,7 +156,8 @@ func (d *doctor) tryTree(ctx context.Context, commit string) {
 	default:
 		d.tryScript(ctx, "check", settings.Check, path, commit)
 	}
-	free, err := executor.FreeBytes(path)
+	room, err := executor.RoomAt(path)
+	free := room.Bytes
 	trees := settings.MaxTrees() + 1
 	need := diskUsage(path)*int64(trees) + settings.Worktrees.MinFreeBytes
 	text := fmt.Sprintf("%d MiB free; %s and the reserve would take about %d MiB", free>>20, model.Count(trees, "tree"), need>>20)

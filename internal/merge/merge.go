@@ -61,10 +61,11 @@ func (m *Merger) WithBranch(ctx context.Context, work func(model.Header) error) 
 // it waits until that changes.
 func (m *Merger) Advance(ctx context.Context) error {
 	advance := func(header model.Header) error {
-		if err := m.step(ctx, header); err != nil {
-			return cmp.Or(m.Machine.CheckDisk(header.Dir, header.Settings.Worktrees.MinFreeBytes), err)
+		err := m.step(ctx, header)
+		if _, checkedOut := errors.AsType[*executor.CheckedOutError](err); err == nil || checkedOut {
+			return err
 		}
-		return nil
+		return cmp.Or(m.Machine.Excuse(err, header.Dir, header.Settings.Worktrees.MinFreeBytes), err)
 	}
 	err := m.WithBranch(ctx, advance)
 	// The person hears only of a fault that lasts, not of one git that was killed.
@@ -74,7 +75,11 @@ func (m *Merger) Advance(ctx context.Context) error {
 	if err == nil || ctx.Err() != nil {
 		return nil
 	}
-	holdErr := m.Store.Change(m.GraphID, func(g *model.Graph) { g.HoldUpMerges(model.OneLine(err.Error(), 500)) })
+	hold := (*model.Graph).HoldUpMerges
+	if _, passes := errors.AsType[worker.PassingError](err); passes {
+		hold = (*model.Graph).DelayMerges
+	}
+	holdErr := m.Store.Change(m.GraphID, func(g *model.Graph) { hold(g, model.OneLine(err.Error(), 500)) })
 	checkedOut, isCheckedOut := errors.AsType[*executor.CheckedOutError](err)
 	if !isCheckedOut || holdErr != nil {
 		return cmp.Or(holdErr, err)
@@ -114,11 +119,23 @@ func (m *Merger) step(ctx context.Context, header model.Header) error {
 		return done(func(g *model.Graph) { g.TakeEdits(edits) })
 	}
 	if err := m.Repo.Move(ctx, header.Result.Branch, tip, step.MoveTo); err != nil {
+		if step.Accepts != 0 {
+			m.rebuild(ctx, header, step.Accepts)
+		}
 		return err
 	}
 	crashpoint.At("result-moved")
 	defer crashpoint.At("merged")
 	return done(func(g *model.Graph) { g.Moved(step) })
+}
+
+// rebuild makes the commit of a check again for the next try, in case git gc has pruned it.
+func (m *Merger) rebuild(ctx context.Context, header model.Header, seq int) {
+	var onto string
+	var layers []model.Layer
+	if m.Store.View(m.GraphID, func(g *model.Graph) error { onto, layers = g.PartsOf(seq); return nil }) == nil {
+		_, _ = m.Repo.From(header.Checkout).Stack(ctx, onto, layers) // that try tells
+	}
 }
 
 // edits returns where git's result branch is, and what the person has done to it.

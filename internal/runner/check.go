@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"rouse/executor"
 	"rouse/internal/sys/crashpoint"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -29,7 +31,7 @@ func (r *Runner) Check(ctx, halt context.Context, check model.Check) error {
 		return r.Repo.CheckPresent()
 	})
 	if err == nil && check.Layers != nil && check.BeganAt == 0 {
-		err = r.Repo.Pin(ctx, model.CheckRef(r.GraphID, check.Number), check.Commit)
+		err = r.pin(ctx, r.Repo.From(request.Tree.Checkout), check)
 	}
 	if err == nil && halt.Err() != nil {
 		err = r.Worker.Stop(ctx, request.Run)
@@ -48,4 +50,19 @@ func (r *Runner) Check(ctx, halt context.Context, check model.Check) error {
 	}
 	crashpoint.At("check-ended")
 	return r.Store.Change(r.GraphID, func(g *model.Graph) { g.EndCheck(check.Seq, checked.Passed, checked.Failure) })
+}
+
+// pin keeps the commit of a check from git gc, and builds it again if that came first.
+func (r *Runner) pin(ctx context.Context, repo *executor.Repo, check model.Check) error {
+	ref := model.CheckRef(r.GraphID, check.Number)
+	if repo.Pin(ctx, ref, check.Commit) == nil {
+		return nil
+	}
+	var onto string
+	var layers []model.Layer
+	err := r.Store.View(r.GraphID, func(g *model.Graph) error { onto, layers = g.PartsOf(check.Seq); return nil })
+	if err == nil {
+		_, err = repo.Stack(ctx, onto, layers)
+	}
+	return cmp.Or(err, repo.Pin(ctx, ref, check.Commit))
 }

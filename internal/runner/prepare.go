@@ -121,8 +121,8 @@ const prepareTries = 3
 func (t *task) unprepared(cause error) (ending model.Ending, err error) {
 	setup, isSetup := errors.AsType[*worker.SetupError](cause)
 	_, isObstacle := errors.AsType[obstacle](cause)
-	_, lowDisk := errors.AsType[worker.LowDiskError](cause)
-	passes := lowDisk || errors.Is(cause, worker.ErrUnreachable) || !isSetup && t.tries < prepareTries
+	_, willPass := errors.AsType[worker.PassingError](cause)
+	passes := willPass || !isSetup && t.runner.Repo.Hindrance(cause) != "" || errors.Is(cause, worker.ErrUnreachable) || !isSetup && t.tries < prepareTries
 	if isObstacle || passes && t.halt.Err() == nil {
 		return ending, cause
 	}

@@ -63,7 +63,7 @@ func (m *Machine) Check(ctx context.Context, req CheckRequest, began func()) (Ch
 	if full := c.checkDisk(); full != nil && (err != nil || checked.Failure != nil) {
 		return Checked{}, cmp.Or(m.Discard(ctx, req.Run), full)
 	} else if err != nil {
-		return Checked{}, err
+		return Checked{}, cmp.Or(m.Excuse(err, req.Run.Dir, 0), err)
 	}
 	return checked, req.Run.writeJSON(verdictFile, checked)
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,12 +18,14 @@ import (
 //	REPO-GRAPH-xxxxxxxx/   a graph's trees, beside runs/, scratch/ and agents/
 //	checks-xxxxxxxx/       a repository's check trees, beside turns/
 //	slots/                 who has each ROUSE_SLOT
+//	leftovers/             what only another user may delete
 const (
 	runsFolder    = "runs"
 	scratchFolder = "scratch"
 	agentsFolder  = "agents"
 	turnsFolder   = "turns"
 	slotsFolder   = "slots"
+	atticFolder   = "leftovers"
 )
 
 func stateRoot() (string, error) {
@@ -70,14 +73,36 @@ func (m *Machine) Path(t Tree) string {
 	return filepath.Join(t.Graph, name)
 }
 
+// attic is where the trees in a folder go if they cannot be deleted.
+func attic(dir string) string { return filepath.Join(filepath.Dir(dir), atticFolder) }
+
 // CheckDisk fails while the disk of a graph's trees, or the repository's, has
-// less than reserve free. Whatever fails meanwhile is to be tried again, and
-// blamed on no one.
+// less than reserve free, or hardly any inodes. Whatever fails meanwhile is to be
+// tried again, and blamed on no one.
 func (m *Machine) CheckDisk(graphDir string, reserve int64) error {
+	const fewFiles = 1000
 	for _, dir := range []string{graphDir, m.repo.CommonDir} {
-		if free, err := executor.FreeBytes(dir); err == nil && free < reserve {
-			// The text stays the same from try to try, so the person is told once.
-			return LowDiskError(fmt.Sprintf("less than %d MiB of disk is free at %s", reserve>>20, dir))
+		// The texts stay the same from try to try, so the person is told once.
+		switch free, err := executor.RoomAt(dir); {
+		case err != nil, reserve == 0:
+		case free.Bytes < reserve:
+			return PassingError(fmt.Sprintf("less than %d MiB of disk is free at %s", reserve>>20, dir))
+		case free.Files < fewFiles:
+			return PassingError(fmt.Sprintf("fewer than %d inodes are free at %s", fewFiles, dir))
+		}
+	}
+	return nil
+}
+
+// Excuse returns the [PassingError] that lies behind a failure, or nil if there is none.
+func (m *Machine) Excuse(failure error, graphDir string, reserve int64) error {
+	if full := m.CheckDisk(graphDir, reserve); full != nil {
+		return full
+	}
+	// Setup's output may speak of anything.
+	if _, isSetup := errors.AsType[*SetupError](failure); !isSetup {
+		if why := m.repo.Hindrance(failure); why != "" {
+			return PassingError(why)
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 )
 
 func (m *Machine) tree(t Tree, settings model.Settings) executor.Tree {
-	return executor.Tree{Path: m.Path(t), Branch: t.Branch, Settings: settings.Worktrees}
+	return executor.Tree{Path: m.Path(t), Branch: t.Branch, Settings: settings.Worktrees, Attic: attic(t.Graph)}
 }
 
 // setup is named after the tree, so that whoever gets the tree next can end it.
@@ -40,7 +40,7 @@ func (m *Machine) Prepare(ctx context.Context, req PrepareRequest) (Prepared, er
 		err = os.MkdirAll(req.Run.Folder(), 0o700)
 	}
 	if err != nil {
-		return Prepared{}, cmp.Or(ctx.Err(), m.CheckDisk(req.Graph, req.Settings.Worktrees.MinFreeBytes), err)
+		return Prepared{}, cmp.Or(ctx.Err(), m.Excuse(err, req.Graph, req.Settings.Worktrees.MinFreeBytes), err)
 	}
 	return prepared, nil
 }

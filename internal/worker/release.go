@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"rouse/executor"
+	"rouse/model"
 )
 
 // Release implements [Worker].
@@ -44,12 +45,13 @@ func (m *Machine) releaseGraph(ctx context.Context, req ReleaseRequest) (release
 	}
 	for _, name := range trees {
 		ref := fmt.Sprintf("%s/%s-%d", strings.TrimSuffix(req.RescueRefs, "/"), name, time.Now().UnixMilli())
-		released.count(m.repo.Remove(ctx, executor.Tree{Path: filepath.Join(req.Graph, name)}, ref))
+		released.count(m.repo.Remove(ctx, executor.Tree{Path: filepath.Join(req.Graph, name), Attic: attic(req.Graph)}, ref))
 	}
 	if len(released.Kept) > 0 {
 		return released, nil
 	}
-	return released, executor.RemoveAll(req.Graph)
+	_, err = executor.Clear(req.Graph, attic(req.Graph))
+	return released, err
 }
 
 // treesIn names the trees that git knows of in a folder, and whatever else is there.
@@ -114,6 +116,9 @@ func (m *Machine) releaseCheckTrees(ctx context.Context, req ReleaseRequest) (re
 	if !req.DryRun {
 		turns.sweep()
 		_ = os.Remove(dir) // it stays while it holds anything
+		if executor.RemoveAll(attic(dir)) != nil {
+			released.Kept = append(released.Kept, "files that only another user may delete; remove them with: sudo rm -rf "+model.Quote(attic(dir)))
+		}
 	}
 	return released, nil
 }
@@ -135,5 +140,5 @@ func (m *Machine) removeCheckTree(ctx context.Context, path string, turn *number
 	if err := turn.file.Truncate(0); err != nil {
 		return err
 	}
-	return m.repo.Discard(ctx, executor.Tree{Path: path})
+	return m.repo.Discard(ctx, executor.Tree{Path: path, Attic: attic(filepath.Dir(path))})
 }

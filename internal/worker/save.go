@@ -18,7 +18,7 @@ func (m *Machine) Save(ctx context.Context, req SaveRequest) (Saved, error) {
 	if err != nil {
 		reserve := cmp.Or(req.Reserve, model.DefaultSettings().Worktrees.MinFreeBytes)
 		kept := &KeptError{Why: "its work could not be saved, and stays in " + m.Path(req.Tree) + ": " + err.Error()}
-		return Saved{}, cmp.Or[error](ctx.Err(), m.repo.CheckPresent(), m.CheckDisk(req.Graph, reserve), kept)
+		return Saved{}, cmp.Or[error](ctx.Err(), m.repo.CheckPresent(), m.Excuse(err, req.Graph, reserve), kept)
 	}
 	return Saved(saved), nil
 }

@@ -45,10 +45,11 @@ type Worker interface {
 // ErrUnreachable means that the worker gave no answer. Its runs may well go on.
 var ErrUnreachable = errors.New("the worker cannot be reached")
 
-// LowDiskError is a failure that came with the disk nearly full, and is nobody's fault.
-type LowDiskError string
+// PassingError is a failure that is nobody's fault and is worth waiting out, such
+// as one that came with the disk nearly full.
+type PassingError string
 
-func (e LowDiskError) Error() string { return string(e) }
+func (e PassingError) Error() string { return string(e) }
 
 // Tree names a folder in which runs take place.
 type Tree struct {
