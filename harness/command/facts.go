@@ -18,10 +18,10 @@ import (
 
 // readFacts records what the program states for as long as it runs. A line that
 // makes no sense fails the turn, since it may have been meant to.
-func readFacts(running context.Context, file *os.File, conversation string, record *harness.TurnRecord) (stated model.TurnReport, failure error) {
-	stated = model.TurnReport{Conversation: conversation, NoChange: true}
+func readFacts(running context.Context, file *os.File, turn model.Turn, record *harness.TurnRecord) (stated model.TurnReport, failure error) {
+	stated = model.TurnReport{Conversation: turn.Conversation, NoChange: true}
 	publish := func(report *model.TurnReport) {
-		report.Conversation, report.Usage, report.NoChange = stated.Conversation, stated.Usage, stated.NoChange
+		report.Conversation, report.Usage, report.NoChange = stated.Conversation, priced(stated.Usage, turn.Agent.Price), stated.NoChange
 	}
 	for line := range proc.Lines(growing{file, running, tail.Changes(running, file.Name())}) {
 		next, err := amend(stated, line)
@@ -37,6 +37,12 @@ func readFacts(running context.Context, file *os.File, conversation string, reco
 	}
 	record.Update(publish)
 	return stated, failure
+}
+
+// priced takes the dearest rate, since a command does not say which tokens were which.
+func priced(usage model.Usage, price model.Price) model.Usage {
+	usage.USD = cmp.Or(usage.USD, float64(usage.Tokens)*max(price.Input, price.Output)/1e6)
+	return usage
 }
 
 func amend(report model.TurnReport, line []byte) (model.TurnReport, error) {

@@ -56,7 +56,7 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 		_, _ = io.Copy(io.MultiWriter(output, record.Transcript), process.Stdout)
 		process.Stop()
 	}()
-	stated, err := readFacts(process.Running, facts, turn.Conversation, record)
+	stated, err := readFacts(process.Running, facts, turn, record)
 	<-copied
 	return cmp.Or(stated.Answer, proc.Summary(output)), outcome(stated, cmp.Or(err, process.Wait()))
 }
@@ -69,7 +69,7 @@ func outcome(stated model.TurnReport, exit error) error {
 	if stated.Error == "" && exit != nil {
 		stated.Error = exit.Error()
 	}
-	return &harness.TurnError{End: stated.End, Message: stated.Error, ResetAt: stated.ResetAt}
+	return &harness.TurnError{End: stated.End, Message: stated.Error, ResetAt: stated.ResetAt, Fault: model.OneLine(stated.Fault, model.MaxIDChars)}
 }
 
 func variables(turn model.Turn, facts string) []string {
