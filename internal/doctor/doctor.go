@@ -102,9 +102,8 @@ func (d *doctor) probeAgents(ctx context.Context) {
 			continue
 		}
 		version, err := programs.Probe(ctx, agent, d.header.Checkout, d.env)
-		if d.find("agent "+name, version, err) {
-			d.findPrice(name, name == settings.Agent || model.Fingerprint(builtin[name]) != model.Fingerprint(agent))
-		}
+		d.find("agent "+name, version, err)
+		d.findPrice(name, name == settings.Agent || model.Fingerprint(builtin[name]) != model.Fingerprint(agent))
 		probed = true
 	}
 	if !probed {

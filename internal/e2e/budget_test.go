@@ -68,21 +68,24 @@ func TestAProgramThatReportsNoCostNeedsAPriceUnderAMoneyBudget(t *testing.T) {
 
 	r.addSession(model.SessionBusy)
 	r.rouse("run", "--detach", "--session", "s", r.plan("work: [{id: a, run: 'true'}]"))
-	r.contains(r.exits(2, "add", "g", "do more"), cure)
+	r.contains(r.exits(2, "add", "g", "--prompt", "do more"), cure)
 	supervisor.refused("update", `{"addWork":[{"instruction":"do"}]}`, cure)
 	equal(t, "items", len(r.status("g").Work), 1)
 	r.write("rouse.yaml", settings+"    "+cure+"\n")
-	r.rouse("add", "g", "do more")
+	r.rouse("add", "g", "--prompt", "do more")
 }
 
 func TestATurnWithNoCostPausesAMoneyBudget(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.configure("jobs: 1\nbudget: {usd: 1}")
-	r.contains(r.exits(1, "run", r.plan("work: [{id: a, each: [x, y, z], prompt: do}]")), "operator reported no cost", "`price`")
-	r.expect(r.status("g"), "a-x:succeeded a-y:waiting")
+	r.part("b", `touch b; report '{"usage":{"tokens":50000}}'`)
+	r.contains(r.exits(1, "run", r.plan("work: [{id: a, prompt: do}, {id: b, prompt: do}]")), "operator reported no cost", "`price`")
+	r.expect(r.status("g"), "a:succeeded b:waiting")
+	r.sh(`sed -i.old 's/harness:/price: {input: 1, output: 10}, harness:/' rouse.yaml`)
 	r.rouse("resume", "g")
 	r.rouse("wait", "g")
+	equal(t, "spent", cents(r.status("g").Usage), 50)
 }
 
 func TestTheReportSaysWhatRepairsCost(t *testing.T) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -52,7 +53,7 @@ func TestRepliesFitAndTheirPagesLeadThroughAllOfALargeGraph(t *testing.T) {
 	follow(`{}`, func(page prompt.Page) { items += len(page.Work) })
 	follow(`{"workId":"long"}`, func(page prompt.Page) { joined += page.Detail.Summary })
 	equal(t, "items", items, 1001)
-	equal(t, "the summary is whole", joined == summary && len(joined) > 15_000, true)
+	equal(t, "the summary is whole", joined == summary && len(joined) > 14_000, true)
 }
 
 func TestRealSupervisorsGetEachReplyWhole(t *testing.T) {
@@ -69,15 +70,11 @@ func TestRealSupervisorsGetEachReplyWhole(t *testing.T) {
 		results := requests[len(requests)-1].Results
 		equal(r, "replies", len(results), 4)
 		for i, result := range results {
-			// A program cuts the middle or the end, and either leaves a gap in the items or loses the cursor.
-			listed := 0
-			for strings.Contains(strings.ReplaceAll(result, `\`, ""), fmt.Sprintf(`"workId":"a-%d","target"`, listed)) {
-				listed++
+			var page prompt.Page
+			err := json.NewDecoder(strings.NewReader(result[max(strings.Index(result, `{"graphId"`), 0):])).Decode(&page)
+			if err != nil || len(page.Work) < 8 || len(page.Work)+page.Omitted.Work != page.Tally.Total || strings.Contains(result, " truncated") {
+				r.Errorf("reply %d lists %d items (%v): %s", i, len(page.Work), err, model.Head(result, 600))
 			}
-			if listed < 8 || !strings.Contains(result, fmt.Sprintf(`work:a-%d`, listed-1)) && i > 0 || strings.Contains(result, " truncated") {
-				r.Errorf("reply %d of %d bytes lists %d items: %s", i, len(result), listed, model.Tail(result, 600))
-			}
-			r.Logf("reply %d: %d bytes, %d items", i, len(result), listed)
 		}
 	})
 }

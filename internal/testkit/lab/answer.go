@@ -68,7 +68,7 @@ func answerMessages(w http.ResponseWriter, request Request, reply Reply) {
 	sendEvents(w,
 		object{"type": "message_start", "message": object{
 			"id": newID("msg_"), "type": "message", "role": "assistant", "model": request.Model, "content": []object{},
-			"usage": object{"input_tokens": inputTokens, "output_tokens": 1},
+			"usage": object{"input_tokens": inputTokens + reply.more, "output_tokens": 1},
 		}},
 		object{"type": "content_block_start", "index": 0, "content_block": block},
 		object{"type": "content_block_delta", "index": 0, "delta": delta})
@@ -110,7 +110,7 @@ func answerResponses(w http.ResponseWriter, _ Request, reply Reply) {
 		code := fmt.Sprintf("text(await tools.%s(%s))", tool.name, tool.input)
 		item = object{"type": "custom_tool_call", "name": "exec", "call_id": newID("call_"), "input": code}
 	}
-	usage := object{"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": ReplyTokens}
+	usage := object{"input_tokens": inputTokens + reply.more, "output_tokens": outputTokens, "total_tokens": ReplyTokens + reply.more}
 	sendEvents(w, created,
 		object{"type": "response.output_item.done", "item": item},
 		object{"type": "response.completed", "response": object{"id": id, "usage": usage}})
@@ -135,7 +135,7 @@ func answerChat(w http.ResponseWriter, request Request, reply Reply) {
 	sendEvents(w, object{
 		"id": newID("chat_"), "object": "chat.completion.chunk", "model": request.Model,
 		"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
-		"usage":   object{"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": ReplyTokens},
+		"usage":   object{"prompt_tokens": inputTokens + reply.more, "completion_tokens": outputTokens, "total_tokens": ReplyTokens + reply.more},
 	})
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
@@ -152,7 +152,7 @@ func answerGemini(w http.ResponseWriter, request Request, reply Reply) {
 	}
 	response := object{
 		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": inputTokens, "candidatesTokenCount": outputTokens, "totalTokenCount": ReplyTokens},
+		"usageMetadata": object{"promptTokenCount": inputTokens + reply.more, "candidatesTokenCount": outputTokens, "totalTokenCount": ReplyTokens + reply.more},
 	}
 	if reply.cut {
 		response = object{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}}}}

@@ -28,6 +28,8 @@ type Reply struct {
 	message  string
 	cut      bool
 	gate     *Gate
+	// more is input beyond the usual.
+	more int
 }
 
 type toolCall struct {
@@ -96,6 +98,12 @@ func Limit(resetAt time.Time) Reply {
 
 // Overflow answers that the conversation is too long for the model.
 func Overflow() Reply { return Reply{status: http.StatusBadRequest, overflow: true} }
+
+// Using has the reply report so many tokens in place of [ReplyTokens].
+func (r Reply) Using(tokens int) Reply {
+	r.more = tokens - ReplyTokens
+	return r
+}
 
 // After holds the reply until the gate opens. The script moves on even if the
 // program goes away meanwhile.
