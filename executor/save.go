@@ -35,8 +35,9 @@ type Saved struct {
 	Commit string
 	// Files differ between the base and Commit.
 	Files []string
-	// Changed says that its files differ from those of the start.
-	Changed bool
+	// Changed says that its files differ from those of the start, and Committed
+	// that the run may have made commits.
+	Changed, Committed bool
 	// Markers are the files that gained conflict markers, or still have them.
 	Markers []string
 	// Untouched are the conflicts with no markers that were neither edited nor taken.
@@ -240,6 +241,7 @@ func (s *saving) commit(ctx context.Context) (commit, error) {
 		return commit{}, err
 	}
 	first := parents[0]
+	s.saved.Committed = first.id != s.start.id
 	saved := commit{tree: first.tree, parents: idsOf(parents)}
 	if s.saved.Deleted = !isDir(s.Path); s.saved.Deleted {
 		s.flag("the worktree was deleted, so only what the run committed was saved")

@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // Change is an item's result: the difference between the tree that it started
@@ -224,23 +223,4 @@ func inQueueOrder(a, b *change) int {
 		return +1
 	}
 	return cmp.Compare(a.Origin, b.Origin)
-}
-
-// layer is the commit that some changes share. A group takes its step's message.
-func layer(changes []*change) Layer {
-	var l Layer
-	for _, c := range changes {
-		l.Patches, l.At = append(l.Patches, c.Patch), max(l.At, c.At)
-	}
-	lead := changes[max(0, slices.IndexFunc(changes, func(c *change) bool { return len(c.Files) > 0 }))]
-	if i := slices.IndexFunc(changes, func(c *change) bool { return c.Red }); i >= 0 {
-		lead = changes[i]
-	}
-	if l.Message = lead.Message; lead.item != nil {
-		l.Message = lead.item.Subject()
-		if summary := strings.TrimSpace(Printable(lead.item.summary())); summary != "" && lead.item.isAgent() {
-			l.Message += "\n\n" + Head(summary, 2<<10)
-		}
-	}
-	return l
 }

@@ -109,7 +109,7 @@ func (g *Graph) Outline() Outline {
 	outline := Outline{Check: g.header.Settings.Check, Checkout: g.header.Checkout, Dir: g.header.Dir}
 	for _, changes := range g.layers() {
 		if changes[0].Stacked != g.below(changes[0]) {
-			outline.Commits = append(outline.Commits, CommitView{layer(changes).Message, workIDsOf(changes)})
+			outline.Commits = append(outline.Commits, CommitView{g.layer(changes).Message, workIDsOf(changes)})
 		}
 	}
 	return outline

@@ -43,7 +43,7 @@ func (g *Graph) newRecord(r *run, record Record) *Record {
 		record.Outcome, record.Reason, record.Review = r.CancelledAs, r.CancelReason, Accepted
 	}
 	record.Summary, record.Reason.Text = Head(record.Summary, MaxSummaryBytes), OneLine(record.Reason.Text, 500)
-	record.Evidence = Tail(record.Evidence, MaxEvidenceBytes)
+	record.Evidence, record.Message = Tail(record.Evidence, MaxEvidenceBytes), Head(record.Message, MaxMessageBytes)
 	return &record
 }
 

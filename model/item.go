@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"rouse/model/queue"
@@ -117,15 +118,21 @@ func (it *item) settled() bool {
 	return it.task != nil && it.task.record.good() && (it.treeless() || it.change != nil) && !it.has(ChangeWaiting) && len(it.repairs) == 0
 }
 
-// summary is the reply to the item's task, which a repair does not replace.
-func (it *item) summary() (text string) {
+// reply is the answer to the item's task, which a repair does not replace.
+func (it *item) reply() (summary, message string) {
 	changed := false
 	for _, r := range it.runs {
-		if r.record != nil && r.repair == nil && r.Revision >= it.revision && (r.Purpose != RepairRun || !changed || r.record.Outcome != RunSucceeded && text == "") {
-			text, changed = r.record.Summary, r.record.Changed
+		if r.record != nil && r.repair == nil && r.Revision >= it.revision &&
+			(r.Purpose != RepairRun || !changed || r.record.Outcome != RunSucceeded && summary == "") {
+			summary, message, changed = r.record.Summary, cmp.Or(r.record.Message, message), r.record.Changed
 		}
 	}
-	return text
+	return summary, message
+}
+
+func (it *item) summary() string {
+	summary, _ := it.reply()
+	return summary
 }
 
 // derive works out an item's state from its rows and the counters of its needs.

@@ -109,6 +109,11 @@ func (j Job) OwesChange() bool {
 	return j.Tree != "" && j.Work.Prompt != "" && j.Work.Merge != MergeNever && j.Repair == 0
 }
 
+// OwesSubject reports whether an agent is asked for the subject of its commit.
+func (j Job) OwesSubject() bool {
+	return j.Tree != "" && j.Work.Prompt != "" && j.Work.Message == "" && j.Repair == 0 && (j.Purpose != RepairRun || !j.Brief.Last.Changed)
+}
+
 func (g *Graph) planTree(r *run, job *Job) {
 	it, tip := r.item, g.header.Result.Commit
 	job.InPlace = it.isAgent() && r.operator.where != ""

@@ -25,7 +25,7 @@ func (g *Graph) ToLand(standing []bool) (s Shipment, err error) {
 		if len(lacking) == 0 {
 			continue
 		}
-		l := layer(lacking)
+		l := g.layer(lacking)
 		if len(lacking) == len(changes) {
 			l.Patches = []Patch{{g.below(changes[0]), changes[0].Stacked}}
 		}

@@ -43,7 +43,7 @@ func (g *Graph) NextMerge() (MergeStep, bool) {
 		for i, id := range ids {
 			seqs[i] = int(id)
 		}
-		step.changes, step.Layers = append(step.changes, seqs), append(step.Layers, layer(g.changesAt(seqs)))
+		step.changes, step.Layers = append(step.changes, seqs), append(step.Layers, g.layer(g.changesAt(seqs)))
 	}
 	return step, true
 }
@@ -51,7 +51,7 @@ func (g *Graph) NextMerge() (MergeStep, bool) {
 // PartsOf returns what the commit of a check was built from.
 func (g *Graph) PartsOf(seq int) (onto string, layers []Layer) {
 	for _, seqs := range g.checks[seq-1].Layers {
-		layers = append(layers, layer(g.changesAt(seqs)))
+		layers = append(layers, g.layer(g.changesAt(seqs)))
 	}
 	return g.checks[seq-1].Onto, layers
 }

@@ -40,7 +40,7 @@ func TestAGreenStepMergesAloneAndARedOneWithWhatNeedsIt(t *testing.T) {
 	b.merge()
 	b.result(GraphFinished, "base+green+red+leaf")
 	shipment, err := b.ToLand(nil)
-	same(t, []any{len(shipment.Layers), shipment.Layers[1].Message, err}, []any{2, "red: do red\n\nred is done", nil})
+	same(t, []any{len(shipment.Layers), shipment.Layers[1].Message, err}, []any{2, "do red\n\nAssisted-by: coder", nil})
 }
 
 func TestAFailureGoesBackToItsAgentTwiceAndFailsACommand(t *testing.T) {
@@ -113,7 +113,7 @@ func TestARepairsReplyDoesNotReplaceTheSummary(t *testing.T) {
 	same(t, []string{b.item("a").Summary, b.claim("b").Inputs[0].Summary}, []string{"a is done", "a is done"})
 	b.finish()
 	shipment, _ := b.ToLand(nil)
-	same(t, shipment.Layers[0].Message, "a: do a\n\na is done")
+	same(t, shipment.Layers[0].Message, "do a\n\nAssisted-by: coder")
 }
 
 func TestAFinishKeepsItsSelectionAndWhatThatNeeds(t *testing.T) {

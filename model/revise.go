@@ -24,10 +24,10 @@ func (g *Graph) Revise(plan []Work) (changed []Work) {
 	return changed
 }
 
-// sameWork compares what a plan says of an item.
+// sameWork compares what a plan asks of an item. Its message is for [Graph.Reword].
 func sameWork(a, b Work) bool {
 	planned := func(w Work) Work {
-		w.Needs, w.Replaces = slices.Compact(slices.Sorted(slices.Values(w.Needs))), ""
+		w.Needs, w.Replaces, w.Message = slices.Compact(slices.Sorted(slices.Values(w.Needs))), "", ""
 		return w
 	}
 	return reflect.DeepEqual(planned(a), planned(b))

@@ -45,6 +45,8 @@ type Header struct {
 	// PlanFiles are the files of the repository from which its plan has been read.
 	PlanFiles []string `json:"planFiles,omitempty"`
 	Settings  Settings `json:"settings"`
+	// Reworded has the messages that the plan has given items since they were scheduled.
+	Reworded map[string]string `json:"reworded,omitempty"`
 
 	Supervisor Supervisor `json:"supervisor,omitzero"`
 	Pause      Pause      `json:"pause,omitzero"`
@@ -185,6 +187,8 @@ type Record struct {
 
 	Summary string `json:"summary,omitempty"`
 	Commit  string `json:"commit,omitempty"`
+	// Message is what the run offers for the commit of its change.
+	Message string `json:"message,omitempty"`
 	// Changed means that the run changed some file. Change is the row that it
 	// made, and FirstCheck the number of the item's first own check of that.
 	Changed    bool `json:"changed,omitempty"`

@@ -130,7 +130,7 @@ func (g *Graph) selection(ids []string, keeps func(*change) bool, added [][]*cha
 		for _, c := range changes {
 			seqs = append(seqs, c.Seq)
 		}
-		s.changes, s.Layers = append(s.changes, seqs), append(s.Layers, layer(changes))
+		s.changes, s.Layers = append(s.changes, seqs), append(s.Layers, g.layer(changes))
 	}
 	for _, changes := range g.layers() {
 		switch staying := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return !keeps(c) }); {

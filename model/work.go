@@ -33,11 +33,13 @@ type Work struct {
 	// Check must pass in the item's own tree.
 	Check string `json:"check,omitempty"`
 	Merge Merge  `json:"merge,omitempty"`
+	// Message is that of the commit which holds its change.
+	Message string `json:"message,omitempty"`
 	// Scratch runs the item in an empty folder, with no commit.
 	Scratch bool `json:"scratch,omitempty"`
 }
 
-// Subject is the first line of a commit that holds the item's change.
+// Subject is the message of a commit that saves the item's work on its own branch.
 func (w Work) Subject() string {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(w.Prompt+w.Run), "\n")
 	return w.ID + ": " + OneLine(firstLine, 70-min(len(w.ID), 30))

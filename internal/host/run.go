@@ -120,6 +120,7 @@ func (h *Host) continuePlan(graph model.Overview, request api.RunRequest) (model
 	var open bool
 	err := h.store.Update(graph.GraphID, priced(func(g *model.Graph) error {
 		g.NotePlanFile(request.PlanFile)
+		reworded := g.Reword(request.Plan.Work)
 		changed, settings := g.Revise(request.Plan.Work), g.Configure(request.Plan.Settings, request.Plan.NoCheck)
 		switch {
 		case len(changed) > 0:
@@ -127,6 +128,8 @@ func (h *Host) continuePlan(graph model.Overview, request api.RunRequest) (model
 			if err := commit(model.Request{Add: changed})(g); err != nil {
 				return err
 			}
+		case len(reworded) > 0:
+			receipt.Message = "graph " + graph.GraphID + " will land " + model.List(reworded) + " with the new message"
 		case g.Header().Landed != "":
 			receipt.Message = "graph " + graph.GraphID + " has already landed, and the plan has nothing new; --fresh runs it again from today's code"
 		case g.Closed():

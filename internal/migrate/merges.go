@@ -122,7 +122,7 @@ func (g *graph) layersOf(merges []*merge, places []int) (layers []layer) {
 		lead := changes[max(0, slices.IndexFunc(changes, func(c model.Change) bool { return c.Red }))]
 		l := layer{changes: changes, message: lead.Message}
 		if it := g.byID[lead.WorkID]; it != nil {
-			l.message = it.message()
+			l.message = it.PlainMessage()
 		}
 		for _, c := range changes {
 			l.at = max(l.at, c.At)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"rouse/executor"
 	"rouse/model"
@@ -217,12 +216,4 @@ func (s *stack) land(landing model.Landing) {
 		}
 	}
 	s.landings = append(s.landings, landing)
-}
-
-// message is that of a commit which the item leads.
-func (it *item) message() string {
-	if summary := strings.TrimSpace(model.Printable(it.last.record.Summary)); summary != "" && it.isAgent() {
-		return it.Subject() + "\n\n" + model.Head(summary, 2<<10)
-	}
-	return it.Subject()
 }

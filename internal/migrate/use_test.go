@@ -36,7 +36,7 @@ func TestAFinishedGraphLandsWithItsDropsAndHandCommits(t *testing.T) {
 	f.refuses("rouse drop g unwanted", "not on the result branch")
 	f.says("rouse drop g late", "dropped late")
 	f.sh("rouse land g")
-	f.prints(landed, "rename: Rename Old to New.", "Add a file by hand", "Add more")
+	f.prints(landed, "Rename Old to New", "Add a file by hand", "Add more")
 	f.prints(ownFiles, "hand more pair shared")
 	f.passes()
 }
@@ -63,7 +63,7 @@ func TestALandedGraphLandsOnlyWhatIsNew(t *testing.T) {
 	f.says("rouse land g", "already has all of the result")
 	f.refuses("rouse drop g notes", "has already landed")
 	f.sh("rouse tell g notes 'Write another.'; rouse wait g; rouse land g")
-	f.prints(landed, "notes-2: Write another.")
+	f.prints(landed, "Write another")
 	f.prints("cat notes", "a note", "a note")
 }
 
@@ -79,14 +79,14 @@ func TestTheLastOfALineLandsAllOfIt(t *testing.T) {
 	want := f.tree("rouse/g-3/result")
 	f.sh("rouse land g-3")
 	f.prints("git rev-parse main^{tree}", want)
-	f.prints(landed+" | sort", "notes: Write a note.", "notes: Write another.", "step: Add a file.", "third: Add a file.")
+	f.prints(landed+" | sort", "Add a file", "Add a file", "Write a note", "Write another")
 	f.passes()
 }
 
 func TestTheLastOfALineLeavesOutWhatHasLanded(t *testing.T) {
 	f := unpack(t, "line-landed")
 	f.sh("git rm -q dependent; git commit -qm 'Remove a file'; rouse land g-2")
-	f.prints(landed, "notes: Write another.")
+	f.prints(landed, "Write another")
 	f.prints(ownFiles, "notes pair shared step")
 }
 
@@ -143,7 +143,7 @@ func TestATangledResultLandsAndSyncs(t *testing.T) {
 	want := f.tree("rouse/g/result")
 	f.sh("git branch other; rouse land g --onto other")
 	f.prints("git rev-parse other^{tree}", want)
-	f.prints("git log --format=%s main..other | cut -d: -f1 | sed s/right/left/ | sort | xargs", "choice-b left list-a list-b step")
+	f.prints("git log --format=%s main..other | sed s/right/left/ | sort | xargs", "Add a file choice-b left list-a list-b")
 	f.sh("echo new >new; git add new; git commit -qm 'Move on'; rouse sync g; rouse land g")
 	f.prints("git diff --name-only other main", "new")
 	if claims := f.status("g").Claims; len(claims) != len(f.recorded("g").Claims) {
@@ -182,7 +182,7 @@ func TestDroppingAJoinBringsBackItsConflict(t *testing.T) {
 func TestWorkThatRestsOnHalfAGroupJoinsItsCommit(t *testing.T) {
 	f := unpack(t, "interleaved")
 	f.sh("git branch other; rouse land g --onto other")
-	f.prints("git log --format=%s main..other; git show other:shared", "step: Add a file.", "early", "between")
+	f.prints("git log --format=%s main..other; git show other:shared", "Add a file", "early", "between")
 	f.sh("rouse drop g between")
 	f.prints("git show rouse/g/result:shared rouse/g/result:late", "early", "late")
 }

@@ -87,7 +87,7 @@ func (g *graph) addValue(work model.Work, value string, item int, at line) error
 		return at.blame(err)
 	}
 	work.ID += "-" + value
-	work.Item = value
+	work.Item, work.Message = value, strings.ReplaceAll(work.Message, placeholder, value)
 	if work.Prompt != "" {
 		work.Prompt = strings.ReplaceAll(work.Prompt, placeholder, value)
 		if err := model.CheckText("with this value, the prompt", work.Prompt, model.MaxInstructionChars); err != nil {

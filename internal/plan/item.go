@@ -22,6 +22,7 @@ type itemFile struct {
 	Retries  retryCount `json:"retries,omitempty" jsonschema:"How many more attempts may follow a failure."`
 	Check    shell      `json:"check,omitempty" jsonschema:"A command that must pass in the item's own tree."`
 	Merge    *toggle    `json:"merge,omitempty" jsonschema:"true merges the item at once; false keeps it off the result branch unless a merged item needs it."`
+	Message  message    `json:"message,omitempty" jsonschema:"The message of the item's commit. By default its agent writes one."`
 	Worktree *toggle    `json:"worktree,omitempty" jsonschema:"false runs the item in an empty folder, with no commit."`
 }
 
@@ -42,6 +43,7 @@ func (it *itemFile) template(settings model.Settings) (model.Work, error) {
 		Timeout: time.Duration(it.Timeout),
 		Retries: int(it.Retries),
 		Check:   string(it.Check),
+		Message: it.withPlaceholders(string(it.Message)),
 		Scratch: it.Worktree != nil && !bool(*it.Worktree),
 	}
 	if it.Merge != nil {
@@ -62,6 +64,8 @@ func (it *itemFile) checkKind(work model.Work) error {
 		return it.at("id").errorf("%s has nothing to do; give it a prompt for an agent or a command to run", quote(it.ID))
 	case work.Prompt != "" && work.Run != "":
 		return it.at("run").errorf("%s has both prompt and run; make two items, or use check for a command that tests the agent's work", quote(it.ID))
+	case len(work.Message) > model.MaxMessageBytes:
+		return it.at("message").errorf("the message of %s is over %d bytes", quote(it.ID), model.MaxMessageBytes)
 	case work.Scratch && work.Merge == model.MergeAlways:
 		return it.at("merge").errorf("%s has merge: true, but worktree: false leaves no commit to merge; remove one of them", quote(it.ID))
 	}
@@ -82,6 +86,8 @@ func (it *itemFile) checkEach() error {
 		return it.at("check").errorf(useVariable, placeholder, "check")
 	case it.Each == nil && mentions(string(it.Prompt)):
 		return it.at("prompt").errorf("the prompt holds %s, but %s has no each; add one, as in each: [api, web]", placeholder, quote(it.ID))
+	case it.Each == nil && mentions(string(it.Message)):
+		return it.at("message").errorf("the message holds %s, but %s has no each", placeholder, quote(it.ID))
 	}
 	return nil
 }

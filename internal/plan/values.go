@@ -84,12 +84,19 @@ func (s *shell) read(node *yaml.Node, what string) error {
 // prompt is an instruction for an agent.
 type prompt string
 
-func (p *prompt) read(node *yaml.Node) error {
+func (p *prompt) read(node *yaml.Node) error { return readProse((*string)(p), "prompt", node) }
+
+// message is that of a commit.
+type message string
+
+func (m *message) read(node *yaml.Node) error { return readProse((*string)(m), "message", node) }
+
+func readProse(text *string, key string, node *yaml.Node) error {
 	if comment := node.LineComment; isBare(node) && len(comment) > 1 && !strings.ContainsAny(comment[1:2], " \t#") {
-		return fmt.Errorf("YAML drops %s from the prompt as a comment; put quotes around the prompt, or a space after the #", quote(comment))
+		return fmt.Errorf("YAML drops %s from the %s as a comment; put quotes around the %[2]s, or a space after the #", quote(comment), key)
 	}
-	*p = prompt(strings.TrimSpace(node.Value))
-	return model.CheckText("prompt", string(*p), model.MaxInstructionChars)
+	*text = strings.TrimSpace(node.Value)
+	return model.CheckText(key, *text, model.MaxInstructionChars)
 }
 
 type (

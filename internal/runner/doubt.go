@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"rouse/executor"
 	"rouse/internal/plan"
@@ -21,7 +20,7 @@ func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
 	if c.Secrets, err = t.secrets(ctx); err != nil {
 		return err
 	}
-	ending.Summary = doubt.Hide(ending.Summary, c.Secrets)
+	ending.Summary, ending.Message = doubt.Hide(ending.Summary, c.Secrets), doubt.Hide(ending.Message, c.Secrets)
 	if ending.Outcome != model.RunSucceeded || ending.Review != model.Accepted || !ending.Changed {
 		return nil
 	}
@@ -38,7 +37,12 @@ func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
 		c.Repaired, err = repo.repo.Survey(ctx, model.Patch{Base: before, Commit: ending.Commit})
 	}
 	if c.Protect = t.header.Settings.Protect; c.Protect == nil {
-		c.Protect = slices.Concat([]string{plan.SettingsFile}, t.header.PlanFiles, t.runner.scripts.of(c.Checks, t.header.Base, repo))
+		c.Protect = append([]string{plan.SettingsFile}, t.header.PlanFiles...)
+		for _, check := range c.Checks {
+			// repo keeps the error.
+			scripts, _ := t.runner.scripts.of([2]string{check, t.header.Base}, func() ([]string, error) { return doubt.Scripts(check, t.header.Base, repo), repo.err })
+			c.Protect = append(c.Protect, scripts...)
+		}
 	}
 	ending.Doubts, ending.Notes = doubt.Judge(c, repo)
 	return cmp.Or(err, repo.err)
@@ -80,28 +84,4 @@ func (f *files) Has(commit, text string) bool {
 	has, err := f.repo.HasText(f.ctx, commit, text)
 	f.err = cmp.Or(f.err, err)
 	return has
-}
-
-// checkScripts remembers which files a check executes, since all items ask the same.
-type checkScripts struct {
-	mu    sync.Mutex
-	known map[[2]string][]string
-}
-
-func (s *checkScripts) of(checks []string, commit string, repo *files) (scripts []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.known == nil {
-		s.known = map[[2]string][]string{}
-	}
-	for _, check := range checks {
-		found, known := s.known[[2]string{check, commit}]
-		if !known {
-			if found = doubt.Scripts(check, commit, repo); repo.err == nil {
-				s.known[[2]string{check, commit}] = found
-			}
-		}
-		scripts = append(scripts, found...)
-	}
-	return scripts
 }

@@ -46,7 +46,8 @@ func judgeExit(exit shim.Exit) model.Record {
 
 func judgeTurn(ending worker.Ending) model.Record {
 	record, report := judgeExit(ending.Exit), ending.Report
-	record.Summary, record.Usage, record.Conversation, record.Denied = report.Answer, report.Usage, report.Conversation, report.Denied
+	record.Message, record.Summary = model.CutSubject(report.Answer)
+	record.Usage, record.Conversation, record.Denied = report.Usage, report.Conversation, report.Denied
 	switch report.End {
 	case model.TurnCompleted:
 		record.Outcome, record.Reason = model.RunSucceeded, model.Reason{}

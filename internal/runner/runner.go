@@ -27,7 +27,8 @@ type Runner struct {
 	GraphID string
 
 	checkout checkoutWatch
-	scripts  checkScripts
+	scripts  memo[[2]string]
+	subjects memo[string]
 }
 
 // task is one claim in hand.
@@ -144,7 +145,7 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 	launch := worker.Launch{Script: job.Work.Run, Tree: treeOf(t.header, job), Env: r.env(t.header, job), Inputs: job.Inputs, Timeout: job.Work.Timeout}
 	checkout := r.Repo.Checkout(t.header.Checkout)
 	if isAgent {
-		launch.Turn, launch.Stall = new(prompt.Operator(job, checkout)), t.header.Settings.Stall
+		launch.Turn, launch.Stall = new(prompt.Operator(job, checkout, t.style(ctx))), t.header.Settings.Stall
 		r.checkout.enter(ctx, r.Repo, checkout)
 	}
 	ended, err := worker.Finish(ctx, t.halt, r.Worker, t.id(), launch, t.observe)

@@ -35,6 +35,9 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 		}
 		return nil
 	}
+	if err == nil && saved.Committed && job.Repair == 0 {
+		err = t.takeMessage(ctx, ending)
+	}
 	fault := func(code model.ReasonCode, files []string) {
 		ending.Review, ending.Reason = model.Faulty, model.Naming(code, files)
 	}

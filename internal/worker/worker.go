@@ -133,9 +133,10 @@ type Side struct{ Path, Commit string }
 // Saved is what a run left.
 type Saved struct {
 	Commit string
-	// Files differ between Base and Commit. Changed means that the run changed any.
-	Files   []string
-	Changed bool
+	// Files differ between Base and Commit. Changed means that the run changed
+	// any, and Committed that it may have made commits.
+	Files              []string
+	Changed, Committed bool
 	// Markers are the files that gained conflict markers, or still have them.
 	Markers []string
 	// Untouched are the conflicts with no markers that were neither edited nor taken.

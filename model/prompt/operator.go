@@ -23,8 +23,8 @@ func paragraphs(parts ...string) string {
 }
 
 // Operator is the turn of a job that has begun. checkout is the user's tree,
-// which the agent must keep out of.
-func Operator(j model.Job, checkout string) model.Turn {
+// which the agent must keep out of, and subjects are those of the newest commits.
+func Operator(j model.Job, checkout string, subjects []string) model.Turn {
 	task := j.Work.Prompt
 	if j.Tree != "" && strings.Contains(task, checkout) {
 		mention := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(checkout) + `($|[^\w.-]|\.$|\.\s)`)
@@ -33,8 +33,8 @@ func Operator(j model.Job, checkout string) model.Turn {
 	situation := strings.TrimSuffix(situation(j), "\n")
 	turn := model.Turn{
 		Agent: j.Agent, Conversation: j.Conversation, Home: j.Home, Checks: j.Checks,
-		Prompt:   paragraphs(task, situation, protocol(j), inputs(j.Inputs)),
-		FollowUp: paragraphs(situation, protocol(j)),
+		Prompt:   paragraphs(task, situation, protocol(j, subjects), inputs(j.Inputs)),
+		FollowUp: paragraphs(situation, protocol(j, subjects)),
 	}
 	if !j.Brief.Knows {
 		turn.FollowUp = turn.Prompt
@@ -42,7 +42,7 @@ func Operator(j model.Job, checkout string) model.Turn {
 	return turn
 }
 
-func protocol(j model.Job) string {
+func protocol(j model.Job, subjects []string) string {
 	lines := []string{
 		"<agent_graph_handoff_protocol>",
 		"You are one of several agents working unattended; nobody can answer a question.",
@@ -58,6 +58,10 @@ func protocol(j model.Job) string {
 	}
 	lines = append(lines, "Your final answer is handed to the supervisor and to later agents. Keep it short: the outcome, what you found, "+
 		"the evidence (paths, commands), and any risk or open question.")
+	if j.OwesSubject() {
+		lines = append(lines, "If you changed files, put a line in your answer that begins "+model.SubjectPrefix+
+			" and gives a subject for their commit, in the style of the repository's newest ones:", asData("agent_graph_subjects", subjects))
+	}
 	if j.OwesChange() {
 		lines = append(lines, "If the task rightly changes no file, make the last line of your answer exactly "+model.NoChangeLine)
 	}
