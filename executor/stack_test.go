@@ -238,9 +238,11 @@ func TestEditsOnABranch(t *testing.T) {
 	f := newFixture(t)
 	f.equal(must(f.EditsOn(f.ctx, "absent", f.base)), Edits{})
 	tip := f.user("echo A >a; git commit -qam 'Mend a' -m 'By hand.'; git rev-parse HEAD")
-	f.equal(must(f.EditsOn(f.ctx, "main", f.base)), Edits{Tip: tip, Files: []string{"a"}, Message: "Mend a\n\nBy hand."})
+	f.equal(must(f.EditsOn(f.ctx, "main", f.base)), Edits{Tip: tip, Files: []string{"a"}})
 	tip = f.user("echo B >b; git commit -qam more; git rev-parse HEAD")
 	f.equal(must(f.EditsOn(f.ctx, "main", f.base)), Edits{Tip: tip, Files: []string{"a", "b"}})
+	f.equal(must(f.Messages(f.ctx, model.Patch{Base: f.base, Commit: tip}, time.Unix(0, 0))), []string{"Mend a\n\nBy hand.", "more"})
+	f.equal(must(f.Subjects(f.ctx, tip, 2)), []string{"more", "Mend a"})
 }
 
 func TestMoveKeepsWhatItLeavesAndMayBeRepeated(t *testing.T) {

@@ -128,16 +128,20 @@ func (g *Graph) Admit() {
 	}
 }
 
-// claim runs inside the transaction that read the schedule, so the revision it
-// records is the one in force.
-func (g *Graph) claim(it *item) {
+// newClaim runs inside the transaction that read the schedule, so the revision
+// it records is the one in force.
+func (g *Graph) newClaim(it *item, purpose Purpose) *Claim {
 	attempt := len(it.runs) + 1
 	id := NewID("graph_claim_", g.header.ID, it.ID, strconv.Itoa(attempt), it.Prompt, it.Run)
-	claim := &Claim{
+	return &Claim{
 		Seq: len(g.runs) + 1, ID: id, WorkID: it.ID, OperatorID: it.operator.id,
 		RunID: NewID("graph_run_", g.header.Dir, id), Revision: g.Revision(), Sees: len(g.changes), Attempt: attempt,
-		Purpose: it.nextPurpose(), Admission: Claimed, ClaimedAt: g.now,
+		Purpose: purpose, Admission: Claimed, ClaimedAt: g.now,
 	}
+}
+
+func (g *Graph) claim(it *item) {
+	claim := g.newClaim(it, it.nextPurpose())
 	var prior *run
 	if len(it.repairs) == 0 {
 		claim.Carries, prior = g.inherit(it)
@@ -153,7 +157,7 @@ func (g *Graph) claim(it *item) {
 	g.saveRun(g.addRun(claim))
 	var why Reason
 	if claim.Purpose != FirstRun {
-		why = because(NthAttempt).saying(string(claim.Purpose)).numbered(attempt)
+		why = because(NthAttempt).saying(string(claim.Purpose)).numbered(claim.Attempt)
 	}
 	g.emit(EventStarted, it.ID, why)
 	g.refreshOperator(it.operator, it)
@@ -197,7 +201,9 @@ func (g *Graph) inherit(it *item) (carries []string, prior *run) {
 func (g *Graph) addRun(claim *Claim) *run {
 	r := &run{Claim: claim, item: g.itemByID[claim.WorkID], operator: g.operatorByID[claim.OperatorID]}
 	g.runs, g.running, r.item.runs = append(g.runs, r), append(g.running, r), append(r.item.runs, r)
-	g.runByID[claim.ID], r.item.live, r.operator.live = r, r, r
+	if g.runByID[claim.ID], r.operator.live = r, r; !r.byHand() {
+		r.item.live = r
+	}
 	g.pool.assign(claim.Tree, r.operator)
 	if claim.Repair != 0 {
 		r.repair = g.repairs[claim.Repair-1]
@@ -205,7 +211,7 @@ func (g *Graph) addRun(claim *Claim) *run {
 	if claim.Continues != 0 && g.runs[claim.Continues-1].item != r.item {
 		g.runs[claim.Continues-1].takenBy = r.item
 	}
-	if claim.Revision >= r.item.leftAt {
+	if claim.Revision >= r.item.leftAt && !r.byHand() {
 		r.item.leftAt = 0
 	}
 	r.operator.where = cmp.Or(claim.Where, r.operator.where)
@@ -249,8 +255,9 @@ func (g *Graph) cancelUnwanted() {
 	}
 }
 
+// cancel leaves the person's own run alone: it ends when they leave.
 func (g *Graph) cancel(r *run, as Outcome, reason Reason) {
-	if r.Admission != Cancelled || as == RunStopped && r.CancelledAs != as {
+	if !r.byHand() && (r.Admission != Cancelled || as == RunStopped && r.CancelledAs != as) {
 		r.Admission, r.CancelledAs, r.CancelReason = Cancelled, as, reason
 		g.saveRun(r)
 	}

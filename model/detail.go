@@ -28,7 +28,7 @@ func (g *Graph) Trace(workID string) (Trace, error) {
 	}
 	trace := Trace{Ended: it.live == nil && (it.phase == ended || it.phase == cut || it.status == Blocked)}
 	for _, r := range it.runs {
-		if r.BeganAt != 0 {
+		if r.BeganAt != 0 && !r.byHand() {
 			trace.RunID, trace.Live = r.RunID, r.EndedAt == 0
 		}
 	}
@@ -94,7 +94,9 @@ func (g *Graph) notes(it *item) (notes []Reason) {
 		}
 	}
 	for _, r := range it.asked {
-		if r.last != nil {
+		if r.Kind == HandRepair {
+			notes = append(notes, g.repairReason(r))
+		} else if r.last != nil {
 			notes = append(notes, because(SentBack).after(g.repairReason(r)))
 		}
 	}

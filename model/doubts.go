@@ -16,7 +16,7 @@ func (g *Graph) question(r *run) bool {
 	if len(record.Doubts) == 0 {
 		return false
 	}
-	asked := slices.ContainsFunc(it.runs, func(earlier *run) bool {
+	asked := r.byHand() || slices.ContainsFunc(it.runs, func(earlier *run) bool {
 		return earlier != r && earlier.repair == r.repair && earlier.Revision >= it.since && earlier.record != nil && len(earlier.record.Doubts) > 0
 	})
 	if record.Reason = (Reason{Code: InDoubt, Parts: record.Doubts}); asked {
@@ -77,6 +77,9 @@ func (g *Graph) Decide(workID string, allow bool) bool {
 		g.proceed(r)
 	} else {
 		record.Review, record.Reason.Code = Faulty, DoubtDenied
+		if r.repair != nil && r.repair.Kind == HandRepair {
+			g.closeRepair(r.repair) // the change stands as it was
+		}
 	}
 	g.saveRecord(r)
 	g.refreshOperator(it.operator, it)

@@ -10,6 +10,10 @@ type Ending struct {
 	Record
 	// Files differ between the run's base and its commit.
 	Files []string
+	// Edits are the files that the person changed, in a run by hand.
+	Edits []string
+	// Heard counts the claim's Words that its agent got.
+	Heard int
 	// Failure is read from the output of a command that failed.
 	Failure Failure
 }
@@ -23,15 +27,22 @@ func (g *Graph) End(claimID string, ending Ending) error {
 	}
 	r.EndedAt = max(r.ClaimedAt, cmp.Or(ending.EndedAt, g.now))
 	g.saveRun(r)
-	if r.Admission == Cancelled && r.BeganAt == 0 {
+	switch {
+	case r.byHand():
+		g.endByHand(r, ending)
+	case r.Admission == Cancelled && r.BeganAt == 0:
 		g.endRun(r, nil)
-	} else {
+	default:
 		g.endRun(r, g.newRecord(r, ending.Record))
 		g.review(r, ending)
 		g.saveRecord(r)
 	}
 	g.queueStale = true // the graph may no longer be busy
 	g.refreshOperator(r.operator, r.item)
+	g.followUp(r, ending.Heard)
+	if op := r.operator; r.CancelReason.Code == TakenOver && op.last != nil && !op.busy() {
+		g.claimByHand(op)
+	}
 	return nil
 }
 
@@ -54,7 +65,9 @@ func (g *Graph) saveRecord(r *run) {
 
 func (g *Graph) endRun(r *run, record *Record) {
 	it := r.item
-	g.running, it.live, r.operator.live, r.progress = without(g.running, r), nil, nil, Progress{}
+	if g.running, r.operator.live, r.progress = without(g.running, r), nil, (Progress{}); it.live == r {
+		it.live = nil
+	}
 	if r.WaitsFor != 0 {
 		it.waitsFor = g.repairs[r.WaitsFor-1]
 		it.waitsFor.waiters = append(it.waitsFor.waiters, it)
@@ -66,6 +79,9 @@ func (g *Graph) endRun(r *run, record *Record) {
 	g.counts.records++
 	g.spent = g.spent.Plus(record.Usage)
 	r.operator.conversation = cmp.Or(record.Conversation, r.operator.conversation)
+	if record.Commit != "" {
+		r.operator.last = r
+	}
 	if r.Revision < it.revision {
 		return
 	}

@@ -74,6 +74,7 @@ type operator struct {
 	tree, where  string
 	live         *run
 	saved        *run // its newest run that left an item's own work in a tree
+	last         *run // its newest run that left anything there
 	conversation string
 }
 
@@ -122,7 +123,7 @@ func (it *item) settled() bool {
 func (it *item) reply() (summary, message string) {
 	changed := false
 	for _, r := range it.runs {
-		if r.record != nil && r.repair == nil && r.Revision >= it.revision &&
+		if r.record != nil && r.repair == nil && r.Revision >= it.revision && (!r.byHand() || r.record.Summary != "") &&
 			(r.Purpose != RepairRun || !changed || r.record.Outcome != RunSucceeded && summary == "") {
 			summary, message, changed = r.record.Summary, cmp.Or(r.record.Message, message), r.record.Changed
 		}

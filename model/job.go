@@ -78,7 +78,9 @@ func (g *Graph) Job(claimID string) (Job, error) {
 	if r.Tree != "" {
 		job.Checks = slices.DeleteFunc([]string{g.header.Settings.Check, job.Work.Check}, func(check string) bool { return check == "" })
 	}
-	if r.Tree != "" && r.Admission == Claimed {
+	if r.byHand() {
+		job.Prior, job.Left, job.InPlace = new(r.Start), g.runs[r.Continues-1].record.Commit, r.operator.where != ""
+	} else if r.Tree != "" && r.Admission == Claimed {
 		g.planTree(r, &job)
 	}
 	return job, nil
@@ -106,7 +108,7 @@ func (r *run) version() *Work {
 
 // OwesChange reports whether an agent that changes no file must say that it meant to.
 func (j Job) OwesChange() bool {
-	return j.Tree != "" && j.Work.Prompt != "" && j.Work.Merge != MergeNever && j.Repair == 0
+	return j.Tree != "" && j.Work.Prompt != "" && j.Work.Merge != MergeNever && j.Repair == 0 && j.Purpose != ByHand
 }
 
 // OwesSubject reports whether an agent is asked for the subject of its commit.

@@ -39,7 +39,7 @@ func take(offers *[]*item) *operator {
 	inUse := func(it *item) bool { return it.status != Succeeded && (it.isAgent() || it.offer != met) }
 	for len(*offers) > 0 {
 		op := (*offers)[0].operator
-		if *offers = (*offers)[1:]; op.tree != "" && !slices.ContainsFunc(op.items, inUse) {
+		if *offers = (*offers)[1:]; op.tree != "" && op.live == nil && !slices.ContainsFunc(op.items, inUse) {
 			return op
 		}
 	}
@@ -51,7 +51,7 @@ func (g *Graph) lease(it *item) string {
 		return it.operator.tree
 	}
 	// A new version takes over the old one's tree, which has its branch checked out.
-	if n := len(it.runs); n > 0 && it.runs[n-1].operator.first.ID == it.ID && it.runs[n-1].operator.tree != "" {
+	if n := len(it.runs); n > 0 && it.runs[n-1].operator.first.ID == it.ID && it.runs[n-1].operator.tree != "" && it.runs[n-1].operator.live == nil {
 		return it.runs[n-1].operator.tree
 	}
 	done := take(&g.pool.idle)

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -49,7 +50,7 @@ func TestAnyHistoryKeepsTheInvariants(t *testing.T) {
 		w.add(agent("w0"))
 		t.Repeat(map[string]func(*rapid.T){
 			"add": w.addWork, "steer": w.steer, "review": w.review, "": w.check,
-			"run": w.run, "merge": w.mergeOnce, "judge": w.judge, "work on": w.workOn, "work on more": w.workOn,
+			"attach": w.attach, "run": w.run, "merge": w.mergeOnce, "judge": w.judge, "work on": w.workOn, "work on more": w.workOn,
 			"restart": func(*rapid.T) { w.restart(); w.mark, w.pending = -1, nil },
 		})
 		w.comeToRest(t)
@@ -168,7 +169,12 @@ func (w *walk) run(t *rapid.T) {
 	if len(w.LiveClaims()) == 0 {
 		return
 	}
-	id := pick(t, w.LiveClaims()...).WorkID
+	claim := pick(t, w.LiveClaims()...)
+	if claim.Purpose == ByHand {
+		w.leave(t, claim)
+		return
+	}
+	id := claim.WorkID
 	const begins, obstructed, changesNothing Outcome = "begins", "is obstructed", "changes nothing"
 	job, outcome := w.claim(id), pick(t, RunSucceeded, RunSucceeded, RunSucceeded, begins, RunFailed, RunInterrupted, RunLimited, obstructed, changesNothing)
 	t.Logf("%s (%s %s) %s", id, job.Purpose, job.Brief.Repair, outcome)
@@ -199,6 +205,23 @@ func (w *walk) run(t *rapid.T) {
 func (w *walk) endsWithFiles(recipe Recipe) bool {
 	n := len(recipe.Patches)
 	return n > 0 && !slices.ContainsFunc(w.rows.Changes, func(c *Change) bool { return c.Patch == recipe.Patches[n-1] && len(c.Files) == 0 })
+}
+
+func (w *walk) attach(t *rapid.T) {
+	id := w.anyItem().WorkID
+	t.Logf("attach %s: %v", id, w.try(func() error { _, err := w.Attach(id); return err }))
+}
+
+// leave ends the person's stay in a tree, with or without edits.
+func (w *walk) leave(t *rapid.T, claim Claim) {
+	job := w.begin(claim.WorkID)
+	ending := Ending{Record: Record{Outcome: RunSucceeded, Commit: job.Left}}
+	if pick(t, true, true, false) {
+		ending.Commit, ending.Changed = job.Base+"+"+job.WorkID+strings.Repeat("'", job.Attempt-1), true
+		ending.Files, ending.Edits = []string{job.WorkID}, []string{job.WorkID}
+	}
+	t.Logf("the person leaves %s with %v", job.WorkID, ending.Edits)
+	w.must(func() error { return w.End(job.ID, ending) })
 }
 
 // mergeOnce ends the step that git is at, and begins the next.
@@ -260,6 +283,8 @@ func (w *walk) comeToRest(t *rapid.T) {
 			w.mergeOnce(t)
 		case len(w.LiveChecks()) > 0:
 			w.pass(w.LiveChecks()[0])
+		case len(w.LiveClaims()) > 0 && w.LiveClaims()[0].Purpose == ByHand:
+			w.leave(t, w.LiveClaims()[0])
 		case len(w.LiveClaims()) > 0:
 			t.Logf("%s succeeds", w.end(w.LiveClaims()[0].WorkID, Record{Outcome: RunSucceeded}).WorkID)
 		case wakes:
@@ -301,7 +326,7 @@ func (w *walk) check(t *rapid.T) {
 
 func (w *walk) checkClaims(t *rapid.T) {
 	claims := w.LiveClaims()
-	same(t, len(claims) <= 3, true)
+	same(t, len(slices.DeleteFunc(w.LiveClaims(), func(c Claim) bool { return c.Purpose == ByHand })) <= 3, true)
 	for i, claim := range claims {
 		same(t, slices.ContainsFunc(claims[:i], func(c Claim) bool {
 			return c.WorkID == claim.WorkID || c.OperatorID == claim.OperatorID || c.Tree != "" && c.Tree == claim.Tree

@@ -119,6 +119,8 @@ const (
 	NeedsBroken      ReasonCode = "needs-broken"      // Names; Text: how the first stands
 	AwaitsNeeds      ReasonCode = "awaits-needs"      // Names
 	AwaitsOperator   ReasonCode = "awaits-operator"   //
+	Attached         ReasonCode = "attached"          //
+	TakenOver        ReasonCode = "taken-over"        //
 	AwaitsJob        ReasonCode = "awaits-job"        // Number of jobs
 	AwaitsResolution ReasonCode = "awaits-resolution" // Names: who resolves
 	PreparingTree    ReasonCode = "preparing"         //
@@ -246,6 +248,10 @@ const (
 	NothingLeft      ReasonCode = "nothing-left"      //
 	SentBack         ReasonCode = "sent-back"         // Cause
 	EditsTaken       ReasonCode = "edits-taken"       // Text: commit
+	EditedByHand     ReasonCode = "edited-by-hand"    //
+	EditsApart       ReasonCode = "edits-apart"       //
+	EditsKept        ReasonCode = "edits-kept"        // Text: branch
+	NotHeard         ReasonCode = "not-heard"         // Text: why
 	EditsRefused     ReasonCode = "edits-refused"     // Text: commit; Cause
 	Rebuilding       ReasonCode = "rebuilding"        // Text: the base; Names: items taken out
 	SettingsChanged  ReasonCode = "settings-changed"  // Names

@@ -44,6 +44,8 @@ const (
 	// StepRepair is for a step that may be wrong, or may be red by design.
 	StepRepair  RepairKind = "step"
 	GroupRepair RepairKind = "group"
+	// HandRepair is made by the person, and goes to the agent only if it fails the item's own check.
+	HandRepair RepairKind = "hand"
 )
 
 type repair struct {
@@ -60,7 +62,9 @@ func (g *Graph) newRepair(row Repair) *repair {
 	row.Seq, row.Revision = len(g.repairs)+1, g.Revision()
 	r := g.addRepair(&row)
 	g.saveRepair(r)
-	if !r.Unpaid {
+	if r.Kind == HandRepair {
+		g.emit(EventFlagged, r.WorkID, g.repairReason(r))
+	} else if !r.Unpaid {
 		g.emit(EventRetrying, r.WorkID, g.repairReason(r))
 	}
 	g.refreshAround(r)
@@ -135,6 +139,9 @@ func (g *Graph) repairsLeft(it *item) int {
 }
 
 func (g *Graph) repairReason(r *repair) Reason {
+	if r.Kind == HandRepair {
+		return because(EditedByHand)
+	}
 	if r.Kind == ConflictRepair {
 		why := Naming(Conflicts, r.Files)
 		if owner := g.changes[r.Subject-1].WorkID; owner != r.WorkID {

@@ -91,7 +91,9 @@ const (
 	DoResume     Verb = "resume"      //
 	DoFinish     Verb = "finish"      // WorkIDs; none selects the default
 	DoRetry      Verb = "retry"       // WorkIDs; none is all that failed or were interrupted
-	DoTell       Verb = "tell"        // WorkIDs[0], or none for the supervisor; Text
+	DoTell       Verb = "tell"        // WorkIDs[0], or none for the supervisor; Text; Now
+	DoAttach     Verb = "attach"      // WorkIDs[0]; the caller must be present
+	DoDetach     Verb = "detach"      // ID of the attachment's claim
 	DoAdd        Verb = "add"         // Work; an empty id or agent gets a default
 	DoSync       Verb = "sync"        // Onto
 	DoDrop       Verb = "drop"        // WorkIDs
@@ -115,6 +117,8 @@ type Command struct {
 	Every   time.Duration `json:"every,omitempty"`
 	Squash  bool          `json:"squash,omitempty"`
 	Onto    string        `json:"onto,omitempty"`
+	// Now asks for a running agent to be told at its next tool call.
+	Now bool `json:"now,omitempty"`
 	// Branch is a new branch to land on, and NoVerify skips the commit hooks.
 	Branch   string `json:"branch,omitempty"`
 	NoVerify bool   `json:"noVerify,omitempty"`
@@ -128,5 +132,13 @@ type Receipt struct {
 	// Message is a line or two for the person.
 	Message string `json:"message"`
 	// LastEvent is the graph's newest event from before the request.
-	LastEvent int `json:"lastEvent"`
+	LastEvent  int         `json:"lastEvent"`
+	Attachment *Attachment `json:"attachment,omitempty"`
+}
+
+// Attachment is an item's tree and conversation, for the person to take over.
+type Attachment struct {
+	ClaimID string `json:"claimId"`
+	Dir     string `json:"dir"`
+	Turn    Turn   `json:"turn"`
 }

@@ -120,6 +120,15 @@ func (g *Graph) requeue(layers [][]*change, branch string) {
 	}
 	h := &g.header
 	g.stack, h.Result.Commit, h.Result.Check, h.Branch, h.Proof, h.CutChecks, h.Landed = nil, h.Base, CheckNone, branch, TipProof{}, 0, ""
+	for _, c := range slices.Backward(g.shownChecks) {
+		// What is known of the base still holds.
+		if c.Commit == h.Base && c.Recipe == h.Settings.recipe() && c.Outcome != CutShort {
+			if c.Outcome == Pass {
+				h.Result.Check, h.Proof.Passed = CheckPassed, c.Seq
+			}
+			break
+		}
+	}
 	g.afterRestack()
 }
 

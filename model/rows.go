@@ -74,6 +74,9 @@ type Header struct {
 	Landed   string `json:"landed,omitempty"`
 	TornDown bool   `json:"tornDown,omitempty"`
 
+	// EditsShown is a digest of the edits by hand that last stopped a landing.
+	EditsShown string `json:"editsShown,omitempty"`
+
 	// Attention is what the person was last told is needed of them.
 	Attention Reason `json:"attention,omitzero"`
 	// Notices are events that the notify command has yet to get.
@@ -136,6 +139,8 @@ type Claim struct {
 	WaitsFor int `json:"waitsFor,omitempty"`
 
 	Start
+	// Words are what the person has said to the running turn.
+	Words []string `json:"words,omitempty"`
 	// Asked is the last permission request that the person was told of.
 	Asked string `json:"asked,omitempty"`
 	// Spent is what the run was last seen to have used. Its record has the last word.

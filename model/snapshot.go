@@ -106,6 +106,9 @@ func (g *Graph) workView(it *item) WorkView {
 		view.Worktree = it.operator.where
 	}
 	for _, r := range it.runs {
+		if r.byHand() {
+			continue
+		}
 		if view.EndedAt != 0 {
 			view.BetweenMs += int64(max(0, r.ClaimedAt-view.EndedAt))
 		}

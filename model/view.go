@@ -221,6 +221,8 @@ const (
 	RetryRun  Purpose = "retry"
 	ResumeRun Purpose = "resume"
 	RepairRun Purpose = "repair"
+	// ByHand is what the person does in the item's tree.
+	ByHand Purpose = "hand"
 )
 
 // Outcome is how a run ended.

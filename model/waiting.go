@@ -15,6 +15,8 @@ func (g *Graph) reason(it *item) Reason {
 		return why.helpedBy(DoRetry, workID)
 	}
 	switch {
+	case it.operator.live.byHand():
+		return because(Attached)
 	case it.status == Succeeded:
 		return Reason{}
 	case it.status == Superseded:

@@ -63,6 +63,7 @@ failed are run again too, that of a red base among them.`,
 		}),
 		a.addCommand(),
 		a.tellCommand(),
+		a.attachCommand(),
 		a.verb(&model.Command{Verb: model.DoAllow}, &cobra.Command{
 			Use:     "allow GRAPH WORK",
 			Short:   "Grant what an item's agent asks for, or let its change in doubt merge",
@@ -113,7 +114,8 @@ func (a *app) addCommand() *cobra.Command {
 }
 
 func (a *app) tellCommand() *cobra.Command {
-	return &cobra.Command{
+	var now bool
+	command := &cobra.Command{
 		Use:   "tell GRAPH [WORK] TEXT",
 		Short: "Give an item's agent, or the supervisor, more to do",
 		Long: `Give an item's agent more to do, in the same conversation and on the same branch.
@@ -124,9 +126,11 @@ With no item, speak to the graph's supervisor. A graph that has finished is reop
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
 			last := len(args) - 1
-			return a.do(ctx, model.Command{Verb: model.DoTell, GraphID: args[0], WorkIDs: args[1:last], Text: args[last]})
+			return a.do(ctx, model.Command{Verb: model.DoTell, GraphID: args[0], WorkIDs: args[1:last], Text: args[last], Now: now})
 		}),
 	}
+	command.Flags().BoolVar(&now, "now", false, "steer a running agent at its next tool call, where its program can")
+	return command
 }
 
 func (a *app) syncCommand() *cobra.Command {

@@ -21,7 +21,11 @@ func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, er
 	receipt := model.Receipt{GraphID: graph.GraphID, LastEvent: graph.LastEvent}
 	switch command.Verb {
 	case model.DoTell:
-		receipt.Message, err = h.tell(command)
+		receipt.Message, err = h.tell(ctx, command)
+	case model.DoAttach:
+		receipt.Attachment, err = h.attach(ctx, command)
+	case model.DoDetach:
+		receipt.Message, err = h.detach(ctx, command)
 	case model.DoAdd:
 		receipt.Message, err = h.add(command)
 	case model.DoStop:
@@ -39,7 +43,9 @@ func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, er
 	case model.DoSync:
 		receipt.Message, err = h.sync(ctx, command)
 	case model.DoLand:
-		receipt.Message, err = h.land(ctx, command)
+		if err = h.takeEdits(ctx, command.GraphID); err == nil {
+			receipt.Message, err = h.land(ctx, command)
+		}
 	case model.DoAllow, model.DoDeny:
 		receipt.Message, err = h.answer(ctx, command)
 	default:

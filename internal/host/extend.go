@@ -2,7 +2,10 @@ package host
 
 import (
 	"cmp"
+	"context"
 
+	"rouse/harness/programs"
+	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -22,9 +25,31 @@ func (h *Host) extend(graphID string, change func(*model.Graph) (string, error))
 	return message, err
 }
 
-func (h *Host) tell(command model.Command) (string, error) {
+// steer reports whether a running turn is to hear the words. What it ends without becomes a follow-up.
+func (h *Host) steer(ctx context.Context, command model.Command) (steered bool, err error) {
+	defer h.lockName(command.GraphID)()
+	var job model.Job
+	var dir string
+	if err := h.store.Change(command.GraphID, func(g *model.Graph) {
+		dir = g.Header().Dir
+		job, steered = g.Steer(command.WorkIDs[0], command.Text, programs.Steers)
+	}); err != nil || !steered {
+		return false, err
+	}
+	_ = h.worker.Steer(ctx, worker.Run{Dir: dir, ID: job.RunID}, job.Words) // then they are not heard
+	return true, nil
+}
+
+func (h *Host) tell(ctx context.Context, command model.Command) (string, error) {
 	if len(command.WorkIDs) == 0 {
 		return h.tellSupervisor(command)
+	}
+	var lead string
+	if command.Now {
+		if steered, err := h.steer(ctx, command); err != nil || steered {
+			return "the agent of " + command.WorkIDs[0] + " hears that at its next tool call", err
+		}
+		lead = command.WorkIDs[0] + " is not in a turn that can be steered, so: "
 	}
 	return h.extend(command.GraphID, func(g *model.Graph) (string, error) {
 		request, err := g.Tell(command.WorkIDs[0], command.Text)
@@ -37,7 +62,7 @@ func (h *Host) tell(command model.Command) (string, error) {
 				message += ", which stays aside with " + command.WorkIDs[0] + " unless a finish names it"
 			}
 		}
-		return message, commit(request)(g)
+		return lead + message, commit(request)(g)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"rouse/boltstore"
@@ -146,11 +147,26 @@ func (m *Merger) edits(ctx context.Context, header model.Header) (tip string, ed
 		return "", edits, err
 	}
 	ours, err := boltstore.Read(m.Store, m.GraphID, func(g *model.Graph) (bool, error) { return g.Made(found.Tip), nil })
-	if !ours {
-		edits = model.Edits{
-			Patch: model.Patch{Base: since, Commit: found.Tip}, Files: found.Files, At: model.At(time.Now()),
-			Message: cmp.Or(found.Message, header.ID+": edits made by hand on the result branch"),
-		}
+	if ours || err != nil {
+		return found.Tip, edits, err
 	}
+	edits = model.Edits{Patch: model.Patch{Base: since, Commit: found.Tip}, Files: found.Files, At: model.At(time.Now())}
+	messages, err := m.Repo.Messages(ctx, edits.Patch, time.Unix(0, 0))
+	edits.Message = cmp.Or(strings.Join(messages, "\n\n"), "Edit the result by hand")
 	return found.Tip, edits, err
+}
+
+// EditsToLand returns the patch of what the person has done to a finished graph's branch.
+func (m *Merger) EditsToLand(ctx context.Context) (patch string, err error) {
+	if graph, err := m.Store.Overview(m.GraphID); err != nil || graph.Status != model.GraphFinished {
+		return "", err
+	}
+	err = m.WithBranch(ctx, func(header model.Header) error {
+		_, edits, err := m.edits(ctx, header)
+		if err == nil && len(edits.Files) > 0 {
+			patch, err = m.Repo.Diff(ctx, edits.Base, edits.Commit)
+		}
+		return err
+	})
+	return patch, err
 }

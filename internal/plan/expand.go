@@ -101,7 +101,7 @@ func (g *graph) addValue(work model.Work, value string, item int, at line) error
 }
 
 func (g *graph) append(work model.Work, at line) error {
-	if g.textBytes += len(work.Prompt) + len(work.Run) + len(work.Check); g.textBytes > maxTextBytes {
+	if g.textBytes += len(work.Prompt) + len(work.Run) + len(work.Check) + len(work.Message); g.textBytes > maxTextBytes {
 		return at.errorf("with each written out, prompts and commands pass the limit of %d MiB; move shared text to a file in the repository", maxTextBytes>>20)
 	}
 	g.work = append(g.work, work)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"rouse/executor"
 	"rouse/internal/plan"
@@ -16,7 +17,7 @@ import (
 // question finds what in a run's work may not merge on its word.
 func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
 	job, repo := t.job, &files{ctx: ctx, repo: t.runner.Repo}
-	c := doubt.Case{Task: job.Work.Prompt + "\n" + job.Brief.Note, Checks: job.Checks}
+	c := doubt.Case{Task: strings.Join(append([]string{job.Work.Prompt, job.Brief.Note}, job.Words...), "\n"), Checks: job.Checks}
 	if c.Secrets, err = t.secrets(ctx); err != nil {
 		return err
 	}
@@ -25,7 +26,7 @@ func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
 		return nil
 	}
 	// What a repair started from has been through this already.
-	if c.Patch = (model.Patch{Base: job.Base, Commit: ending.Commit}); job.Repair != 0 {
+	if c.Patch = (model.Patch{Base: job.Base, Commit: ending.Commit}); job.Repair != 0 || job.Purpose == model.ByHand {
 		c.Base = job.Commit
 	}
 	if c.Edits, err = repo.repo.Survey(ctx, c.Patch); err != nil {

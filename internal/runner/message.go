@@ -25,11 +25,17 @@ func (t *task) style(ctx context.Context) []string {
 // Of several commits, none speaks for the whole.
 func (t *task) takeMessage(ctx context.Context, ending *model.Ending) error {
 	own, err := t.runner.Repo.Messages(ctx, model.Patch{Base: t.job.Commit, Commit: ending.Commit}, time.UnixMilli(int64(t.job.BeganAt)))
-	own = slices.DeleteFunc(own, func(message string) bool { return message == t.job.Work.Subject() })
+	own = slices.DeleteFunc(append(t.handMessages, own...), func(message string) bool { return message == t.job.Work.Subject() })
 	if len(own) == 1 {
 		ending.Message = own[0]
 	} else if len(own) > 1 {
 		ending.Message = cmp.Or(ending.Message, own[0])
 	}
 	return err
+}
+
+// noteHandMessages comes before a tree is made ready for the person, which turns
+// the commits that they have made there back into edits. They are only a nicety.
+func (t *task) noteHandMessages(ctx context.Context) {
+	t.handMessages, _ = t.runner.Repo.Messages(ctx, model.Patch{Base: t.job.Left, Commit: "refs/heads/" + t.job.Branch}, time.Unix(0, 0))
 }

@@ -12,6 +12,7 @@ import (
 	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/internal/environ"
+	"rouse/internal/presence"
 	"rouse/internal/sys/crashpoint"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -37,8 +38,9 @@ type task struct {
 	header model.Header
 	job    model.Job
 	// halt ends when the claim is cancelled.
-	halt  context.Context
-	tries int
+	halt         context.Context
+	tries        int
+	handMessages []string
 }
 
 // Carry sees a claim to its record: prepare the tree, begin, run, save, judge.
@@ -72,7 +74,9 @@ func (t *task) reread() error {
 
 func (t *task) carry(ctx context.Context) (model.Ending, error) {
 	if t.job.Admission == model.Claimed {
-		crashpoint.At("claimed")
+		if crashpoint.At("claimed"); t.job.Purpose == model.ByHand {
+			t.noteHandMessages(ctx)
+		}
 		start, where, err := t.prepare(ctx)
 		if err != nil {
 			return t.unprepared(err)
@@ -86,11 +90,16 @@ func (t *task) carry(ctx context.Context) (model.Ending, error) {
 	if t.job.BeganAt == 0 {
 		return model.Ending{}, nil
 	}
-	ending, report, err := t.run(ctx)
+	run := t.run
+	if t.job.Purpose == model.ByHand {
+		run = t.awaitPerson
+	}
+	ending, report, err := run(ctx)
 	if err = cmp.Or(err, t.runner.Repo.CheckPresent()); err != nil {
 		return ending, err
 	}
 	crashpoint.At("ended")
+	ending.Heard = report.Heard
 	if err := t.save(ctx, &ending, report); err != nil {
 		return ending, err
 	}
@@ -169,6 +178,11 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 		ending.Flags = append(ending.Flags, "your own checkout changed while it ran; if that was not you, see `git status`")
 	}
 	return ending, ended.Report, err
+}
+
+func (t *task) awaitPerson(ctx context.Context) (ending model.Ending, _ model.TurnReport, err error) {
+	ending.Outcome = model.RunSucceeded
+	return ending, model.TurnReport{}, presence.AwaitEnd(ctx, t.runner.Repo.CommonDir, t.job.OperatorID)
 }
 
 func (t *task) observe(progress model.Progress) {

@@ -35,8 +35,11 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 		}
 		return nil
 	}
-	if err == nil && saved.Committed && job.Repair == 0 {
+	if err == nil && (saved.Committed || t.handMessages != nil) && job.Repair == 0 {
 		err = t.takeMessage(ctx, ending)
+	}
+	if err == nil && job.Purpose == model.ByHand && !saved.Deleted {
+		ending.Edits, err = t.runner.Repo.Files(ctx, job.Left, saved.Commit)
 	}
 	fault := func(code model.ReasonCode, files []string) {
 		ending.Review, ending.Reason = model.Faulty, model.Naming(code, files)

@@ -132,3 +132,8 @@ func (m *Machine) Answer(_ context.Context, run Run, askID string, allow bool) (
 	}
 	return report.Ask, nil
 }
+
+// Steer implements [Worker].
+func (m *Machine) Steer(_ context.Context, run Run, words []string) error {
+	return programs.Steer(run.Folder(), words)
+}

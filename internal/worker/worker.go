@@ -31,6 +31,8 @@ type Worker interface {
 	// Answer grants or refuses a run's request for permission: the one named
 	// askID, or with "" whichever waits. It returns nil if that one does not.
 	Answer(ctx context.Context, run Run, askID string, allow bool) (*model.Ask, error)
+	// Steer gives a running turn all that the person has said to it so far.
+	Steer(ctx context.Context, run Run, words []string) error
 	// Save commits what a run left in its tree.
 	Save(context.Context, SaveRequest) (Saved, error)
 	// Check starts a check or adopts it, and waits for its end. It calls began

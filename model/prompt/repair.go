@@ -104,6 +104,8 @@ func request(b model.Brief) string {
 	case b.Repair == model.FailureRepair:
 		return "The project's check fails with your work merged, and passes without it. Your tree now holds your work on top of the newest code, " +
 			"so the failure shows there. Mend it."
+	case b.Repair == model.HandRepair:
+		return "The person has edited your work by hand. Keep what they meant."
 	case b.Repair == model.StepRepair:
 		return "The project's check fails with your work merged, and names only your files. If that is a mistake of yours, mend it. If it is meant to " +
 			"fail until the items below have done their part, change nothing.\n\n" + others

@@ -51,6 +51,14 @@ func (v Voice) ofEvent(r model.Reason) (string, bool) {
 		return "its repair left nothing of its change", true
 	case model.SentBack:
 		return "sent back" + v.then(": ", r), true
+	case model.EditedByHand:
+		return "your edits by hand join its change", true
+	case model.EditsApart:
+		return "your edits by hand are a commit of their own", true
+	case model.EditsKept:
+		return "it takes no more changes, so your edits stay on " + r.Text, true
+	case model.NotHeard:
+		return "its agent did not get what you told it: " + r.Text, true
 	case model.EditsTaken:
 		return "your edits on the result branch (" + model.ShortCommit(r.Text) + ") are in the queue", true
 	case model.EditsRefused:

@@ -23,6 +23,10 @@ func (v Voice) ofItem(r model.Reason) (string, bool) {
 		return fmt.Sprintf("needs %s (%s)", names(r), r.Text), true
 	case model.AwaitsNeeds:
 		return "waits for " + names(r), true
+	case model.Attached:
+		return "you are attached to it", true
+	case model.TakenOver:
+		return "you took it over", true
 	case model.AwaitsOperator:
 		return "waits for its operator's last run to end", true
 	case model.AwaitsJob:

@@ -66,3 +66,8 @@ func (p patient) Diff(ctx context.Context, tree worker.Tree, from string) (strin
 func (p patient) Release(ctx context.Context, req worker.ReleaseRequest) (worker.Released, error) {
 	return repeat(ctx, func() (worker.Released, error) { return p.worker.Release(ctx, req) })
 }
+
+func (p patient) Steer(ctx context.Context, run worker.Run, words []string) error {
+	_, err := repeat(ctx, func() (struct{}, error) { return struct{}{}, p.worker.Steer(ctx, run, words) })
+	return err
+}
