@@ -183,19 +183,33 @@ func (g *Graph) inherit(it *item) (carries []string, prior *run) {
 		return it.task.Carries, it.own
 	}
 	carries = it.needIDs(func(e *edge) bool { return e.kind == needsCode && e.from.offer == met })
-	for _, other := range it.operator.items {
-		if other != it && other.offer == met && !slices.Contains(g.ancestors([]string{other.ID}), it) {
+	// Its agent's other work comes too, and so does what its needs were told to add.
+	others := slices.DeleteFunc(slices.Clone(it.operator.items), func(other *item) bool { return other.offer != met && !other.awaitsMerge() })
+	for _, need := range g.itemsOf(carries) {
+		for _, later := range need.operator.items[slices.Index(need.operator.items, need)+1:] {
+			if later.status == Succeeded && later.change.onBranch() {
+				others = append(others, later)
+			}
+		}
+	}
+	for _, other := range others {
+		if other != it && !slices.Contains(g.ancestors([]string{other.ID}), it) {
 			carries = append(carries, other.ID)
 		}
 	}
 	saved := it.operator.saved
-	if saved != nil && saved.item != it && saved.item.offer != met && !saved.item.has(ChangeDropped) && cmp.Or(saved.takenBy, it) == it {
+	if saved != nil && saved.item != it && saved.item.offer != met && !saved.item.awaitsMerge() && !saved.item.has(ChangeDropped) && cmp.Or(saved.takenBy, it) == it {
 		prior, carries = saved, append(carries, without(slices.Clone(saved.item.task.Carries), it.ID)...)
 	}
-	if len(it.operator.items) > 1 {
+	if len(others) > 0 || prior != nil {
 		carries = slices.Compact(slices.Sorted(slices.Values(carries)))
 	}
 	return carries, prior
+}
+
+// awaitsMerge reports whether the item has a change that is on its way to merge.
+func (it *item) awaitsMerge() bool {
+	return it.change != nil && it.change.State == ChangeWaiting && it.change.Failure == 0 && it.phase == queued
 }
 
 func (g *Graph) addRun(claim *Claim) *run {

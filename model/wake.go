@@ -116,6 +116,9 @@ func (w *wake) label() Reason {
 // nextWake is the wake that is due first, if any awaits an attempt.
 func (g *Graph) nextWake() (next *wake) {
 	for _, w := range g.openWakes {
+		if g.asksAboutPlan(w) {
+			return w
+		}
 		if w.awaitsAttempt() && w.DueAt != 0 && (next == nil || w.DueAt < next.DueAt) {
 			next = w
 		}
@@ -123,10 +126,15 @@ func (g *Graph) nextWake() (next *wake) {
 	return next
 }
 
+// asksAboutPlan reports whether a wake has the person's words on a plan that waits for approval.
+func (g *Graph) asksAboutPlan(w *wake) bool {
+	return g.header.Pause.Cause == ForApproval && w.Kind == FromPerson && w.awaitsAttempt() && w.DueAt != 0
+}
+
 // withheld says why no wake may be attempted until someone acts.
 func (g *Graph) withheld() Reason {
 	agent, cause := g.header.Supervisor.Agent, g.header.Pause.Cause
-	if cause == ForBudget || cause != "" && agent != "" {
+	if cause == ForBudget || cause != "" && agent != "" && !slices.ContainsFunc(g.openWakes, g.asksAboutPlan) {
 		return g.pauseReason()
 	}
 	if hold := g.supervisorHold(); hold != nil && hold.Login {

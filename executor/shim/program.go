@@ -46,11 +46,11 @@ func startProgram(spec Spec, out *output) (*program, error) {
 	if err := cmp.Or(inErr, outErr, errErr); err != nil {
 		return nil, err
 	}
-	pid, err := syscall.ForkExec(path, argv, &syscall.ProcAttr{
-		Env:   env,
-		Files: []uintptr{stdin.Fd(), stdout.Fd(), stderr.Fd()},
-		Sys:   &syscall.SysProcAttr{Setpgid: true},
-	})
+	files := []uintptr{stdin.Fd(), stdout.Fd(), stderr.Fd()}
+	if spec.Joined {
+		files[2] = files[1]
+	}
+	pid, err := syscall.ForkExec(path, argv, &syscall.ProcAttr{Env: env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -70,7 +70,7 @@ func TestALandingBringsAllThatItsBranchLacks(t *testing.T) {
 	}
 }
 
-func TestAFollowUpCanBeDroppedThoughItsFirstTurnWasRetriedAfterIt(t *testing.T) {
+func TestDroppingAFollowUpTakesTheRetryThatWasBuiltOnIt(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	first, check := r.gate("first"), r.gate("gate")
@@ -84,9 +84,9 @@ func TestAFollowUpCanBeDroppedThoughItsFirstTurnWasRetriedAfterIt(t *testing.T) 
 	r.rouse("retry", "g")
 	pass()
 	r.rouse("wait", "g")
-	r.rouse("drop", "g", "x-2")
-	r.landsGreen()
-	equal(t, "landed", r.filesOf("main"), "README half x")
+	equal(t, "merged", r.filesOf("rouse/g/result"), "README half x x-2")
+	r.contains(r.rouse("drop", "g", "x-2"), "dropped x-2, x")
+	equal(t, "left", r.filesOf("rouse/g/result"), "README")
 }
 
 func TestAFollowUpFindsItsOwnWorkInATreeThatOthersHaveUsed(t *testing.T) {

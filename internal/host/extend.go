@@ -85,6 +85,10 @@ func (h *Host) tellSupervisor(command model.Command) (string, error) {
 			return "", err
 		}
 	}
+	if header.Pause.Cause == model.ForApproval {
+		return "the supervisor hears that as soon as it is idle, and its plan stays held",
+			h.store.Update(command.GraphID, func(g *model.Graph) error { return g.TellSupervisor(command.Text) })
+	}
 	return h.extend(command.GraphID, func(g *model.Graph) (string, error) {
 		return "the supervisor hears that as soon as it is idle", g.TellSupervisor(command.Text)
 	})

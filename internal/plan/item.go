@@ -12,7 +12,7 @@ import (
 type itemFile struct {
 	origin
 	ID       string     `json:"id" jsonschema:"The item's name, unique in the plan."`
-	Prompt   prompt     `json:"prompt,omitempty" jsonschema:"What an agent is to do. An item has a prompt or a run."`
+	Prompt   prose      `json:"prompt,omitempty" jsonschema:"What an agent is to do. An item has a prompt or a run."`
 	Run      shell      `json:"run,omitempty" jsonschema:"A command for sh -c. Exit 0 is success."`
 	Each     []string   `json:"each,omitempty" jsonschema:"Makes one item ID-VALUE for each value, which is {{item}} in a prompt and $ROUSE_ITEM in a command."`
 	Needs    []string   `json:"needs,omitempty" jsonschema:"The items whose code and summaries this one starts from."`
@@ -22,7 +22,7 @@ type itemFile struct {
 	Retries  retryCount `json:"retries,omitempty" jsonschema:"How many more attempts may follow a failure."`
 	Check    shell      `json:"check,omitempty" jsonschema:"A command that must pass in the item's own tree."`
 	Merge    *toggle    `json:"merge,omitempty" jsonschema:"true merges the item at once; false keeps it off the result branch unless a merged item needs it."`
-	Message  message    `json:"message,omitempty" jsonschema:"The message of the item's commit. By default its agent writes one."`
+	Message  prose      `json:"message,omitempty" jsonschema:"The message of the item's commit. By default its agent writes one."`
 	Worktree *toggle    `json:"worktree,omitempty" jsonschema:"false runs the item in an empty folder, with no commit."`
 }
 

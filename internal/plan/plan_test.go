@@ -64,7 +64,7 @@ budget: {usd: 2.5, time: 8h}
 work:
   - {id: last, run: make, needs: [callers-web, callers, core], when: settled, worktree: false, merge: false}
   - {id: core, prompt: Rename it., agent: reviewer, timeout: 90s, retries: 2.0, check: make core, merge: true}
-  - {id: callers, each: [api, web], needs: [core], prompt: "Fix {{item}}, and only {{ item }}."}
+  - {id: callers, each: [api, web], needs: [core], prompt: "Fix {{item}}, and only {{ item }}.", message: "fix({{item}}): it"}
   - {id: tidy, each: ["$(id)"], run: echo "$ROUSE_ITEM", when: succeeded, worktree: true}
 `, settings)
 
@@ -74,8 +74,8 @@ work:
 	equal(t, got, model.Plan{GraphID: "rename", Base: "origin/main", Settings: settings, NoCheck: true, Work: []model.Work{
 		{ID: "last", Run: "make", Needs: []string{"callers-web", "callers-api", "core"}, When: model.WhenSettled, Scratch: true, Merge: model.MergeNever},
 		{ID: "core", Prompt: "Rename it.", Agent: "reviewer", Timeout: 90 * time.Second, Retries: 2, Check: "make core", Merge: model.MergeAlways},
-		{ID: "callers-api", Item: "api", Prompt: "Fix api, and only api.", Agent: "writer", Needs: []string{"core"}},
-		{ID: "callers-web", Item: "web", Prompt: "Fix web, and only web.", Agent: "writer", Needs: []string{"core"}},
+		{ID: "callers-api", Item: "api", Prompt: "Fix api, and only api.", Message: "fix(api): it", Agent: "writer", Needs: []string{"core"}},
+		{ID: "callers-web", Item: "web", Prompt: "Fix web, and only web.", Message: "fix(web): it", Agent: "writer", Needs: []string{"core"}},
 		{ID: "tidy-$(id)", Item: "$(id)", Run: `echo "$ROUSE_ITEM"`},
 	}})
 }

@@ -34,8 +34,8 @@ func decodeScalar(node *yaml.Node, what string, target reflect.Value) error {
 		*value = node.Value
 	case *shell:
 		return line(node.Line).blame(value.read(node, what))
-	case *prompt:
-		return line(node.Line).blame(value.read(node))
+	case *prose:
+		return line(node.Line).blame(value.read(node, what))
 	case scalar:
 		expected = value.parse(strings.TrimSpace(node.Value))
 	case bounded:
@@ -81,22 +81,15 @@ func (s *shell) read(node *yaml.Node, what string) error {
 	return model.CheckText(what, string(*s), model.MaxInstructionChars)
 }
 
-// prompt is an instruction for an agent.
-type prompt string
+// prose is a prompt or a commit's message.
+type prose string
 
-func (p *prompt) read(node *yaml.Node) error { return readProse((*string)(p), "prompt", node) }
-
-// message is that of a commit.
-type message string
-
-func (m *message) read(node *yaml.Node) error { return readProse((*string)(m), "message", node) }
-
-func readProse(text *string, key string, node *yaml.Node) error {
+func (p *prose) read(node *yaml.Node, key string) error {
 	if comment := node.LineComment; isBare(node) && len(comment) > 1 && !strings.ContainsAny(comment[1:2], " \t#") {
 		return fmt.Errorf("YAML drops %s from the %s as a comment; put quotes around the %[2]s, or a space after the #", quote(comment), key)
 	}
-	*text = strings.TrimSpace(node.Value)
-	return model.CheckText(key, *text, model.MaxInstructionChars)
+	*p = prose(strings.TrimSpace(node.Value))
+	return model.CheckText(key, string(*p), model.MaxInstructionChars)
 }
 
 type (

@@ -24,7 +24,7 @@ func (s Setup) script() executor.Setup {
 }
 
 func (s Setup) launch(script, dir string, slot *number) Launch {
-	return Launch{Script: script, Dir: dir, Env: withSlot(s.Env, slot), Timeout: s.Settings.CheckTimeout}
+	return Launch{Script: script, Dir: dir, Env: withSlot(s.Env, slot), Timeout: s.Settings.CheckTimeout, Joined: true}
 }
 
 // Prepare implements [Worker].

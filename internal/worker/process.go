@@ -35,6 +35,8 @@ type Launch struct {
 	Timeout, Stall time.Duration
 	// Linger spares what the script leaves running, such as an agent that it woke.
 	Linger bool
+	// Joined keeps the order of its two outputs, at the cost of telling them apart.
+	Joined bool
 }
 
 // Ending is how a run ended. Report is an agent's own account of its turn.

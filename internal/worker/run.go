@@ -51,7 +51,7 @@ func (r Run) start(launch Launch) error {
 func (r Run) spec(launch Launch) (spec shim.Spec, err error) {
 	spec = shim.Spec{
 		Command: []string{"/bin/sh", "-c", "--", launch.Script}, Dir: launch.Dir, Stdin: launch.Stdin,
-		Env: append(slices.Clip(launch.Env), "PWD="+launch.Dir), Timeout: launch.Timeout, Silence: launch.Stall, Linger: launch.Linger,
+		Env: append(slices.Clip(launch.Env), "PWD="+launch.Dir), Timeout: launch.Timeout, Silence: launch.Stall, Linger: launch.Linger, Joined: launch.Joined,
 	}
 	if launch.Tree.Scratch {
 		if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
