@@ -74,6 +74,23 @@ func (s *Store) Update(graphID string, change func(*model.Graph) error) error {
 	return s.submit(func(t *transaction) error { return t.update(graphID, change) })
 }
 
+// Delete removes every row of a graph that is closed and at rest.
+func (s *Store) Delete(graphID string) error {
+	return s.submit(func(t *transaction) error {
+		if overview, known := s.overviews[graphID]; !known {
+			return unknownGraph(graphID)
+		} else if !overview.Status.Closed() || overview.Live {
+			return model.Errorf(model.Refused, "graph %s is in use again", graphID)
+		}
+		t.remember(graphID)
+		s.spoil(graphID)
+		delete(s.spoilt, graphID)
+		delete(s.overviews, graphID)
+		delete(t.changed, graphID)
+		return t.wrote("", errors.Join(t.Bucket(graphsBucket).DeleteBucket([]byte(graphID)), t.Bucket(overviewsBucket).Delete([]byte(graphID))))
+	})
+}
+
 // View runs read on a graph as it is on disk, under the same rules as [Store.Update].
 func (s *Store) View(graphID string, read func(*model.Graph) error) error {
 	s.mu.RLock()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"rouse/executor/git"
@@ -35,16 +36,12 @@ func (r *Repo) Holds(ctx context.Context, was *CheckedOutError) bool {
 // nor `worktree list` sees a branch that is being rebased or bisected. They
 // would also add a process to every save and every move of a branch.
 func (r *Repo) refuseCheckedOut(ctx context.Context, branch, except string) error {
-	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	gitDirs, err := r.gitDirs()
+	if err != nil {
 		return err
 	}
-	gitDirs := []string{r.CommonDir}
-	for _, entry := range linked {
-		gitDirs = append(gitDirs, filepath.Join(r.CommonDir, "worktrees", entry.Name()))
-	}
 	for _, gitDir := range gitDirs {
-		if gitDir == except || headBranch(ctx, gitDir) != branch && !returnsTo(gitDir, branch) {
+		if gitDir == except || !slices.Contains(branchesOf(ctx, gitDir), branch) {
 			continue
 		}
 		dir, err := r.checkoutOf(ctx, gitDir)
@@ -56,6 +53,19 @@ func (r *Repo) refuseCheckedOut(ctx context.Context, branch, except string) erro
 		}
 	}
 	return ctx.Err()
+}
+
+// gitDirs lists the git directory of each worktree.
+func (r *Repo) gitDirs() ([]string, error) {
+	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	gitDirs := []string{r.CommonDir}
+	for _, entry := range linked {
+		gitDirs = append(gitDirs, filepath.Join(r.CommonDir, "worktrees", entry.Name()))
+	}
+	return gitDirs, nil
 }
 
 // reftableHead is all that the HEAD file says when refs are kept in a reftable.
@@ -81,11 +91,13 @@ func headBranch(ctx context.Context, gitDir string) string {
 	return ""
 }
 
-// returnsTo reports whether a worktree is rebasing or bisecting branch.
-func returnsTo(gitDir, branch string) bool {
-	return readLine(gitDir, "rebase-merge/head-name") == heads+branch ||
-		readLine(gitDir, "rebase-apply/head-name") == heads+branch ||
-		readLine(gitDir, "BISECT_START") == branch
+// branchesOf names the branches that a worktree is on, is rebasing or is bisecting. Any may be "".
+func branchesOf(ctx context.Context, gitDir string) []string {
+	return []string{
+		headBranch(ctx, gitDir), readLine(gitDir, "BISECT_START"),
+		strings.TrimPrefix(readLine(gitDir, "rebase-merge/head-name"), heads),
+		strings.TrimPrefix(readLine(gitDir, "rebase-apply/head-name"), heads),
+	}
 }
 
 // checkoutOf returns the folder that belongs to a git directory, or "" if it is bare.

@@ -77,7 +77,8 @@ func (r *Repo) clearWay(ctx context.Context, branch, from, to string) (way, erro
 		return way{}, err
 	}
 	if !exists(filepath.Join(holder.Dir, ".git")) {
-		return way{}, model.Errorf(model.Refused, "%s is checked out in %s, which is missing; restore it, or run `git worktree prune`", branch, holder.Dir)
+		return way{}, model.Errorf(model.Refused, "%s is checked out in %s, which is missing; restore it, or if it is gone for good run `git worktree remove %s`",
+			branch, holder.Dir, model.Quote(holder.Dir))
 	}
 	if !isOn(ctx, holder.Dir, branch) {
 		return way{}, model.Errorf(model.Refused, "%s is being rebased or bisected in %s; finish that, then land again", branch, holder.Dir)

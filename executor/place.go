@@ -131,7 +131,7 @@ func (p *placing) carryOver(ctx context.Context, edits model.Patch) error {
 func (p *placing) move(ctx context.Context) error {
 	// A tip at which rouse left this tree is in a ref of its own, if it holds work.
 	if named := p.tip.id == p.last.id && (p.notes.BeforeEdits == "" || p.notes.Ref != ""); !named {
-		if err := p.repo.keep(ctx, p.target.id, p.tip.id); err != nil {
+		if err := p.repo.keep(ctx, "", p.target.id, p.tip.id); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func (r *Repo) CountSince(ctx context.Context, branch string, commits []string) 
 // checked out is not moved: the error is a [*CheckedOutError].
 func (r *Repo) Move(ctx context.Context, branch, from, to string) error {
 	if !r.stacks.builtOn(to, from) {
-		if err := r.keep(ctx, to, from); err != nil {
+		if err := r.keep(ctx, branch, to, from); err != nil {
 			return err
 		}
 	}
@@ -82,15 +82,20 @@ func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
 	return fmt.Errorf("%s: %w", branch, errMoved)
 }
 
-// keep gives a ref to each of ids that tip does not reach.
-func (r *Repo) keep(ctx context.Context, tip string, ids ...string) error {
+// keep gives a ref to each of ids that tip does not reach. If branch is a graph's,
+// the refs are too, and go when that is purged: what may be the user's names no branch.
+func (r *Repo) keep(ctx context.Context, branch, tip string, ids ...string) error {
+	folder := keptRefs
+	if parts := strings.Split(branch, "/"); len(parts) > 2 && parts[0] == "rouse" {
+		folder = ownRefs + parts[1] + "/kept/"
+	}
 	for _, id := range ids {
 		if id == "" {
 			continue
 		}
 		reached, err := isAncestor(ctx, r.git(), id, tip)
 		if err == nil && !reached {
-			err = r.updateRefs(ctx, r.git(), put(keptRefs+id, id))
+			err = r.updateRefs(ctx, r.git(), put(folder+id, id))
 		}
 		if err != nil {
 			return err

@@ -97,7 +97,11 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	}
 	s.inspectStash(ctx)
 	crashpoint.At("save-committed")
-	if err := s.repo.keep(ctx, saved.id, append(strays, s.earlier.id)...); err != nil {
+	owner := s.Branch
+	if s.rescuing {
+		owner = ""
+	}
+	if err := s.repo.keep(ctx, owner, saved.id, append(strays, s.earlier.id)...); err != nil {
 		return Saved{}, err
 	}
 	if err := errors.Join(s.forget("modules"), s.furnish()); err != nil {

@@ -12,7 +12,12 @@ import (
 // as its own commits, unless they were wholly reverted, or as others with the
 // same content. A landing with no From is known by its own commits alone.
 func (r *Repo) Standing(ctx context.Context, branch string, landings []model.Landing) ([]bool, error) {
-	names := []string{heads + branch}
+	return r.StandingAt(ctx, heads+branch, landings)
+}
+
+// StandingAt is [Repo.Standing] for a full ref or a commit.
+func (r *Repo) StandingAt(ctx context.Context, tip string, landings []model.Landing) ([]bool, error) {
+	names := []string{tip}
 	for _, landing := range landings {
 		names = append(names, landing.From, landing.To)
 	}

@@ -56,3 +56,21 @@ func (g *Graph) Land(branch, commit string) {
 	g.saveHeader()
 	g.emit(EventLanded, "", because(LandedOn, branch, commit))
 }
+
+// WhollyLanded reports whether the landings that a branch has brought every
+// change of the stack, in the form that it has now.
+func (g *Graph) WhollyLanded(standing []bool) bool {
+	// A change that was stated again inherits landings, which brought its earlier form.
+	type brought struct{ origin, landing int }
+	earlier := map[brought]bool{}
+	for _, c := range g.changes {
+		for _, landing := range c.Landings {
+			if c.State == ChangeWithdrawn {
+				earlier[brought{c.Origin, landing}] = true
+			}
+		}
+	}
+	return len(g.stack) > 0 && !slices.ContainsFunc(g.stack, func(c *change) bool {
+		return !slices.ContainsFunc(c.Landings, func(i int) bool { return standing[i] && !earlier[brought{c.Origin, i}] })
+	})
+}

@@ -83,7 +83,7 @@ func (r *Root) agenda() (next agenda, err error) {
 			}
 			return nil
 		})
-		if err != nil {
+		if err != nil && model.CodeOf(err) != model.UnknownGraph { // it has been purged
 			return agenda{}, err
 		}
 	}

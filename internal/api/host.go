@@ -95,6 +95,8 @@ type CollectRequest struct {
 	// GraphIDs defaults to every closed graph.
 	GraphIDs []string `json:"graphIds,omitempty"`
 	DryRun   bool     `json:"dryRun,omitempty"`
+	// Purge also deletes the refs and rows of the graphs that have landed, or are named.
+	Purge bool `json:"purge,omitempty"`
 }
 
 // Collected reports a teardown.
@@ -102,7 +104,17 @@ type Collected struct {
 	GraphIDs []string `json:"graphIds"`
 	Trees    int      `json:"trees"`
 	// Kept says, for each tree or graph that stays, why.
-	Kept []string `json:"kept,omitempty"`
+	Kept   []string `json:"kept,omitempty"`
+	Purged []Purged `json:"purged,omitempty"`
+}
+
+// Purged is a graph of which nothing is left.
+type Purged struct {
+	GraphID string `json:"graphId"`
+	// Refs counts its branches too.
+	Refs int `json:"refs"`
+	// Unlanded is the commit of its result, if no branch has that.
+	Unlanded string `json:"unlanded,omitempty"`
 }
 
 // SessionRequest adds a session.

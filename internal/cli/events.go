@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -60,6 +61,11 @@ type timeline struct {
 
 func (t *timeline) catchUp(ctx context.Context, graphs []model.Overview) error {
 	var events []model.Event
+	if len(t.seen) > len(graphs) { // the name of a purged graph may be used again
+		maps.DeleteFunc(t.seen, func(id string, _ int) bool {
+			return !slices.ContainsFunc(graphs, func(g model.Overview) bool { return g.GraphID == id })
+		})
+	}
 	for _, g := range graphs {
 		if g.LastEvent <= t.seen[g.GraphID] || t.graphID != "" && g.GraphID != t.graphID {
 			continue

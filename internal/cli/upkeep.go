@@ -74,42 +74,6 @@ check of ` + plan.SettingsFile + `, which it runs in a fresh worktree.`,
 	}
 }
 
-func (a *app) gcCommand() *cobra.Command {
-	var dryRun bool
-	command := &cobra.Command{
-		Use:   "gc [GRAPH...]",
-		Short: "Remove the worktrees and run files of closed graphs",
-		Long: `Remove the worktrees and run files of closed graphs: by default all of them.
-Their saved work stays on its branches. With no host running, gc starts none, so
-open graphs stay as they are.`,
-		Example:           "  rouse gc --dry-run\n  rouse gc rename-api",
-		Args:              arity,
-		ValidArgsFunction: a.completeArgs,
-		RunE: a.inRepo(func(ctx context.Context, args []string) error {
-			var c api.Collected
-			graphs, err := a.graphsNamed(ctx, args)
-			if err == nil && len(graphs) > 0 {
-				c, err = daemon.Visit(ctx, a.daemon, a.openDormant, func(h api.Host) (api.Collected, error) {
-					return h.Collect(ctx, api.CollectRequest{GraphIDs: args, DryRun: dryRun})
-				})
-			}
-			switch {
-			case err != nil:
-				return err
-			case len(c.GraphIDs)+c.Trees == 0:
-				a.out.linef("Nothing to remove.")
-			default:
-				a.out.linef("%s %s%s.", cmp.Or(when(dryRun, "Would remove"), "Removed"), model.Count(c.Trees, "worktree"),
-					when(len(c.GraphIDs) > 0, " and the run files of "+model.List(c.GraphIDs)))
-			}
-			a.out.section("Kept", c.Kept...)
-			return nil
-		}),
-	}
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would go")
-	return command
-}
-
 func (a *app) storeCommand() *cobra.Command {
 	check := &cobra.Command{
 		Use:     "check",

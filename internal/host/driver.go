@@ -61,7 +61,8 @@ func (d *driver) Run(ctx context.Context) {
 	for sys.Await(ctx, d.poked) == nil {
 		cancelAlarm()
 		next, err := d.pass(ctx)
-		if err != nil && ctx.Err() == nil {
+		// The driver of a purged graph rests until another takes its name.
+		if err != nil && ctx.Err() == nil && model.CodeOf(err) != model.UnknownGraph {
 			slog.Error("driving a graph", "graph", d.graphID, "error", err)
 			next = d.host.clock.Now().Add(retryAfter)
 		}
