@@ -40,6 +40,8 @@ type answered struct {
 	order
 	receipt model.Receipt
 	err     error
+	// atTerminal is set once a passphrase could be typed for it.
+	atTerminal bool
 }
 
 func (c *console) send(o order) tea.Cmd {
@@ -52,11 +54,14 @@ func (c *console) send(o order) tea.Cmd {
 	h := c.host
 	return func() tea.Msg {
 		receipt, err := h.Do(h.ctx, o.Command)
-		return answered{o, receipt, err}
+		return answered{order: o, receipt: receipt, err: err}
 	}
 }
 
 func (c *console) onAnswered(a answered) tea.Cmd {
+	if model.CodeOf(a.err) == model.Unsigned && !a.atTerminal {
+		return c.signAtTerminal(a)
+	}
 	c.outbox.pending = slices.DeleteFunc(c.outbox.pending, func(doing string) bool { return doing == a.doing })
 	answer := notice{tone: good, text: a.receipt.Message}
 	if a.err != nil {

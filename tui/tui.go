@@ -28,7 +28,7 @@ type Backend interface {
 	Diff(context.Context, model.WorkRef) (string, error)
 	// Output gives a chunk of a run's output; an agent's is a readable transcript.
 	Output(context.Context, model.OutputRequest) (model.Output, error)
-	// Do may take as long as a check does. The backend fills the command's Env.
+	// Do may take as long as a check does. The backend puts its own environment before the command's Env.
 	Do(context.Context, model.Command) (model.Receipt, error)
 }
 

@@ -6,9 +6,12 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"rouse/internal/api"
 	"rouse/internal/daemon"
+	"rouse/internal/sys/signing"
 	"rouse/model"
 	"rouse/tui"
 )
@@ -64,6 +67,8 @@ func (b backend) Events(ctx context.Context, graphID string, after int) ([]model
 }
 
 func (b backend) Do(ctx context.Context, command model.Command) (model.Receipt, error) {
-	command.Env = os.Environ()
+	// gpg must not ask for a passphrase on a terminal that the console is drawing on.
+	own := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, signing.TerminalVariable+"=") })
+	command.Env = append(own, command.Env...)
 	return b.Member.Do(ctx, command)
 }
