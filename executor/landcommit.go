@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rouse/executor/git"
+	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
 
@@ -124,6 +125,7 @@ func (r *Repo) commitWithHooks(ctx context.Context, l LandRequest, h *rehearsal,
 		if err := c.commit(ctx, s); err != nil {
 			return commit{}, err
 		}
+		crashpoint.At("land-hooked")
 		previous = s.tree
 	}
 	return c.top, nil

@@ -164,6 +164,7 @@ func (m *Merger) Sync(ctx context.Context, revision string) (commit string, move
 		if _, onto.Edits, err = m.edits(ctx, header); err != nil {
 			return err
 		}
+		defer crashpoint.At("synced")
 		return m.Store.Update(m.GraphID, func(g *model.Graph) error { return g.Sync(onto) })
 	})
 	return commit, moved, err
