@@ -67,22 +67,42 @@ func (w *worktree) stagedSince(ctx context.Context, commit string) (edits []stag
 	return edits, nil
 }
 
-// withoutRewinds drops what differs only because the run took HEAD and its
+// withoutRewinds drops what differs only because the run at some time took its
 // index back to older code. That says nothing about the files.
 func (s *saving) withoutRewinds(ctx context.Context, edits []stagedEdit, since string) ([]stagedEdit, error) {
-	if len(edits) == 0 || s.head.missing() || s.head.id == since || slices.Contains(s.head.parents, since) {
-		return edits, nil
+	if len(edits) == 0 {
+		return nil, nil
 	}
-	fork, err := mergeBase(ctx, s.refs(), s.head.id, since)
-	if err != nil || fork == "" || fork == since {
-		return edits, err
+	resets, err := s.refs().Output(ctx, "rev-list", "--walk-reflogs", "--grep-reflog=^reset: ", "HEAD", "--")
+	if err := unlessRuined(ctx, err); err != nil { // an unborn HEAD has none
+		return nil, err
 	}
-	sinceFork, err := s.stagedSince(ctx, fork)
-	own := set{}
-	for _, edit := range sinceFork {
-		own.add(edit.path)
+	visited, forks := strings.Fields(resets), set{"": true, since: true}
+	if !s.head.missing() && !slices.Contains(s.head.parents, since) {
+		visited = append(visited, s.head.id)
 	}
-	return slices.DeleteFunc(edits, func(e stagedEdit) bool { return !own[e.path] }), err
+	for id := range setOf(visited) {
+		if id == since {
+			continue
+		}
+		fork, err := mergeBase(ctx, s.refs(), id, since)
+		if err == nil && forks.add(fork) {
+			edits, err = s.differingFrom(ctx, fork, edits)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return edits, nil
+}
+
+func (w *worktree) differingFrom(ctx context.Context, commit string, edits []stagedEdit) ([]stagedEdit, error) {
+	staged, err := w.stagedSince(ctx, commit)
+	differs := set{}
+	for _, edit := range staged {
+		differs.add(edit.path)
+	}
+	return slices.DeleteFunc(edits, func(e stagedEdit) bool { return !differs[e.path] }), err
 }
 
 // withoutSweeps drops the files that were staged in a new form and never edited,

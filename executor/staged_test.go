@@ -31,6 +31,7 @@ func TestASaveHoldsExactlyWhatTheRunMeant(t *testing.T) {
 		"removed, rewritten": {"", "git rm -q a" + commit + "; echo A >a", "M:a", ""},
 		"index deleted":      {"echo >x.log; git add -f x.log", `rm "$(git rev-parse --git-path index)"`, "", ""},
 		"index rewound":      {older, "git reset -q HEAD~; echo B >b; git add b" + commit, "M:b", ""},
+		"rewound, squashed":  {older, "s=$(git rev-parse HEAD); git reset -q HEAD~; echo B >b; git add .; git reset -q --soft $s" + commit, "M:b", ""},
 		"ignored, added":     {"", "echo >x.log; git add -f x.log; echo more >>x.log", "A:x.log", ""},
 		"staged, taken back": {"", "echo A >a; echo B >b; echo >new; git add .; echo a >a; rm new", "M:b", ""},
 
