@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"time"
 
@@ -16,27 +17,49 @@ type failure struct {
 	Info json.RawMessage `json:"codexErrorInfo"`
 }
 
-func (f failure) end() model.TurnEnd {
+func (f failure) classify(limits resets) *harness.TurnError {
+	end, fault := f.kind()
+	return &harness.TurnError{End: end, Fault: fault, Message: f.Message, ResetAt: limits.last()}
+}
+
+func (f failure) kind() (end model.TurnEnd, fault string) {
 	detailed := harness.Parse[map[string]struct{ HTTPStatusCode int }](f.Info) // a plain name has no detail
 	for name, detail := range detailed {
 		if detail.HTTPStatusCode == 0 && (strings.HasSuffix(name, "ConnectionFailed") || name == "responseStreamDisconnected") {
-			return model.TurnLimited
+			return model.TurnLimited, ""
 		}
-		return harness.EndOfStatus(detail.HTTPStatusCode)
+		return harness.EndOfStatus(detail.HTTPStatusCode), harness.FaultOfStatus(detail.HTTPStatusCode)
 	}
 	switch strings.Trim(string(f.Info), `"`) {
 	case "contextWindowExceeded":
-		return model.TurnOverflowed
+		return model.TurnOverflowed, ""
 	case "unauthorized":
-		return model.TurnLoggedOut
+		return model.TurnLoggedOut, ""
 	case "usageLimitExceeded", "rateLimitExceeded", "serverOverloaded", "flexUnavailable", "policyCapacityUnavailable",
 		"apiKeySpendLimitExceeded", "projectSpendLimitExceeded", "organizationSpendLimitExceeded":
-		return model.TurnLimited
+		return model.TurnLimited, ""
+	case "internalServerError":
+		return model.TurnFailed, harness.FaultOfStatus(http.StatusInternalServerError)
 	}
-	if strings.HasPrefix(f.Message, "stream disconnected before completion: error sending request") { // its name is "other"
-		return model.TurnLimited
+	return f.unnamedKind()
+}
+
+// unnamedKind sorts what Codex calls "other". The message is then the body of
+// an HTTP 400, or has Codex's own prefix for a stream that broke.
+func (f failure) unnamedKind() (end model.TurnEnd, fault string) {
+	const disconnected = "stream disconnected before completion: "
+	refusal := harness.Parse[struct {
+		Error struct{ Type, Code, Message string }
+	}]([]byte(f.Message)).Error
+	switch {
+	case refusal.Code == "billing_hard_limit_reached", refusal.Type == "insufficient_quota", harness.IsSpendCap(http.StatusBadRequest, refusal.Message):
+		return model.TurnLimited, ""
+	case strings.HasPrefix(f.Message, disconnected+"error sending request"):
+		return model.TurnLimited, ""
+	case strings.HasPrefix(f.Message, disconnected):
+		return model.TurnFailed, harness.FaultDropped
 	}
-	return model.TurnFailed
+	return model.TurnFailed, ""
 }
 
 // rateLimits is news of one of an account's limits.

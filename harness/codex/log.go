@@ -81,7 +81,7 @@ func (f *logFormat) failure(r logRecord) *harness.TurnError {
 	if reported == nil {
 		return nil
 	}
-	return &harness.TurnError{End: failure{reported.Message, camelCase(reported.Info)}.end(), Message: reported.Message, ResetAt: f.limits.last()}
+	return failure{reported.Message, camelCase(reported.Info)}.classify(f.limits)
 }
 
 var snakeCase = regexp.MustCompile(`_[a-z]`)

@@ -106,6 +106,22 @@ type sessionObserver struct {
 	log     *sessionlog.Log
 	server  *jsonrpc.Peer
 	changed chan struct{}
+	// unwatchedSince is when the thread was first seen idle with its window closed.
+	unwatchedSince time.Time
+}
+
+// mayBeUnwatched holds until the daemon would have unloaded the thread, after
+// which another window must be showing it.
+func (o *sessionObserver) mayBeUnwatched(ctx context.Context, state model.SessionState) bool {
+	if state != model.SessionIdle || o.link.socket() != daemonSocket(o.link.home) || !windowClosed(ctx, o.server, o.link.Thread) {
+		o.unwatchedSince = time.Time{}
+		return false
+	}
+	if o.unwatchedSince.IsZero() {
+		o.unwatchedSince = time.Now()
+		time.AfterFunc(unloadTime, func() { tail.Signal(o.changed) })
+	}
+	return time.Since(o.unwatchedSince) < unloadTime
 }
 
 func (o *sessionObserver) look(ctx context.Context) harness.Observation {
@@ -116,6 +132,9 @@ func (o *sessionObserver) look(ctx context.Context) harness.Observation {
 	switch standalone := o.link.Process.Alive(); {
 	case status.loaded():
 		status.correct(&observation)
+		if o.mayBeUnwatched(ctx, observation.State) {
+			observation.Set(model.SessionWaiting, "its window has closed; open it again with `codex resume`")
+		}
 	case o.link.Socket != "" || o.link.Process.PID != 0 && !standalone:
 		observation.Set(model.SessionGone, "no running Codex has this thread")
 	case o.session.Log == "":

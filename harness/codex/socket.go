@@ -28,9 +28,11 @@ type callParams struct {
 	ClientInfo   json.RawMessage `json:"clientInfo,omitempty"`
 	Capabilities json.RawMessage `json:"capabilities,omitempty"`
 	ThreadID     string          `json:"threadId,omitempty"`
-	Input        []callInput     `json:"input,omitempty"`
+	Input        []callInput     `json:"input,omitzero"`
 	ClientID     string          `json:"clientUserMessageId,omitempty"`
 	QueuedID     string          `json:"queuedSubmissionId,omitempty"`
+	ServerName   string          `json:"serverName,omitempty"`
+	Detail       string          `json:"detail,omitempty"`
 }
 
 type callInput struct {
@@ -46,8 +48,8 @@ type socketResult struct {
 		Path   string
 		Status threadStatus
 	}
-	QueuedSubmission queuedSubmission
-	Data             []queuedSubmission
+	QueuedSubmission listed
+	Data             []listed
 	Deleted          bool
 }
 
@@ -56,7 +58,8 @@ type threadStatus struct {
 	ActiveFlags []string
 }
 
-type queuedSubmission struct{ ID, ClientUserMessageID string }
+// listed is a queued message, or an MCP server.
+type listed struct{ ID, ClientUserMessageID, Name, HTTPOrigin string }
 
 // dialSocket connects, and signals changed whenever a thread's status changes
 // or the connection ends.

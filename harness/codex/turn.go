@@ -2,9 +2,10 @@ package codex
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
 	"rouse/harness"
 	"rouse/harness/jsonrpc"
@@ -12,75 +13,133 @@ import (
 	"rouse/model"
 )
 
+// steeringID marks the messages that are the person's words.
+const steeringID = "rouse-steering"
+
+func serverCommand(agent model.Agent) []string {
+	return append(harness.TurnCommand(agent, programName, "app-server"), agent.Args...)
+}
+
 func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
-	// Under "never", a refused edit leaves no trace. This way it is asked, and declined.
-	// With a ChatGPT login, a second model would answer in rouse's place and may approve.
-	argv := harness.TurnCommand(turn.Agent, programName, "app-server",
-		"-c", `sandbox_mode="workspace-write"`, "-c", `approval_policy="on-request"`, "-c", `approvals_reviewer="user"`)
-	if len(turn.Tools) > 0 {
-		argv = append(argv, "-c", toolsSetting(turn.Tools, os.Environ(), true))
-	}
-	peer, err := proc.Spec{Argv: append(argv, turn.Agent.Args...), Record: record}.StartPeer(ctx)
+	spending := &meter{record: record, price: turn.Agent.Price, began: time.Now(), threads: map[string]threadTokens{}}
+	server, err := proc.Spec{Argv: serverCommand(turn.Agent), Record: record}.StartPeer(ctx)
 	if err != nil {
 		return "", err
 	}
-	defer peer.Close()
-	stream := turnStream{record: record, totals: map[string]int64{}, limits: resets{}}
-	peer.Handle = stream.handle
-	if stream.thread, err = openTurnThread(peer, turn); err != nil {
+	defer spending.following.Wait()
+	defer server.Close()
+	d := turnDriver{server: server, turnStream: turnStream{
+		record: record, meter: spending, working: map[string]bool{}, commands: map[string]string{}, limits: resets{},
+	}}
+	server.Handle = d.handle
+	thread, err := openThread(server, turn, record)
+	if err != nil {
 		return "", err
 	}
-	record.Began(stream.thread)
-	if err := startTurn(peer, stream.thread, turn); err != nil {
+	d.thread = thread.ID
+	record.Began(thread.ID)
+	spending.follow(server.Running, thread.ID, thread.Path)
+	if turn.Compact {
+		return "", d.compact()
+	}
+	if err := d.say(harness.TurnPrompt(turn), ""); err != nil {
 		return "", err
 	}
-	if err := peer.Until(func() bool { return stream.ended != nil }); err != nil {
-		return "", err
-	}
-	return stream.answer, stream.failure()
+	err = d.finishWork()
+	return d.answer, err
 }
 
-type turnThread struct {
-	ThreadID     string `json:"threadId,omitempty"`
-	ExcludeTurns bool   `json:"excludeTurns,omitempty"`
-	Dir          string `json:"cwd,omitempty"`
-	Model        string `json:"model,omitempty"`
-	Sandbox      string `json:"sandbox,omitempty"`
-	Approval     string `json:"approvalPolicy,omitempty"`
+// turnDriver keeps a thread going until its subagents and commands are done
+// with. That may take several of what Codex calls turns.
+type turnDriver struct {
+	turnStream
+	server *jsonrpc.Peer
+	// awaited is the turn that took the latest message.
+	awaited string
+	// overdue fires when the commands that outlived the model's answer have had their time.
+	overdue <-chan time.Time
 }
 
-func openTurnThread(peer *jsonrpc.Peer, turn model.Turn) (id string, err error) {
-	if err := initialize(peer, nil); err != nil {
-		return "", err
+func (d *turnDriver) compact() error {
+	if err := d.server.Call("thread/compact/start", callParams{ThreadID: d.thread}, nil); err != nil {
+		return err
 	}
-	method, thread := "thread/start", turnThread{Model: turn.Agent.Model}
-	if len(turn.Tools) > 0 {
-		thread.Sandbox, thread.Approval = "read-only", "never"
+	if err := d.server.Until(func() bool { return len(d.ended) > 0 }); err != nil {
+		return err
 	}
-	// A resumed thread goes back to its old directory unless it is given one. A
-	// new thread must not be: Codex would save it as trusted in the user's settings.
-	if turn.Conversation != "" {
-		method, thread.ThreadID, thread.ExcludeTurns = "thread/resume", turn.Conversation, true
-		if thread.Dir, err = os.Getwd(); err != nil {
-			return "", err
+	return d.failure()
+}
+
+func (d *turnDriver) say(text, id string) error {
+	return d.start(callParams{Input: textInput(text), ClientID: id})
+}
+
+// start starts a turn, or joins the one that is running.
+func (d *turnDriver) start(params callParams) error {
+	params.ThreadID = d.thread
+	var result struct{ Turn turnState }
+	if err := d.server.Call("turn/start", params, &result); err != nil {
+		return err
+	}
+	d.awaited = result.Turn.ID
+	return nil
+}
+
+func (d *turnDriver) idle() bool {
+	return !slices.Contains(slices.Collect(maps.Values(d.working)), true) &&
+		slices.ContainsFunc(d.ended, func(turn turnState) bool { return turn.ID == d.awaited })
+}
+
+func (d *turnDriver) finishWork() (err error) {
+	steering := d.record.Steering(d.server.Running)
+	for err == nil {
+		d.meterSubagents()
+		switch {
+		case d.failure() != nil:
+			return d.failure()
+		case !d.idle():
+			d.overdue = nil
+		case d.staleFor > 0:
+			// Only a turn with no input starts with the subagents' messages.
+			d.staleFor = 0
+			err = d.start(callParams{Input: []callInput{}})
+			continue
+		case len(d.commands) == 0 && d.commandEnded:
+			err = d.remind(harness.WorkEnded)
+			continue
+		case len(d.commands) == 0:
+			return nil
+		case d.overdue == nil:
+			d.overdue = time.After(harness.BackgroundGrace)
+		}
+		select {
+		case <-d.server.Arrived():
+			err = d.server.Receive()
+		case words, open := <-steering:
+			if !open || d.say(words, steeringID) != nil {
+				steering = nil // these words and any later ones become a follow-up
+			}
+		case <-d.overdue:
+			err = d.remind(harness.StillRunning + strings.Join(slices.Sorted(maps.Values(d.commands)), "\n"))
 		}
 	}
-	var opened struct{ Thread struct{ ID string } }
-	err = peer.Call(method, thread, &opened)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == turnInvalidRequest && turn.Conversation != "" {
-		return "", fmt.Errorf("%w: %w", harness.ErrCannotResume, err)
-	}
-	if err == nil && opened.Thread.ID == "" {
-		return "", harness.ErrNoOutcome
-	}
-	return opened.Thread.ID, err
+	return err
 }
 
-const turnInvalidRequest = -32600
+// remind has the model answer again, and waits no more for the commands now running.
+func (d *turnDriver) remind(text string) error {
+	d.record.Note("rouse says: " + text)
+	d.commandEnded = false
+	clear(d.commands)
+	return d.say(text, "")
+}
 
-func startTurn(peer *jsonrpc.Peer, thread string, turn model.Turn) error {
-	if turn.Compact {
-		return peer.Call("thread/compact/start", callParams{ThreadID: thread}, nil)
+func (d *turnDriver) meterSubagents() {
+	for len(d.unmetered) > 0 {
+		id := d.unmetered[0]
+		d.unmetered = d.unmetered[1:]
+		if thread, err := callThread(d.server, "thread/read", threadParams{ThreadID: id}); err == nil {
+			d.meter.follow(d.server.Running, id, thread.Path)
+		}
 	}
-	return peer.Call("turn/start", callParams{ThreadID: thread, Input: textInput(harness.TurnPrompt(turn))}, nil)
 }

@@ -14,7 +14,7 @@ type turnEvent struct {
 	ThreadID   string
 	Item       turnItem
 	Turn       turnState
-	TokenUsage struct{ Total, Last turnTokens }
+	TokenUsage tokenUsage
 	RateLimits rateLimits
 	Error      failure
 	WillRetry  bool
@@ -23,32 +23,40 @@ type turnEvent struct {
 }
 
 type turnItem struct {
-	Type, Status, Text, Command, Tool, Query string
-	Changes                                  []struct{ Path string }
+	ID, Type, Status, Text, Command, Tool, Query string
+	ClientID, Kind, AgentThreadID, AgentPath     string
+	Changes                                      []struct{ Path string }
 }
 
 type turnState struct {
-	Status string
-	Error  failure
+	ID, Status string
+	Error      failure
 }
 
-// turnTokens leaves out totalTokens, which after an overflow or a compaction is
-// the size of the context.
-type turnTokens struct{ InputTokens, OutputTokens int64 }
-
-func (t turnTokens) sum() int64 { return t.InputTokens + t.OutputTokens }
+// requestsToHear allows for a request that was under way when news came.
+const requestsToHear = 2
 
 // turnStream folds the messages about a thread and its subagents' threads.
 type turnStream struct {
 	record *harness.TurnRecord
+	meter  *meter
 	thread string
 
-	started bool
-	totals  map[string]int64
-	usage   model.Usage
-	limits  resets
-	answer  string
-	ended   *turnState
+	// working has each thread that has had a turn in this run, and whether it is in one.
+	working map[string]bool
+	// unmetered lists the subagents whose logs the meter has yet to be given.
+	unmetered []string
+	// commands holds the commands that are running, by their items' ids.
+	commands map[string]string
+	// commandEnded is set if one ended after the model's answer.
+	commandEnded bool
+	// staleFor is how many more requests must end before one is sure to have had
+	// the last subagent's result.
+	staleFor int
+	limits   resets
+	answer   string
+	// ended holds the thread's own turns that are over, in order.
+	ended []turnState
 }
 
 func (s *turnStream) handle(method string, params json.RawMessage) any {
@@ -68,39 +76,71 @@ func (s *turnStream) handle(method string, params json.RawMessage) any {
 }
 
 func (s *turnStream) read(method string, event turnEvent) {
-	own := event.ThreadID == s.thread
-	switch {
-	case method == "turn/started":
-		s.started = true
-	case method == "item/started" && event.Item.title() != "":
-		s.record.Called(event.Item.title())
-	case method == "item/completed" && event.Item.Status == "declined":
-		s.record.Denied(event.Item.title())
-	case method == "item/completed" && event.Item.Type == "agentMessage" && own:
-		s.answer = event.Item.Text
-		s.record.Say(s.answer)
-	case method == "item/completed" && event.Item.Type == "contextCompaction":
-		s.record.Note("compacted the conversation")
-	case method == "thread/tokenUsage/updated":
-		s.count(event)
-	case method == "account/rateLimits/updated":
+	switch method {
+	case "turn/started":
+		s.startWork(event.ThreadID)
+	case "item/started":
+		s.startItem(event.Item)
+	case "item/completed":
+		s.completeItem(event.Item, event.ThreadID == s.thread)
+	case "thread/tokenUsage/updated":
+		// Codex repeats its figures, and on resuming states those of the turn before.
+		if s.meter.told(event.ThreadID, event.TokenUsage, s.working[event.ThreadID]) && event.ThreadID == s.thread {
+			s.staleFor--
+		}
+	case "account/rateLimits/updated":
 		s.limits.note(event.RateLimits)
-	case method == "error" && event.WillRetry:
-		s.record.Note("retrying after an error: " + event.Error.Message)
-	case method == "turn/completed" && own && s.started:
-		s.ended = &event.Turn
+	case "error":
+		if event.WillRetry {
+			s.record.Note("retrying after an error: " + event.Error.Message)
+		}
+	case "turn/completed":
+		if !s.working[event.ThreadID] {
+			return
+		}
+		if s.working[event.ThreadID] = false; event.ThreadID == s.thread {
+			s.ended = append(s.ended, event.Turn)
+		} else {
+			s.staleFor = requestsToHear
+		}
 	}
 }
 
-// count adds the last request if it is a new one. Codex repeats its figures,
-// and on resuming states those of the turn before.
-func (s *turnStream) count(event turnEvent) {
-	total := event.TokenUsage.Total.sum()
-	if s.started && total != s.totals[event.ThreadID] {
-		s.usage.Tokens += event.TokenUsage.Last.sum()
-		s.record.Spent(s.usage)
+func (s *turnStream) startWork(thread string) {
+	if _, known := s.working[thread]; !known && thread != s.thread {
+		s.unmetered = append(s.unmetered, thread)
 	}
-	s.totals[event.ThreadID] = total
+	s.working[thread] = true
+}
+
+func (s *turnStream) startItem(item turnItem) {
+	switch _, known := s.working[item.AgentThreadID]; {
+	case item.Type == "commandExecution":
+		s.commands[item.ID] = item.Command
+	case item.Kind == "started" && !known: // its turn may start after its parent's has ended
+		s.startWork(item.AgentThreadID)
+	}
+	if title := item.title(); title != "" {
+		s.record.Called(title)
+	}
+}
+
+func (s *turnStream) completeItem(item turnItem, own bool) {
+	if _, awaited := s.commands[item.ID]; awaited && !s.working[s.thread] {
+		s.commandEnded = true
+	}
+	delete(s.commands, item.ID)
+	switch {
+	case item.Status == "declined":
+		s.record.Denied(item.title())
+	case item.Type == "agentMessage" && own:
+		s.answer = item.Text
+		s.record.Say(s.answer)
+	case item.Type == "userMessage" && item.ClientID == steeringID:
+		s.record.Heard()
+	case item.Type == "contextCompaction":
+		s.record.Note("compacted the conversation")
+	}
 }
 
 // title is empty for an item that is no tool call.
@@ -114,19 +154,28 @@ func (i turnItem) title() string {
 			paths = append(paths, harness.LocalPath(change.Path))
 		}
 		return "edit " + model.List(paths)
+	case "subAgentActivity":
+		if i.Kind == "started" {
+			return "subagent " + i.AgentPath
+		}
 	case "webSearch":
 		return "search " + i.Query
 	}
 	return i.Tool
 }
 
+// failure is that of the thread's latest turn to end, if there is one.
 func (s *turnStream) failure() error {
-	switch s.ended.Status {
+	if len(s.ended) == 0 {
+		return nil
+	}
+	last := s.ended[len(s.ended)-1]
+	switch last.Status {
 	case "completed":
 		return nil
 	case "failed", "interrupted":
-		message := cmp.Or(s.ended.Error.Message, "the turn was "+s.ended.Status)
-		return &harness.TurnError{End: s.ended.Error.end(), Message: message, ResetAt: s.limits.last()}
+		last.Error.Message = cmp.Or(last.Error.Message, "the turn was "+last.Status)
+		return last.Error.classify(s.limits)
 	}
-	return fmt.Errorf("%w: the turn's status is %q", harness.ErrNoOutcome, s.ended.Status)
+	return fmt.Errorf("%w: the turn's status is %q", harness.ErrNoOutcome, last.Status)
 }

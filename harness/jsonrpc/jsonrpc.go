@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 
 	"rouse/harness"
 )
@@ -30,6 +31,8 @@ type Peer struct {
 	Handle func(method string, params json.RawMessage) (result any)
 
 	calls int
+	// ahead, if set, is Next for a message that [Peer.Arrived] began to read.
+	ahead func() (Message, error)
 }
 
 // Message is a request, a notification or an answer.
@@ -92,8 +95,32 @@ func (p *Peer) Until(done func() bool) error {
 	return nil
 }
 
+// Arrived is closed once [Peer.Receive] would not wait.
+func (p *Peer) Arrived() <-chan struct{} {
+	arrived := make(chan struct{})
+	if p.ahead == nil {
+		p.ahead = sync.OnceValues(p.Next)
+	}
+	ahead := p.ahead
+	go func() {
+		defer close(arrived)
+		_, _ = ahead()
+	}()
+	return arrived
+}
+
+// Receive handles one message.
+func (p *Peer) Receive() error {
+	_, err := p.receive()
+	return err
+}
+
 func (p *Peer) receive() (Message, error) {
-	message, err := p.Next()
+	next := p.Next
+	if p.ahead != nil {
+		next, p.ahead = p.ahead, nil
+	}
+	message, err := next()
 	if err != nil || message.Method == "" {
 		return message, err
 	}

@@ -26,7 +26,7 @@ func (s Spec) StartPeer(ctx context.Context) (*jsonrpc.Peer, error) {
 		ours.Close()
 		return nil, err
 	}
-	pull, release := iter.Pull(Events[jsonrpc.Message](child.Stdout))
+	pull, release := pullFromAnyGoroutine(Events[jsonrpc.Message](child.Stdout))
 	next := func() (jsonrpc.Message, error) {
 		if message, ok := pull(); ok {
 			return message, nil
@@ -39,4 +39,24 @@ func (s Spec) StartPeer(ctx context.Context) (*jsonrpc.Peer, error) {
 		release()
 		child.drain()
 	}}, nil
+}
+
+// pullFromAnyGoroutine is like [iter.Pull], which may be tied to its caller's
+// thread. After release it runs values to their end.
+func pullFromAnyGoroutine[T any](values iter.Seq[T]) (pull func() (T, bool), release func()) {
+	passed := make(chan T)
+	wanted, release := context.WithCancel(context.Background())
+	go func() {
+		defer close(passed)
+		for value := range values {
+			select {
+			case passed <- value:
+			case <-wanted.Done():
+			}
+		}
+	}()
+	return func() (T, bool) {
+		value, ok := <-passed
+		return value, ok
+	}, release
 }
