@@ -4,6 +4,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -23,6 +24,10 @@ const (
 	// maxSends bounds how often one attempt is put back in a queue that parks it.
 	maxSends = 3
 )
+
+// ErrHeard is what [harness.Supervisor.Send] returns in place of sending, if the
+// session has since answered an attempt at the same wake that was given up.
+var ErrHeard = errors.New("the session has already answered this wake")
 
 // Deliver sends d once the session is idle, and waits for the turn that it starts.
 func Deliver(ctx context.Context, program harness.Supervisor, s model.Session, d model.Delivery, env []string) (model.DeliveryResult, error) {
@@ -116,7 +121,9 @@ func (c *courier) send(ctx context.Context) *model.DeliveryResult {
 		return failedAttempt("the session's queue does not start the wake")
 	}
 	c.out = true
-	if err := c.program.Send(ctx, c.session, *c.delivery, c.env); err != nil {
+	if err := c.program.Send(ctx, c.session, *c.delivery, c.env); errors.Is(err, ErrHeard) {
+		return resultOfEnding(nil)
+	} else if err != nil {
 		c.withdraw(ctx) // it may have gone in all the same
 		return failedAttempt("cannot reach the session: " + err.Error())
 	}

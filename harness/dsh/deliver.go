@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"rouse/harness"
+	"rouse/harness/delivery"
 	"rouse/harness/tail"
 	"rouse/model"
 )
@@ -89,8 +90,14 @@ func (Sessions) Send(ctx context.Context, s model.Session, d model.Delivery, _ [
 	defer cancel()
 	web := webSessionOf(s)
 	// An attempt that was given up may still be parked, and would start with this one.
-	_, _ = web.remove(ctx, harness.WakeMark)
-	_, err := web.call(ctx, harness.WakeMark+d.AttemptID, "session.prompt",
+	_, stuck := web.remove(ctx, harness.WakeMark)
+	switch earlier := earlierAttempt(s.Log, d.WakeID); {
+	case earlier == harness.WakeAnswered:
+		return delivery.ErrHeard
+	case earlier == harness.WakeBegun, earlier == harness.WakeQueued && stuck != nil:
+		return errors.Join(errors.New("an earlier attempt at this wake is still with dsh"), stuck)
+	}
+	_, err := web.call(ctx, requestID(d), "session.prompt",
 		webPayload{SessionID: web.id, Mode: "queue", Content: []webText{{Type: "text", Text: d.Message}}})
 	return err
 }

@@ -9,10 +9,14 @@ import (
 	"rouse/model"
 )
 
-const programName = "dsh"
+const (
+	programName   = "dsh"
+	testedVersion = "0.1.0-rc.8"
+)
 
 // Program describes dsh.
 var Program = harness.Program{
-	Name: programName, Agent: model.Agent{Harness: programName}, Tested: "0.1.0-rc.8", RunTurn: runTurn, Sessions: Sessions{},
+	Name: programName, Agent: model.Agent{Harness: programName}, Tested: testedVersion, RunTurn: runTurn, Sessions: Sessions{},
+	ReportsNoCost: true, Steers: true, Probe: probe,
 	SessionVariables: []string{"DSH_SESSION_*", "DSH_SHELL"},
 }

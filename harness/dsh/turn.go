@@ -1,44 +1,41 @@
 package dsh
 
 import (
-	"bytes"
 	"context"
-	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
+	"runtime"
 
 	"rouse/harness"
+	"rouse/harness/caches"
 	"rouse/harness/proc"
 	"rouse/model"
 )
 
-//go:embed turn.mjs
-var turnPlugin []byte
+// steeringMark starts the id of a message that is the person's words.
+const steeringMark = "steering-"
 
 func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	patch, err := writeTurnPatch(record.Dir, turn.Tools)
 	if err != nil {
 		return "", err
 	}
-	input, _ := json.Marshal(struct {
-		Prompt       string `json:"prompt"`
-		Conversation string `json:"conversation"`
-		Model        string `json:"model"`
-		ReadOnly     bool   `json:"readOnly"`
-		Compact      bool   `json:"compact"`
-	}{harness.TurnPrompt(turn), turn.Conversation, turn.Agent.Model, len(turn.Tools) > 0, turn.Compact})
-	argv := append(harness.TurnCommand(turn.Agent, programName, "--profile", "headless", "--patch", patch), turn.Agent.Args...)
-	mode := []string{"DSH_PERMISSION_MODE=workspace-write"} // only the agent's own command can widen it
-	process, err := proc.Spec{Argv: argv, Set: mode, Stdin: bytes.NewReader(input), Record: record}.Start(ctx)
+	env, err := sandboxEnv()
+	if err != nil {
+		return "", err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	process, err := startPlugin(ctx, proc.Spec{Argv: pluginCommand(turn.Agent, patch), Set: env, Record: record}, pluginTurn{
+		Prompt: harness.TurnPrompt(turn), Conversation: turn.Conversation, Model: turn.Agent.Model,
+		ReadOnly: len(turn.Tools) > 0, Compact: turn.Compact, SteeringMark: steeringMark,
+		GraceMs: harness.BackgroundGrace.Milliseconds(), StillRunning: harness.StillRunning, WorkEnded: harness.WorkEnded,
+	}, record.Steering(ctx))
 	if err != nil {
 		return "", err
 	}
 	defer process.Stop()
-	stream := turnStream{record: record, calls: map[string]string{}}
+	stream := turnStream{record: record, price: turn.Agent.Price, calls: map[string]string{}}
 	for event := range proc.Events[turnEvent](process.Stdout) {
 		switch {
 		case event.Type == "rouse/gone":
@@ -57,20 +54,12 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	return "", process.NoOutcome()
 }
 
-func writeTurnPatch(dir string, tools []string) (path string, err error) {
-	plugin := url.URL{Scheme: "file", Path: filepath.Join(dir, "dsh-turn.mjs")}
-	if err := os.WriteFile(plugin.Path, turnPlugin, 0o600); err != nil {
-		return "", err
+// sandboxEnv lets builds work in dsh's sandbox, which opens the tree and /tmp
+// and can be given no other folder. Only the agent's own command can widen it.
+func sandboxEnv() ([]string, error) {
+	env, err := caches.MovedTo("/tmp")
+	if runtime.GOOS == "linux" { // on macOS it opens TMPDIR too
+		env = append(env, "TMPDIR=/tmp")
 	}
-	rows := []patchRow{
-		{ID: "headless-startup", Disabled: true},
-		{ID: "headless-runner", Disabled: true},
-		{ID: "session-title-llm", Disabled: true}, // a model call that no report would count
-		{Insert: []patchRow{{ID: "rouse-turn", Name: plugin.String()}}},
-	}
-	if len(tools) > 0 {
-		rows = append(rows, toolRows(tools, os.Environ())...)
-	}
-	path = filepath.Join(dir, "dsh-patch.yml")
-	return path, harness.ReplaceJSON(path, rows)
+	return append(env, "DSH_PERMISSION_MODE=workspace-write"), err
 }

@@ -22,6 +22,7 @@ type turnData struct {
 		Source  struct{ CallID string }
 	}
 	Usage                   struct{ InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens int64 }
+	ID, Text                string
 	CallID, Name, Arguments string
 	Error, Failure          turnFailure
 	Reason                  turnReason
@@ -40,6 +41,7 @@ type turnFailure struct {
 
 type turnStream struct {
 	record *harness.TurnRecord
+	price  model.Price
 
 	// calls holds the title of each tool call that has no result yet.
 	calls  map[string]string
@@ -52,7 +54,9 @@ func (s *turnStream) read(event turnEvent) {
 	data := event.Data
 	switch event.Type {
 	case "assistant/message", "compaction/summary":
-		s.usage.Tokens += data.Usage.InputTokens + data.Usage.OutputTokens + data.Usage.CacheReadTokens + data.Usage.CacheWriteTokens
+		input, cached, output := data.Usage.InputTokens+data.Usage.CacheWriteTokens, data.Usage.CacheReadTokens, data.Usage.OutputTokens
+		s.usage.Tokens += input + cached + output
+		s.usage.USD += s.price.Of(input, cached, output)
 		s.record.Spent(s.usage)
 	case "tool/call":
 		s.calls[data.CallID] = harness.ToolTitle(data.Name, []byte(data.Arguments))
@@ -64,6 +68,8 @@ func (s *turnStream) read(event turnEvent) {
 			s.record.Denied(s.calls[data.Message.Source.CallID])
 		}
 		delete(s.calls, data.Message.Source.CallID)
+	case "rouse/reminder":
+		s.record.Note("rouse says: " + data.Text)
 	case "llm/retry":
 		s.record.Note("retrying after an error: " + data.Failure.Message)
 	}
@@ -76,6 +82,9 @@ func (s *turnStream) readOwn(event turnEvent) {
 	switch event.Type {
 	case "user/message":
 		s.record.Began(event.Session)
+		if strings.HasPrefix(event.Data.ID, steeringMark) {
+			s.record.Heard()
+		}
 	case "assistant/message":
 		var text strings.Builder
 		for _, block := range event.Data.Message.Content {
@@ -107,7 +116,7 @@ func (s *turnStream) failure() error {
 }
 
 func (f turnFailure) classify() *harness.TurnError {
-	failure := &harness.TurnError{End: harness.EndOfStatus(f.Status), Message: f.Message}
+	failure := &harness.TurnError{End: harness.EndOfStatus(f.Status), Fault: harness.FaultOfStatus(f.Status), Message: f.Message}
 	switch f.Code {
 	case "CONTEXT_WINDOW_EXCEEDED":
 		failure.End = model.TurnOverflowed
@@ -115,6 +124,12 @@ func (f turnFailure) classify() *harness.TurnError {
 		failure.End = model.TurnLoggedOut
 	case "RATE_LIMIT", "QUOTA", "TRANSPORT":
 		failure.End = model.TurnLimited
+	case "STREAM_CLOSED", "TIMEOUT", "EMPTY_RESPONSE", "MALFORMED_RESPONSE":
+		failure.Fault = harness.FaultDropped
+	case "INVALID_REQUEST":
+		if harness.IsSpendCap(f.Status, f.Message) {
+			failure.End = model.TurnLimited
+		}
 	}
 	if f.ProviderRetryAfterMs > 0 {
 		failure.ResetAt = model.At(time.Now()) + model.Time(f.ProviderRetryAfterMs)
