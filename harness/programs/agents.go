@@ -2,6 +2,7 @@ package programs
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -95,6 +96,18 @@ func Probe(ctx context.Context, agent model.Agent, dir string, env []string) (ve
 		return program.Probe(ctx, agent, dir, env)
 	}
 	return proc.Version(ctx, harness.TurnCommand(agent, program.Name), dir, env, program.Tested)
+}
+
+// CheckFit refuses an agent whose program is there, but in a version or a state
+// that could take no turn. Only a built-in program's probe can tell.
+func CheckFit(ctx context.Context, agent model.Agent, dir string, env []string) error {
+	if _, builtin := Builtin()[agent.Harness]; !builtin || named(agent.Harness).Probe == nil {
+		return nil
+	}
+	if _, err := Probe(ctx, agent, dir, env); errors.Is(err, harness.ErrUnfit) {
+		return model.Errorf(model.Refused, "%v", err)
+	}
+	return nil
 }
 
 // Unbind returns env without what would tie a child to the caller's own agent

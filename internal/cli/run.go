@@ -12,8 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rouse/harness/programs"
 	"rouse/internal/api"
 	"rouse/internal/daemon"
+	"rouse/internal/environ"
 	"rouse/internal/plan"
 	"rouse/model"
 	"rouse/model/words"
@@ -150,8 +152,28 @@ func (a *app) runRequest(ctx context.Context, f runFlags, args []string) (req ap
 		_, err = a.overview(ctx, f.graph)
 		return req, err
 	}
-	_, err = a.repo.Base(ctx, a.repo.Root, req.Plan.Base)
-	return req, err
+	if _, err = a.repo.Base(ctx, a.repo.Root, req.Plan.Base); err != nil || f.dryRun {
+		return req, err
+	}
+	return req, checkAgentsFit(ctx, req)
+}
+
+// checkAgentsFit tries the program of each agent that a run is known to need.
+func checkAgentsFit(ctx context.Context, req api.RunRequest) error {
+	settings, names := req.Plan.Settings, []string{req.Supervisor}
+	if req.Goal != "" {
+		names = append(names, settings.Agent)
+	}
+	for _, w := range req.Plan.Work {
+		names = append(names, w.Agent)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if err := programs.CheckFit(ctx, settings.Agents[name], req.Dir, environ.Unbind(req.Env)); err != nil {
+			return fmt.Errorf("agent %s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // withinRepo names a file as git does, or gives "" if it cannot.

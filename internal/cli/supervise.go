@@ -85,8 +85,11 @@ func (a *app) prepare(ctx context.Context, launch *programs.Interactive, session
 	}
 	launch.Agent = settings.Agents[launch.Program]
 	launch.Tools = []string{self, "-C", a.repo.Root, "mcp", "--session", sessionID}
-	_, err = a.repo.Base(ctx, a.repo.Root, "")
-	return err
+	if _, err = a.repo.Base(ctx, a.repo.Root, ""); err != nil {
+		return err
+	}
+	// The agent's args are for the program's interactive side here.
+	return programs.CheckFit(ctx, model.Agent{Harness: launch.Agent.Harness, Command: launch.Agent.Command}, launch.Dir, launch.Env)
 }
 
 // renewEnv gives a new host the session's environment. The agent has the
