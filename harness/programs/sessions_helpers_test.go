@@ -131,12 +131,16 @@ func (d *desk) attach() {
 	d.t.Helper()
 	d.session = d.caller(lab.Call("view", "{}"))
 	equal(d.t, "format", d.session.Format, d.program)
+	d.watch()
+	d.reaches(model.SessionIdle)
+}
+
+func (d *desk) watch() {
 	go programs.WatchSession(d.t.Context(), d.session, func(status programs.SessionStatus) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.status = status
 	})
-	d.reaches(model.SessionIdle)
 }
 
 func (d *desk) seen() programs.SessionStatus {
@@ -152,7 +156,7 @@ func (d *desk) reaches(state model.SessionState) {
 
 func (d *desk) wake(replies ...lab.Reply) model.Delivery {
 	token := d.script(replies...)
-	return model.Delivery{AttemptID: token, Message: "The graph went quiet.\n\n[" + token + "]"}
+	return model.Delivery{WakeID: fmt.Sprint("wake", d.cues), AttemptID: token, Message: "The graph went quiet.\n\n[" + token + "]"}
 }
 
 // begin starts an attempt, and returns a way to wait for its result.

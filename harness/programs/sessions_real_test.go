@@ -3,6 +3,7 @@ package programs_test
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"rouse/harness/codex"
 	"rouse/harness/dsh"
 	"rouse/harness/programs"
+	"rouse/harness/tail"
 	"rouse/internal/sys"
 	"rouse/internal/testkit/lab"
 	"rouse/model"
@@ -196,16 +198,24 @@ func TestRealSessionsKeepTheDraftAndLeaveNothingBehind(t *testing.T) {
 }
 
 // terminate sends SIGTERM to the command that open started, and waits for its end.
-func (d *desk) terminate() {
+func (d *desk) terminate() { d.end(syscall.SIGTERM) }
+
+func (d *desk) end(signal syscall.Signal) {
 	d.t.Helper()
-	var shell, pid int
+	pid := d.pid()
+	must(d.t, syscall.Kill(pid, signal))
+	d.Until("it ends", func() bool { return !sys.Lookup(pid).ID.Alive() })
+}
+
+func (d *desk) pid() (pid int) {
+	d.t.Helper()
+	var shell int
 	_, _ = fmt.Sscan(d.Tmux("display-message", "-p", "#{pane_pid}"), &shell)
 	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", shell, shell))
 	must(d.t, err)
 	_, err = fmt.Sscan(string(children), &pid)
 	must(d.t, err)
-	must(d.t, syscall.Kill(pid, syscall.SIGTERM))
-	d.Until("it ends", func() bool { return !sys.Lookup(pid).ID.Alive() })
+	return pid
 }
 
 func TestRealSubagentsDoNotPassForTheirParents(t *testing.T) {
@@ -299,4 +309,75 @@ func (d *desk) register() {
 			"    config: {serverName: rouse, transport: stdio, command: %q, args: [%q, %q],\n"+
 			"      env: {DEEPSEEK_API_KEY: !!js process.env.DEEPSEEK_API_KEY }}\n", tools[0], tools[1], tools[2]))
 	}
+}
+
+func TestARealCodexDaemonRunsNoWakeWhileTheWindowIsClosed(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "codex")
+	d.register()
+	d.Open("codex")
+	d.attach()
+	d.terminate()
+	d.watch()
+	d.reaches(model.SessionWaiting)
+	contains(t, "reason", d.seen().Why, "window has closed")
+
+	wake := d.wake(lab.Say("Woken in sight."))
+	result := d.deliver(wake)
+	d.Tmux("kill-server")
+	equal(t, "copies heard with no window", d.heard(wake), 0)
+	d.Open("codex", "resume", "--last")
+	d.wants(model.WakeDelivered, result())
+	d.Sees("Woken in sight.")
+	equal(t, "copies heard", d.heard(wake), 1)
+}
+
+func TestARealDshHearsAWakeOnceThoughItWasKilledWithTheWakeQueued(t *testing.T) {
+	for _, promptedFirst := range []bool{true, false} {
+		t.Run(fmt.Sprint("prompted first: ", promptedFirst), func(t *testing.T) {
+			t.Parallel()
+			d := newDesk(t, "dsh")
+			d.register()
+			d.Open("dsh", "web", "--no-open", "--port", freePort(t))
+			d.attach()
+			gate, first := lab.NewGate(), d.wake()
+			d.Say(d.script(lab.Say("Never said.").After(gate)))
+			d.passes(gate)
+			d.sendNow(first)
+			d.Until("the wake is in the log", func() bool {
+				for record := range tail.Records(d.session.Log) {
+					if strings.Contains(string(record), first.AttemptID) {
+						return true
+					}
+				}
+				return false
+			})
+			d.end(syscall.SIGKILL)
+			equal(t, "lost", d.settle(first.AttemptID)().Lost, true)
+
+			d.Tmux("kill-server")
+			port := freePort(t)
+			d.Open("dsh", "web", "--no-open", "--port", port)
+			if promptedFirst {
+				d.attach()
+			} else { // as a tool call would find it
+				process, _ := json.Marshal(sys.Lookup(d.pid()).ID)
+				d.session.Link = fmt.Sprintf(`{"process":%s,"port":%s}`, process, port)
+			}
+			second := d.wake()
+			second.WakeID = first.WakeID
+			d.wants(model.WakeDelivered, d.deliver(second)())
+			next := d.wake()
+			d.wants(model.WakeDelivered, d.deliver(next)())
+			equal(t, "copies heard", d.heard(first)+d.heard(second), 1)
+			equal(t, "copies of the next wake", d.heard(next), 1)
+		})
+	}
+}
+
+func freePort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -109,6 +110,9 @@ func answerResponses(w http.ResponseWriter, _ Request, reply Reply) {
 		tool := reply.tool([]string{"apply_patch", "exec_command"})
 		code := fmt.Sprintf("text(await tools.%s(%s))", tool.name, tool.input)
 		item = object{"type": "custom_tool_call", "name": "exec", "call_id": newID("call_"), "input": code}
+		if namespace, name, ok := strings.Cut(tool.name, "/"); ok { // these are not offered to JavaScript
+			item = object{"type": "function_call", "namespace": namespace, "name": name, "call_id": newID("call_"), "arguments": string(tool.input)}
+		}
 	}
 	usage := object{"input_tokens": inputTokens + reply.more, "output_tokens": outputTokens, "total_tokens": ReplyTokens + reply.more}
 	sendEvents(w, created,

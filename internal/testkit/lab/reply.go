@@ -74,6 +74,22 @@ func Call(tool, input string) Reply {
 // Own calls a tool of the program's own, with input in JSON.
 func Own(tool, input string) Reply { return Reply{tools: []toolCall{{tool, []byte(input)}}} }
 
+// Delegate has Codex or dsh start a subagent, and go on without waiting for it.
+func Delegate(task string) Reply {
+	return Reply{tools: []toolCall{
+		call("collaboration/spawn_agent", object{"task_name": "part", "message": task, "fork_turns": "none"}),
+		call("subagent", object{"description": "A part", "prompt": task}),
+	}}
+}
+
+// Background has Codex or dsh start a command, and go on without waiting for it.
+func Background(command string) Reply {
+	return Reply{tools: []toolCall{
+		call("bash", object{"command": command, "description": "Run a command", "run_in_background": true}),
+		call("exec_command", object{"cmd": command, "yield_time_ms": 250}),
+	}}
+}
+
 // HangUp drops the connection, as a network that has gone would.
 func HangUp() Reply { return Reply{status: noAnswer} }
 

@@ -32,6 +32,8 @@ type wireItem struct {
 	Type, Role, Text       string
 	Content, Output, Parts wireItems
 	FunctionResponse       json.RawMessage
+	// Task is what Codex gives a subagent.
+	Task string `json:"encrypted_content"`
 }
 
 // wireItems is a list of parts, or a string that stands for one.
@@ -82,6 +84,10 @@ func (r *Request) addItems(role string, items []wireItem) {
 		switch {
 		case item.Role == "tool" || item.Type == "tool_result" || item.Output != nil || item.FunctionResponse != nil:
 			r.Results = append(r.Results, item.Content.text()+item.Output.text()+string(item.FunctionResponse))
+		case item.Task != "":
+			r.Prompts = append(r.Prompts, item.Task)
+		case item.Type == "agent_message":
+			r.addItems("", item.Content)
 		case item.Role != "":
 			r.addItems(item.Role, slices.Concat(item.Content, item.Parts))
 		case role == "user" && item.Text != "":
