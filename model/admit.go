@@ -92,8 +92,8 @@ func (q *readyQueue) front() turn {
 		switch first := q.turns[0]; {
 		case first.phase != ready || first.queue != q:
 			heap.Pop(q)
-		case first.urgency > first.item.turn().urgency: // a place from before its last run
-			q.turns[0] = first.item.turn()
+		case first.urgency > first.turn().urgency: // a place from before its last run
+			q.turns[0] = first.turn()
 			heap.Fix(q, 0)
 		default:
 			return first
