@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"rouse/model"
-	"rouse/model/words"
 )
 
 // Each dialog builds its order as it opens, so it acts on the row that it
@@ -96,24 +94,6 @@ func (c *console) dropDialog() dialog {
 	return c.confirm("Drop "+c.work().WorkID+"?", consequence, "drop it", c.itemOrder(model.DoDrop, "Dropping", c.work()))
 }
 
-func (c *console) landDialog() dialog {
-	b, o := &c.board, c.graphOrder(model.DoLand, "Landing")
-	consequence := fmt.Sprintf("This merges %s (%s) into %s. If that has moved, the merge is checked again first.",
-		b.Result.Branch, words.Verdict(b.Result), cmp.Or(b.BaseBranch, "the branch it began on"))
-	if b.Landed != "" {
-		consequence += " It has landed before, as " + model.ShortCommit(b.Landed) + ", so only what that branch lacks is added."
-	}
-	squash := c.newForm("Land "+b.GraphID+" as one commit", "land", func(values []string) (order, error) {
-		squashed := o
-		squashed.Squash, squashed.Text = true, values[0]
-		return squashed, nil
-	}, textField("Message", "leave empty for the default"))
-	return ask("Land "+b.GraphID+"?", prose(plain, consequence),
-		c.sending("y", "a commit per item", o),
-		choice{keys("s"), "squash", func() tea.Cmd { c.dialog = squash; return nil }},
-		choice{keys: keys("esc n q"), label: "cancel"})
-}
-
 // answerDialog takes the selected item's request, else the first.
 func (c *console) answerDialog() dialog {
 	w := c.work()
@@ -173,7 +153,7 @@ func (c *console) quit() tea.Cmd {
 			unpaused = append(unpaused, g.GraphID)
 		}
 	}
-	if len(live)+len(c.outbox.pending) == 0 {
+	if len(live)+len(c.outbox.pending)+len(c.comments.all) == 0 {
 		return tea.Quit
 	}
 	var body []paragraph
@@ -184,6 +164,9 @@ func (c *console) quit() tea.Cmd {
 	}
 	if len(c.outbox.pending) > 0 {
 		body = append(body, prose(warn, "Quitting may cut short: "+strings.Join(c.outbox.pending, ", ")+".")...)
+	}
+	if n := len(c.comments.all); n > 0 {
+		body = append(body, prose(warn, "You have not sent "+model.Count(n, "comment")+". If you quit, the text is printed for you to keep.")...)
 	}
 	choices := []choice{leave}
 	if len(unpaused) > 0 {

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"reflect"
 	"slices"
@@ -29,6 +30,7 @@ type memoryHost struct {
 	commands []model.Command
 	diffs    []model.WorkRef
 	calls    int
+	behind   int
 	// do answers commands, if it is set.
 	do func(context.Context, model.Command) (model.Receipt, error)
 }
@@ -157,6 +159,15 @@ func (h *memoryHost) Diff(_ context.Context, ref model.WorkRef) (string, error) 
 	h.diffs = append(h.diffs, ref)
 	return samplePatch, nil
 }
+
+func (h *memoryHost) Behind(context.Context, string) (int, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.calls++
+	return h.behind, nil
+}
+
+func (h *memoryHost) Attach(context.Context, model.WorkRef) error { return errors.ErrUnsupported }
 
 func (h *memoryHost) Output(ctx context.Context, r model.OutputRequest) (model.Output, error) {
 	from := max(r.Offset, 0)

@@ -66,7 +66,25 @@ func checking(b *testing.B, checks int) (step func()) {
 	}
 }
 
+// commenting returns one step of a review of the last items: to another item, its diff, a line down and a comment.
+func commenting(b *testing.B, items int) (step func()) {
+	c, _ := watching(b, fan(items))
+	for _, key := range keys("G {") {
+		c.Update(keyPress(key))
+	}
+	moves, n := []tea.Msg{keyPress("{"), keyPress("}")}, 0
+	return func() {
+		c.Update(moves[n%2])
+		c.Update(fetched{id: c.detail.fetch.id, body: patchLines(samplePatch)})
+		for _, key := range keys("j c enter") {
+			c.Update(keyPress(key))
+		}
+		n++
+	}
+}
+
 func BenchmarkKeyToFrame(b *testing.B) {
+	b.Run("review", func(b *testing.B) { compareSizes(b, commenting) })
 	b.Run("items", func(b *testing.B) { compareSizes(b, streaming) })
 	b.Run("checks", func(b *testing.B) { compareSizes(b, checking) })
 }

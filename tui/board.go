@@ -18,6 +18,8 @@ type board struct {
 	events     []model.Event
 	// These hold item indexes, sorted. An item in the merge queue is not running.
 	asking, failed, running, queued []int
+	// changes lists the items that have one to review, in the schedule's order.
+	changes list
 	// checking holds the indexes of the live checks.
 	checking []int
 	// lastEnd is when a run or a check last ended.
@@ -51,8 +53,30 @@ func (b *board) apply(rows model.Snapshot, whole bool) (reshaped bool) {
 		for _, row := range b.lanes {
 			b.lanesWidth = max(b.lanesWidth, row.width())
 		}
+		rows.Work = b.Work
+	}
+	var found []entry
+	for i := range rows.Work {
+		w := &rows.Work[i]
+		e, listed := entry{b.lanes[w.Index].place, w.Index}, w.Commit != "" && !w.Dropped && w.Status != model.Superseded
+		if !reshaped {
+			b.changes.set(e, listed)
+		} else if listed {
+			found = append(found, e)
+		}
+	}
+	if reshaped {
+		b.changes.replace(found)
 	}
 	return reshaped
+}
+
+// standing says that an item's work succeeded, and yet will not land.
+func (b *board) standing(w *model.WorkView) string {
+	if w.Status != model.Succeeded || w.Commit == "" || w.Merged || w.Dropped {
+		return ""
+	}
+	return onlyIf(b.Status.Closed() || w.Optional, "not in the result")
 }
 
 func setMember(sorted []int, n int, member bool) []int {

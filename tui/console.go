@@ -29,10 +29,12 @@ type console struct {
 	// the selection follows the work.
 	touched bool
 	// search is the filter, while it is being typed.
-	search *field
-	dialog dialog
-	outbox outbox
-	notice notice
+	search   *field
+	dialog   dialog
+	outbox   outbox
+	notice   notice
+	comments comments
+	drift    drift
 
 	terminal terminal
 	canvas   canvas
@@ -77,12 +79,14 @@ func (c *console) Init() tea.Cmd {
 
 func (c *console) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	handled := c.handle(msg)
+	asked := c.drift.follow(c.host, &c.board.Overview, fromPerson(msg) && !c.stale())
+	c.board.Behind = c.drift.commits
 	followed := c.followSelection()
-	return c, tea.Batch(handled, followed, c.redraw())
+	return c, tea.Batch(handled, asked, followed, c.redraw())
 }
 
 func (c *console) View() tea.View {
-	return tea.View{Content: c.frame, AltScreen: true, MouseMode: tea.MouseModeCellMotion}
+	return tea.View{Content: c.frame, AltScreen: true, ReportFocus: true, MouseMode: tea.MouseModeCellMotion}
 }
 
 func (c *console) handle(msg tea.Msg) tea.Cmd {
@@ -91,6 +95,8 @@ func (c *console) handle(msg tea.Msg) tea.Cmd {
 		return c.onWatched(msg)
 	case fetched:
 		return c.detail.receive(c.host, msg)
+	case drifted:
+		c.drift.receive(msg)
 	case answered:
 		return c.onAnswered(msg)
 	case notice:
@@ -129,7 +135,9 @@ func (c *console) wake() *model.WakeView { return c.panes.wake(&c.board) }
 func (c *console) followSelection() tea.Cmd {
 	switch work, wake, check := c.work(), c.wake(), c.panes.check(&c.board); {
 	case work != nil:
-		return c.detail.showWork(c.host, c.board.GraphID, work, c.stale())
+		fetch := c.detail.showWork(c.host, c.board.GraphID, work, c.stale())
+		c.followReview(work)
+		return fetch
 	case check != nil:
 		return c.detail.showCheck(c.host, c.board.GraphID, check, c.stale())
 	case wake != nil:

@@ -122,7 +122,7 @@ func TestADiffIsFetchedOnlyWhenShownAndNotOnEachFrame(t *testing.T) {
 
 func TestReviewShowsTheWholeDiffAndComesBack(t *testing.T) {
 	drive(t, morning, func(d *driver) {
-		d.see("rouse/rename-api/result is ready, check passed D review L land")
+		d.see("rouse/rename-api/result is ready, check passed v review L land")
 		d.press("j D")
 		d.see("client/client.go", "+// Send sends a request.", "--- an underline")
 		if want := (model.WorkRef{GraphID: "rename-api"}); len(d.host.diffs) != 1 || d.host.diffs[0] != want {

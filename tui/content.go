@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"strings"
 
@@ -52,47 +51,4 @@ func logLines(output string) (paragraphs []paragraph) {
 		paragraphs = append(paragraphs, p)
 	}
 	return paragraphs
-}
-
-// patchLines colours a patch, under a count of what it changes.
-func patchLines(patch string) []paragraph {
-	if patch == "" {
-		return prose(muted, "No changes.")
-	}
-	paragraphs := make([]paragraph, 1)
-	var files, added, removed int
-	inHunk := false
-	for part := range strings.Lines(patch) {
-		p := paragraph{text: part, verbatim: true}
-		switch {
-		case strings.HasPrefix(part, "diff "):
-			paragraphs = append(paragraphs, paragraph{})
-			p.tone, p.text, p.landmark, inHunk = strong, patchedFile(part), true, false
-			files++
-		case strings.HasPrefix(part, "@@"):
-			p.tone, inHunk = active, true
-		case !inHunk && (strings.HasPrefix(part, "index ") || strings.HasPrefix(part, "--- ") || strings.HasPrefix(part, "+++ ")):
-			continue
-		case !inHunk:
-			p.tone = muted
-		case part[0] == '+':
-			p.tone = good
-			added++
-		case part[0] == '-':
-			p.tone = bad
-			removed++
-		}
-		paragraphs = append(paragraphs, p)
-	}
-	paragraphs[0] = paragraph{tone: muted, text: fmt.Sprintf("%s changed, +%d -%d", model.Count(files, "file"), added, removed)}
-	return paragraphs
-}
-
-// patchedFile reduces "diff --git a/P b/P" to P, and leaves any other header whole.
-func patchedFile(header string) string {
-	paths := strings.TrimPrefix(strings.TrimSpace(header), "diff --git a/")
-	if before, after, _ := strings.Cut(paths, " b/"); before == after {
-		return after
-	}
-	return header
 }

@@ -51,6 +51,11 @@ type detail struct {
 	// lead stays in view while body scrolls.
 	lead []line
 	body *document
+	// patch is an item's diff as it was read. body has it with the comments of an edition.
+	patch     []paragraph
+	annotated int
+	// bodyRow is the row of the pane at which body was last drawn.
+	bodyRow int
 
 	fetch   request
 	failure error
@@ -69,7 +74,7 @@ func (d *detail) turn(p page, v version) bool {
 	if p != d.page {
 		d.body = &document{follow: p.tab == outputTab}
 		d.output = model.OutputRequest{WorkRef: p.WorkRef, CheckID: p.checkID, Offset: -p.backlog().bytes, Wait: true}
-		d.lead, d.openLine, d.cut, d.ended = nil, "", false, false
+		d.lead, d.patch, d.openLine, d.cut, d.ended = nil, nil, "", false, false
 	}
 	d.page, d.version, d.failure = p, v, nil
 	d.fetch.cancel()
@@ -174,6 +179,9 @@ func (d *detail) draw(cv *canvas, width, height int) []line {
 	rows := slices.Clone(d.lead[:min(len(d.lead), height/2)])
 	if remark.text != "" {
 		rows = append(rows, newDocument(remark).draw(cv, width, height-len(rows))...)
+	}
+	if d.bodyRow = len(rows); d.body.pointing {
+		return append(rows, d.body.drawPointing(cv, width, height-len(rows))...)
 	}
 	rows = append(rows, d.body.draw(cv, width, height-len(rows))...)
 	d.body.follow = d.page.tab == outputTab && !d.body.below

@@ -19,6 +19,8 @@ type paragraph struct {
 	verbatim bool
 	// landmark is a place to jump to, such as a file in a patch.
 	landmark bool
+	// spot is set where a cursor can rest.
+	spot *spot
 }
 
 // facts are labelled paragraphs.
@@ -75,6 +77,11 @@ type document struct {
 	follow bool
 	// below says whether the last draw left rows out at the end.
 	below bool
+
+	// cursor is a paragraph's index, and counts while pointing is set. The
+	// view follows it unless it has been scrolled since.
+	cursor             int
+	pointing, scrolled bool
 }
 
 func newDocument(source ...paragraph) *document { return &document{source: source} }
@@ -96,20 +103,21 @@ func (d *document) forget(n int) {
 	d.source, d.rows, d.starts, d.top = d.source[n:], nil, nil, max(d.top-gone, 0)
 }
 
-func (d *document) scroll(by int) { d.top, d.follow = max(d.top+by, 0), false }
+func (d *document) scroll(by int) { d.top, d.follow, d.scrolled = max(d.top+by, 0), false, true }
 
 // jump scrolls to the next landmark in a direction, if there is one.
 func (d *document) jump(cv *canvas, by int) {
 	at, exact := slices.BinarySearch(d.starts, d.top)
-	if exact || by < 0 {
+	if d.pointing {
+		at = d.cursor + by
+	} else if exact || by < 0 {
 		at += by
 	}
 	for ; at >= 0 && at < len(d.source); at += by {
 		if d.source[at].landmark {
-			for len(d.starts) <= at {
-				d.reach(cv, d.width, len(d.rows))
-			}
-			d.scroll(d.starts[at] - d.top)
+			from, _ := d.rowsOf(cv, d.width, at)
+			d.cursor = at
+			d.scroll(from - d.top)
 			return
 		}
 	}

@@ -69,6 +69,8 @@ func (d *detail) receive(h host, answer fetched) tea.Cmd {
 	case answer.id != d.fetch.id:
 	case answer.err != nil:
 		d.failure = answer.err
+	case d.page.tab == diffTab && d.page.WorkID != "":
+		d.patch, d.annotated = answer.body, unset
 	case answer.output == nil:
 		d.body.replaceFrom(0, answer.body)
 	default:

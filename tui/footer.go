@@ -15,7 +15,13 @@ func (c *console) drawFooter(width int) line {
 	always := join(hints(keyHint("?", "help"), keyHint("q", "quit")), blank(1))
 	room := width - cv.width(always) - 3
 	var offered line
-	if c.zoomed {
+	if c.reviewing() {
+		offered = hints(keyHint("esc", "back"), keyHint("↑ ↓", "line"))
+		if noLine(c) == "" {
+			offered = hints(offered, keyHint("c", "comment"))
+		}
+		offered = hints(offered, keyHint("} {", "item"), keyHint("] [", "file"))
+	} else if c.zoomed {
 		offered = hints(keyHint("esc", "back"), keyHint("↑ ↓", "scroll"), keyHint("← →", "page"))
 		if c.detail.page.tab == diffTab {
 			offered = hints(offered, keyHint("] [", "file"))
@@ -42,6 +48,10 @@ func whenClosed(word string) func(*console) string {
 
 func whenOpen(word string) func(*console) string {
 	return func(c *console) string { return onlyIf(!c.board.Status.Closed(), word) }
+}
+
+func whenAside(word string) func(*console) string {
+	return func(c *console) string { return onlyIf(c.work() != nil && c.work().Optional, word) }
 }
 
 func stopHint(c *console) string {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/textinput"
@@ -55,6 +56,23 @@ func (f *field) draw(cv *canvas, width int, focused bool) line {
 	before := text(plain, string(typed[max(at-max(width, 0), 0):at]))
 	before = cv.tail(before, max(cv.width(before)-width+3, 0))
 	return join(before, text(badge, string(typed[at])), text(plain, string(typed[at+1:])))
+}
+
+// drawWrapped shows a long text whole, or as many rows as fit, up to the cursor's.
+func (f *field) drawWrapped(cv *canvas, width, height int) (rows []line) {
+	const unbounded = 1 << 20
+	cursorRow := 0
+	for rest := f.draw(cv, unbounded, true); len(rest) > 0; {
+		var row line
+		row, rest = cv.split(rest, max(width, 2))
+		if slices.ContainsFunc(row, func(s span) bool { return s.tone == badge && s.text != "" }) {
+			cursorRow = len(rows)
+		}
+		rows = append(rows, join(blank(1), row))
+	}
+	height = max(height, 1)
+	top := max(cursorRow-height+1, 0)
+	return rows[top:min(top+height, len(rows))]
 }
 
 // form gathers the words of an order.

@@ -15,6 +15,12 @@ func (c *console) tellItemForm() dialog {
 	return c.tellForm(c.work().WorkID, "it goes on in the same conversation and branch", c.itemOrder(model.DoTell, "Telling", c.work()))
 }
 
+func (c *console) steerForm() dialog {
+	o := c.itemOrder(model.DoTell, "Steering", c.work())
+	o.Now = true
+	return c.tellForm(c.work().WorkID+" now", "it reads this at its next tool call", o)
+}
+
 func (c *console) tellSupervisorForm() dialog {
 	return c.tellForm("the supervisor", "it hears this as soon as it is idle", c.graphOrder(model.DoTell, "Telling the supervisor of"))
 }

@@ -106,6 +106,7 @@ func (c *console) alerts(width int) (rows []line) {
 		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", b.voice().Cause(w.Why)))
 		rows = append(rows, cv.offer(failure, keyHint("n", "go there"), width))
 	}
+	rows = slices.Concat(rows, c.commentsAlert(width), driftAlert(cv, b, width))
 	rows = append(rows, queueAlert(cv, b, width)...)
 	elsewhere := func(g model.Overview) bool { return g.Attention != "" && g.GraphID != b.GraphID }
 	if i := slices.IndexFunc(b.graphs, elsewhere); i >= 0 {
@@ -121,7 +122,7 @@ func graphAlert(cv *canvas, b *board, width int) []line {
 		return cv.alert(warn, "!", b.voice().Say(b.Needs), width)
 	case b.Status == model.GraphFinished && b.Landed == "" && b.HasResult():
 		ready := text(good, "✓ "+b.Result.Branch+" is ready, "+words.Verdict(b.Result))
-		return []line{cv.offer(ready, hints(keyHint("D", "review"), keyHint("L", "land")), width)}
+		return []line{cv.offer(ready, hints(keyHint("v", "review"), keyHint("L", "land")), width)}
 	case !b.Why.IsZero() && !b.Status.Closed():
 		return cv.alert(plain, "◐", b.voice().Say(b.Why), width)
 	}

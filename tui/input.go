@@ -90,6 +90,10 @@ func (c *console) move(key string) tea.Cmd {
 	if len(c.layout) > 0 {
 		page = max(c.layout[0].Dy()-2, 1)
 	}
+	if c.detail.body.pointed() != nil {
+		c.detail.body.point(distance(key, max(page-c.detail.bodyRow, 1)))
+		return nil
+	}
 	if c.zoomed {
 		return c.scrollDetail(distance(key, page))
 	}

@@ -52,7 +52,7 @@ func bindings() (all []binding) {
 		name     string
 		bindings []binding
 	}{
-		{"Item", itemBindings()}, {"Graph", graphBindings()}, {"Wake", wakeBindings()}, {"Look", lookBindings()},
+		{"Item", itemBindings()}, {"Review", reviewBindings()}, {"Graph", graphBindings()}, {"Wake", wakeBindings()}, {"Look", lookBindings()},
 	} {
 		for _, b := range group.bindings {
 			b.group = group.name
@@ -72,12 +72,27 @@ func itemBindings() []binding {
 			unless: itemGuard(model.Overview.CheckRetry), act: sends((*console).retryItem)},
 		{keys: keys("t"), hint: says("tell"), help: "Tell the item's agent something more",
 			unless: itemGuard(model.Overview.CheckTell), act: opens((*console).tellItemForm)},
+		{keys: keys("N"), hint: says("steer"), help: "Steer the running agent now, at its next tool call",
+			unless: noLiveAgent, act: opens((*console).steerForm)},
+		{keys: keys("i"), help: "Attach: take over in the agent's own program",
+			unless: notAttachable, act: sends((*console).attach)},
+		{keys: keys("C"), hint: whenAside("choose"), help: "Choose this alternative for the result",
+			unless: noAlternative, act: opens((*console).alternativePicker)},
 		{keys: keys("x"), hint: says("drop"), help: "Drop the item and its dependents from the result", only: outsideWakes,
 			unless: itemGuard(model.Overview.CheckDrop), act: opens((*console).dropDialog)},
 		{keys: keys("!"), help: "Open a shell in the item's worktree",
 			unless: noWorktree, act: sends((*console).openShell)},
 		{keys: keys("a"), help: "Add an item",
 			unless: graphGuard(model.Overview.CheckReopen), act: opens((*console).addItemForm)},
+	}
+}
+
+func reviewBindings() []binding {
+	return []binding{
+		{keys: keys("v"), hint: whenClosed("review"), help: "Review the changes, item by item", unless: noChange, act: does((*console).beginReview)},
+		{keys: keys("} {"), label: "} {", help: "Go to the next or previous item's change", unless: noItem, act: stepChange},
+		{keys: keys("c"), help: "Comment on the diff's line, or edit the comment", unless: noLine, act: opens((*console).commentDialog)},
+		{keys: keys("V"), help: "Read your comments, and send them to the agents", unless: noComment, act: opens((*console).commentsDialog)},
 	}
 }
 
@@ -104,9 +119,9 @@ func graphBindings() []binding {
 		{keys: keys("T"), help: "Tell the supervisor something",
 			unless: graphGuard(model.Overview.CheckTellSupervisor), act: opens((*console).tellSupervisorForm)},
 		{keys: keys("U"), help: "Sync: move the work to the tip of your branch", unless: reopens, act: opens((*console).syncDialog)},
-		{keys: keys("D"), hint: whenClosed("review"), help: "Review the diff of the whole result",
+		{keys: keys("D"), help: "Read the diff of the whole result",
 			unless: noGraph, act: does(review)},
-		{keys: keys("L"), hint: landHint, help: "Land the result, per item or squashed",
+		{keys: keys("L"), hint: landHint, help: "Land the result, here or on another or a new branch",
 			unless: graphGuard(model.Overview.CheckFinished), act: opens((*console).landDialog)},
 	}
 }

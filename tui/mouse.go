@@ -34,7 +34,13 @@ func (c *console) onWheel(wheel tea.MouseWheelMsg) tea.Cmd {
 
 func (c *console) onClick(click tea.MouseClickMsg) tea.Cmd {
 	under, ok := c.boxAt(click.X, click.Y)
-	if !ok || under.pane == detailBox || c.dialog != nil || c.search != nil {
+	if !ok || c.dialog != nil || c.search != nil {
+		return nil
+	}
+	if under.pane == detailBox {
+		if c.reviewing() {
+			c.detail.body.pointAt(click.Y - under.Min.Y - 1 - c.detail.bodyRow)
+		}
 		return nil
 	}
 	row := click.Y - under.Min.Y - 1 - c.panes.all[under.pane].headingRows()

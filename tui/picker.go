@@ -24,7 +24,9 @@ type result struct {
 	chosen, byDefault bool
 }
 
-func (c *console) finishPicker() dialog {
+func (c *console) finishPicker() dialog { return c.newPicker() }
+
+func (c *console) newPicker() *picker {
 	tally := c.board.Tally
 	p := &picker{finish: c.graphOrder(model.DoFinish, "Finishing"), unfinished: tally.Running + tally.Waiting}
 	for i := range c.board.Work {
@@ -37,6 +39,36 @@ func (c *console) finishPicker() dialog {
 		}
 	}
 	return p
+}
+
+// alternativePicker is a finish with the selected item and its follow-ups, in
+// place of the other alternatives that have the same needs.
+func (c *console) alternativePicker() dialog {
+	p, wanted := c.newPicker(), c.work()
+	rivals, seen, needs := map[string]bool{}, map[string]bool{}, c.board.firstOf(wanted).Needs
+	for i := range c.board.Work {
+		if w := &c.board.Work[i]; wanted.Optional && w.Optional && !seen[w.OperatorID] {
+			rivals[w.OperatorID] = slices.Equal(w.Needs, needs)
+		}
+		seen[c.board.Work[i].OperatorID] = true
+	}
+	for index, r := range p.results {
+		switch w := &c.board.Work[c.board.indexOf[r.id]]; {
+		case w.OperatorID == wanted.OperatorID && (w.Optional || w == wanted):
+			p.choose(index, true)
+		case w.Optional && rivals[w.OperatorID]:
+			p.choose(index, false)
+		}
+		if r.id == wanted.WorkID {
+			p.cursor = index
+		}
+	}
+	return p
+}
+
+// firstOf is the item that w follows up, or else w.
+func (b *board) firstOf(w *model.WorkView) *model.WorkView {
+	return &b.Work[slices.IndexFunc(b.Work, func(other model.WorkView) bool { return other.OperatorID == w.OperatorID })]
 }
 
 func (p *picker) choose(index int, chosen bool) {

@@ -75,3 +75,43 @@ func noWorktree(c *console) string {
 func noDiff(c *console) string {
 	return onlyIf(c.detail.page.tab != diffTab, "No diff is shown. Press d for an item's, or D for the result's.")
 }
+
+func noLiveAgent(c *console) string {
+	if why := itemGuard(model.Overview.CheckTell)(c); why != "" {
+		return why
+	}
+	w := c.work()
+	return onlyIf(w.Status != model.Running || w.Queued, "The agent of "+w.WorkID+" is not at work. Press t to tell it something more.")
+}
+
+func notAttachable(c *console) string {
+	if why := cmp.Or(noItem(c), graphGuard(model.Overview.CheckReopen)(c)); why != "" {
+		return why
+	}
+	w := c.work()
+	return cmp.Or(onlyIf(w.Attempts == 0, w.WorkID+" has not run yet."),
+		onlyIf(w.Agent == "" && w.Status == model.Running && !w.Queued, w.WorkID+" is a command that is running. Wait for it, or stop it with s."))
+}
+
+func noAlternative(c *console) string {
+	if why := cmp.Or(noItem(c), graphGuard(model.Overview.CheckReopen)(c)); why != "" {
+		return why
+	}
+	w := c.work()
+	return cmp.Or(onlyIf(w.Status != model.Succeeded || w.Dropped, "Only an item that has succeeded, and is not dropped, can be chosen."), onlyIf(w.Merged, w.WorkID+" is already in the result."))
+}
+
+func noChange(c *console) string {
+	return cmp.Or(noGraph(c), onlyIf(len(c.board.changes.entries) == 0, "No item has a change to review yet."))
+}
+
+func noLine(c *console) string {
+	if !c.reviewing() {
+		return "A comment goes on a line of an item's diff. Press v to review them all, or d for this one."
+	}
+	return cmp.Or(itemGuard(model.Overview.CheckTell)(c), onlyIf(c.detail.body.pointed() == nil, "There is no line to comment on."))
+}
+
+func noComment(c *console) string {
+	return onlyIf(len(c.comments.in(c.board.GraphID)) == 0, "No comment waits to be sent. Press c on a line of an item's diff.")
+}

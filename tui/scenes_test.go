@@ -54,7 +54,7 @@ func newGraph(id string) *model.Snapshot {
 // addWork adds an item and, unless it has yet to start, its claim.
 func addWork(g *model.Snapshot, id string, status model.WorkStatus, needs ...string) *model.WorkView {
 	n := len(g.Work)
-	w := model.WorkView{Index: n, WorkID: id, Status: status, Needs: needs, Agent: "claude", Title: "Update the callers in " + strings.TrimPrefix(id, "callers-") + "/."}
+	w := model.WorkView{Index: n, WorkID: id, OperatorID: id, Status: status, Needs: needs, Agent: "claude", Title: "Update the callers in " + strings.TrimPrefix(id, "callers-") + "/."}
 	if status == model.Waiting || status == model.Blocked {
 		w.Why = model.Reason{Code: model.AwaitsJob, Number: 6}
 		g.Work = append(g.Work, w)

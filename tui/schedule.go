@@ -28,7 +28,7 @@ func (scheduleRows) place(b *board, index int) int { return b.lanes[index].place
 
 func (scheduleRows) words(b *board, index int) []string {
 	w := &b.Work[index]
-	return []string{w.WorkID, string(w.Status), workStatus(w).word, w.Agent, w.Title}
+	return []string{w.WorkID, string(w.Status), workStatus(w).word, w.Agent, w.Title, onlyIf(w.Flagged > 0, "flagged")}
 }
 
 func (scheduleRows) cells(cv *canvas, b *board, index int, filtered bool) []line {
@@ -44,7 +44,7 @@ func (scheduleRows) cells(cv *canvas, b *board, index int, filtered bool) []line
 		name = muted
 	}
 	return []line{
-		join(node, blank(1), text(name, w.WorkID)),
+		join(node, blank(1), text(name, w.WorkID), text(warn, onlyIf(w.Flagged > 0, " !"))),
 		text(state.tone, state.word),
 		text(muted, w.Agent),
 		text(muted, workTime(cv, w)),
@@ -69,7 +69,7 @@ func (scheduleRows) noteTitle(*canvas, *board, int) line { return text(muted, "L
 func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
 	const worthSaying = time.Minute
 	w, t := &b.Work[index], muted
-	var remark string
+	remark := b.standing(w)
 	switch {
 	case w.Ask != nil || w.InDoubt() || w.Status == model.Failed:
 		t = workStatus(w).tone
@@ -77,8 +77,8 @@ func (scheduleRows) note(cv *canvas, b *board, index, _ int) line {
 		if t = plain; w.ActivityAt != 0 && cv.now.Sub(w.ActivityAt) >= worthSaying {
 			remark = "quiet " + cv.elapsed(w.ActivityAt, 0)
 		}
-	case w.Status == model.Succeeded && b.Status.Closed() && w.Commit != "" && !w.Merged && !w.Dropped:
-		remark = "not in the result"
+	case w.Status == model.Succeeded && w.Flagged > 0 && !w.Dropped:
+		return dotted(text(warn, remark), text(warn, b.voice().Flag(*w)))
 	}
 	return dotted(text(warn, onlyIf(w.Attempts > 1, "try "+strconv.Itoa(w.Attempts))), text(warn, remark), text(t, b.voice().Note(*w)))
 }

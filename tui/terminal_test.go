@@ -53,7 +53,7 @@ func TestStopFilterResizeAndQuitOnATerminal(t *testing.T) {
 	must(t, terminal.Resize(200, 50))
 	must(t, terminal.WaitFor("─ Timeline ─", "look for stalls"))
 	must(t, terminal.Press("q", "enter"))
-	must(t, terminal.WaitFor("left {Interrupted:false GraphID:rename-api}"))
+	must(t, terminal.WaitFor("left {Interrupted:false GraphID:rename-api Unsent:}"))
 	wantCleanExit(t, terminal)
 }
 

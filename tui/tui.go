@@ -26,6 +26,10 @@ type Backend interface {
 	Events(ctx context.Context, graphID string, after int) ([]model.Event, error)
 	// Diff gives a plain patch. It runs git, so it is asked for only when shown.
 	Diff(context.Context, model.WorkRef) (string, error)
+	// Behind counts the commits that a graph's branch has gained. It runs git too.
+	Behind(ctx context.Context, graphID string) (int, error)
+	// Attach has the terminal until the person leaves an item's agent.
+	Attach(context.Context, model.WorkRef) error
 	// Output gives a chunk of a run's output; an agent's is a readable transcript.
 	Output(context.Context, model.OutputRequest) (model.Output, error)
 	// Do may take as long as a check does. The backend puts its own environment before the command's Env.
@@ -48,6 +52,8 @@ type Exit struct {
 	Interrupted bool
 	// GraphID is the graph that was shown last.
 	GraphID string
+	// Unsent is the text of the review comments that no agent was told.
+	Unsent string
 }
 
 // IsTerminal reports whether f is a terminal.
@@ -70,5 +76,5 @@ func Run(ctx context.Context, backend Backend, options Options) (Exit, error) {
 	if ctx.Err() != nil || errors.Is(err, syscall.EIO) {
 		err = nil
 	}
-	return Exit{Interrupted: c.interrupted, GraphID: c.board.GraphID}, err
+	return Exit{Interrupted: c.interrupted, GraphID: c.board.GraphID, Unsent: c.comments.letters()}, err
 }

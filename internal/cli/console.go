@@ -1,16 +1,21 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"rouse/internal/api"
 	"rouse/internal/daemon"
+	"rouse/internal/sys"
 	"rouse/internal/sys/signing"
 	"rouse/model"
 	"rouse/tui"
@@ -39,7 +44,8 @@ func (a *app) console(ctx context.Context, m *daemon.Member, options tui.Options
 		defer log.SetOutput(os.Stderr)
 		log.SetOutput(file)
 	}
-	exit, err := tui.Run(ctx, backend{m}, options)
+	exit, err := tui.Run(ctx, backend{m, a}, options)
+	a.out.section("Comments that were not sent", exit.Unsent)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -59,7 +65,33 @@ func (a *app) console(ctx context.Context, m *daemon.Member, options tui.Options
 }
 
 // backend is the console's way to the host.
-type backend struct{ *daemon.Member }
+type backend struct {
+	*daemon.Member
+	app *app
+}
+
+// Attach runs this program's attach. If that fails, what it said stays in view until it has been read.
+func (b backend) Attach(ctx context.Context, ref model.WorkRef) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	terminalLent.Store(true)
+	defer terminalLent.Store(false)
+	cmd := exec.CommandContext(ctx, self, "-C", b.app.repo.Root, "attach", "--", ref.GraphID, ref.WorkID)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	if err = cmd.Run(); err == nil || ctx.Err() != nil {
+		return err
+	}
+	b.app.errOut.linef("Press Enter to go back to the console.")
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		_, _ = bufio.NewReader(os.Stdin).ReadString('\n') // any answer will do
+	}()
+	return cmp.Or(sys.Await(ctx, read), err)
+}
 
 func (b backend) Events(ctx context.Context, graphID string, after int) ([]model.Event, error) {
 	page, err := allEvents(ctx, b.Member, api.EventsRequest{GraphID: graphID, After: after})

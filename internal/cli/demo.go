@@ -91,7 +91,7 @@ func (a *app) showDemo(ctx context.Context, m *daemon.Member, graphID string, he
 		a.out.linef("%s\n", demoBanner)
 		return a.follow(ctx, m, graphID, 0)
 	}
-	_, err := tui.Run(ctx, backend{m}, tui.Options{GraphID: graphID, Repo: filepath.Base(a.repo.Root), Banner: demoBanner})
+	_, err := tui.Run(ctx, backend{m, a}, tui.Options{GraphID: graphID, Repo: filepath.Base(a.repo.Root), Banner: demoBanner})
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -13,6 +14,9 @@ const (
 	exitInterrupted = 128 + exitCode(syscall.SIGINT)
 	exitBrokenPipe  = 128 + exitCode(syscall.SIGPIPE)
 )
+
+// terminalLent is set while a child has the terminal, when Ctrl-C is meant for that.
+var terminalLent atomic.Bool
 
 // untilSignal returns a context that a signal ends, with its exitCode as the
 // cause. Until stop, a broken pipe is a write error and not the process's death.
@@ -25,10 +29,14 @@ func untilSignal(parent context.Context) (_ context.Context, stop func()) {
 		signal.Notify(caught, syscall.SIGHUP)
 	}
 	go func() {
-		select {
-		case s := <-caught:
-			cancel(128 + exitCode(s.(syscall.Signal)))
-		case <-ctx.Done():
+		for ctx.Err() == nil {
+			select {
+			case s := <-caught:
+				if s != syscall.SIGINT || !terminalLent.Load() {
+					cancel(128 + exitCode(s.(syscall.Signal)))
+				}
+			case <-ctx.Done():
+			}
 		}
 	}()
 	return ctx, func() {

@@ -246,7 +246,9 @@ func TestTheConsoleFollowsTheQueueThenSyncsAndReopens(t *testing.T) {
 	s.press("U")
 	s.see("Sync g with main?")
 	s.press("y")
-	s.see("moving graph g", "rouse/g/result is ready, check passed")
+	s.see("moving graph g")
+	r.rouse("wait", "g")
+	s.see("check "+fmt.Sprint(len(r.status("g").Checks))+" ✓ passed", "rouse/g/result is ready, check passed")
 	s.press("L", "y")
 	s.see("landed 1 commit on main")
 
