@@ -18,6 +18,7 @@ const (
 	EventChecking    EventKind = "checking"
 	EventChecked     EventKind = "checked"
 	EventReopened    EventKind = "reopened"
+	EventSynced      EventKind = "synced"
 	EventFlagged     EventKind = "flagged"
 	EventPaused      EventKind = "paused"
 	EventResumed     EventKind = "resumed"

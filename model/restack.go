@@ -190,6 +190,6 @@ func (g *Graph) Sync(onto Rebase) error {
 		g.saveRepair(r)
 	}
 	g.requeue(layers, cmp.Or(onto.Edits.Commit, h.Branch))
-	g.emit(EventReopened, "", because(Rebuilding).saying(h.Base))
+	g.emit(EventSynced, "", because(Rebuilding).saying(h.Base))
 	return nil
 }

@@ -278,3 +278,16 @@ func TestACommandsTreeIsReusedAtOnceAndAnAgentsIsKept(t *testing.T) {
 	}
 	same(t, trees, []string{"tree-1", "tree-2", "tree-2", "tree-2", "tree-3"})
 }
+
+func TestWordsThatATurnEndsWithoutBecomeAFollowUp(t *testing.T) {
+	b := newBench(t)
+	b.add(agent("a"))
+	job := b.begin("a")
+	for _, text := range []string{"Be brief.", "And kind."} {
+		b.do(func() { b.Steer("a", text, func(Agent) bool { return true }) })
+	}
+	b.must(func() error {
+		return b.End(job.ID, Ending{Record: Record{Outcome: RunSucceeded, Commit: "base+a", Changed: true}, Files: []string{"a"}, Heard: 1})
+	})
+	same(t, b.claim("a-2").Work.Prompt, "And kind.")
+}

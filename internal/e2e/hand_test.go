@@ -24,12 +24,12 @@ func (r *rig) landed() string {
 		echo "$(git log -1 --format=%s $c): $(git diff-tree -r --name-only --no-commit-id $c | xargs)"; done | sort | paste -sd';' -`)
 }
 
-const twoItems = "work: [{id: a, prompt: Do a.}, {id: b, prompt: Do b.}]"
+const twoAgents = "work: [{id: a, prompt: Do a.}, {id: b, prompt: Do b.}]"
 
 func TestEditsInAnAttachedTreeJoinTheItemsCommit(t *testing.T) {
 	t.Parallel()
 	r := handwork(t, "")
-	r.rouse("run", r.plan(twoItems))
+	r.rouse("run", r.plan(twoAgents))
 	r.byHand("test -e a")
 	r.contains(r.rouse("attach", "g", "a"), "no file was changed")
 	equal(t, "status after a look", r.status("g").Status, model.GraphFinished)
@@ -93,7 +93,7 @@ func TestARunningAgentIsInterruptedAndGoesOnFromTheEdits(t *testing.T) {
 func TestEditsAreKeptIfAttachIsKilled(t *testing.T) {
 	t.Parallel()
 	r := handwork(t, "")
-	r.rouse("run", r.plan(twoItems))
+	r.rouse("run", r.plan(twoAgents))
 	staying := r.gate("staying")
 	r.byHand("echo >mine; read _ <$T/staying")
 	attach := r.start("attach", "g", "a")
@@ -134,7 +134,7 @@ func TestEditsByHandThatFailTheCheckOrAreInDoubtDoNotLand(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := handwork(t, "")
-			r.rouse("run", r.plan(twoItems))
+			r.rouse("run", r.plan(twoAgents))
 			r.sh("cd " + r.status("g").item("a").Worktree + "; " + edit)
 			r.exits(1, "land", "g")
 			r.contains(r.exits(1, "land", "g"), "nothing has landed", "rouse wait g")
