@@ -127,7 +127,7 @@ func (f *logFormat) endTurn(t *sessionlog.Transcript, ending *harness.TurnError)
 
 func (r logRecord) failure() *harness.TurnError {
 	failure := &harness.TurnError{
-		End:     apiError{r.Error, r.APIError, r.APIErrorStatus}.end(),
+		End:     apiError{name: r.Error, cause: r.APIError, status: r.APIErrorStatus}.end(),
 		Message: cmp.Or(string(r.Message.Content), r.Error),
 		ResetAt: r.QuotaLimits.blocksUntil(),
 	}

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"context"
 
 	"rouse/harness"
@@ -9,13 +8,31 @@ import (
 	"rouse/model"
 )
 
+// Work in the background would keep a finished turn alive, or be cut off by its end.
+const (
+	noBackgroundTasks = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"
+	backgroundTools   = "ScheduleWakeup,CronCreate,Monitor,Workflow"
+)
+
+// worktreeTools would move the work to a tree that rouse does not save.
+const worktreeTools = "EnterWorktree,Agent(isolation:worktree)"
+
 func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
-	process, err := proc.Spec{Argv: turnArgs(turn), Stdin: bytes.NewReader(turnInput(turn)), Record: record}.Start(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if isOperator(turn) {
+		removePlaceholders()
+		defer removePlaceholders()
+	}
+	spec := proc.Spec{Argv: turnArgs(turn), Set: []string{noBackgroundTasks}, Record: record, KeepAlive: `{"type":"keep_alive"}`}
+	process, stdin, err := spec.StartWithInput(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer process.Stop()
-	stream := turnStream{turn: turn, record: record, counted: map[string]bool{}}
+	defer stdin.Close()
+	stream := turnStream{running: ctx, turn: turn, record: record, input: newInput(stdin), meter: meter{price: turn.Agent.Price}}
+	stream.begin()
 	for event := range proc.Events[turnEvent](process.Stdout) {
 		if err := stream.read(event); err != nil {
 			return "", err
@@ -30,29 +47,32 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	return stream.result.Result, process.Wait()
 }
 
+func isOperator(turn model.Turn) bool { return len(turn.Tools) == 0 }
+
 func turnArgs(turn model.Turn) []string {
 	// Partial messages are the only sign of life during a long reply.
-	args := harness.TurnCommand(turn.Agent, programName,
-		"-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages")
+	args := []string{"-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages"}
+	if isOperator(turn) {
+		args = append(args, "--permission-mode=acceptEdits", "--permission-prompt-tool=stdio",
+			"--disallowedTools=AskUserQuestion,"+worktreeTools+","+backgroundTools)
+	} else {
+		args = append(args, "--permission-mode=dontAsk", "--tools=Read,Grep,Glob", "--strict-mcp-config")
+		args = append(args, toolFlags(turn.Tools)...)
+	}
+	return conversationCommand(turn, args...)
+}
+
+func attach(turn model.Turn) ([]string, error) {
+	return conversationCommand(turn, "--permission-mode=acceptEdits", "--disallowedTools="+worktreeTools), nil
+}
+
+func conversationCommand(turn model.Turn, flags ...string) []string {
+	args := harness.TurnCommand(turn.Agent, programName, flags...)
 	if turn.Conversation != "" {
 		args = append(args, "--resume="+turn.Conversation)
 	}
 	if turn.Agent.Model != "" {
 		args = append(args, "--model="+turn.Agent.Model)
 	}
-	if len(turn.Tools) == 0 {
-		// EnterWorktree would move the work to a tree that rouse does not save.
-		args = append(args, "--permission-mode=acceptEdits", "--disallowedTools=EnterWorktree")
-	} else {
-		args = append(args, "--permission-mode=dontAsk", "--tools=Read,Grep,Glob", "--strict-mcp-config")
-		args = append(args, toolFlags(turn.Tools)...)
-	}
 	return append(args, turn.Agent.Args...)
-}
-
-func turnInput(turn model.Turn) []byte {
-	if turn.Compact {
-		return userMessage{}.line("/compact")
-	}
-	return userMessage{Verbatim: true}.line(harness.TurnPrompt(turn))
 }

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,21 +20,25 @@ type turnEvent struct {
 	// Parent is set on a subagent's messages.
 	Parent  string `json:"parent_tool_use_id"`
 	Message struct {
-		ID      string
-		Usage   turnTokens
 		Content []struct {
 			Type, Text, Name string
 			Input            json.RawMessage
 		}
 	}
-	Event struct {
-		Type  string
-		Usage turnTokens
-	}
+	Event  struct{ Type string }
 	Error  string
-	Cause  string     `json:"api_error"`
-	Status int        `json:"api_error_status"`
-	Limit  usageLimit `json:"rate_limit_info"`
+	Cause  string `json:"api_error"`
+	Status int    `json:"api_error_status"`
+	Detail struct {
+		Words string `json:"server_message"`
+	} `json:"api_error_params"`
+	Limit usageLimit `json:"rate_limit_info"`
+	// State is that of the message named by Command.
+	Command   string `json:"command_uuid"`
+	State     string
+	RequestID string `json:"request_id"`
+	Request   question
+	Response  controlAnswer
 	turnResult
 }
 
@@ -47,33 +52,48 @@ type turnResult struct {
 		Name  string          `json:"tool_name"`
 		Input json.RawMessage `json:"tool_input"`
 	} `json:"permission_denials"`
-	// Spent is the only figure that has subagents and leaves out earlier turns.
-	Spent map[string]struct {
-		InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
-		CostUSD                                                                   float64
-	} `json:"model_usage_since_last_result"`
+	Spent spending `json:"model_usage_since_last_result"`
 }
 
-type turnTokens struct {
-	Input      int64 `json:"input_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	Output     int64 `json:"output_tokens"`
-}
-
-// turnStream folds the events of one process. Background work can add results
-// after the first; the last one decides.
+// turnStream folds the events of one process, and answers them. Words that come
+// too late for a tool call add a result; the last one decides.
 type turnStream struct {
-	turn   model.Turn
-	record *harness.TurnRecord
+	// running ends with the turn.
+	running context.Context
+	turn    model.Turn
+	record  *harness.TurnRecord
+	input   *input
 
-	// settled is what results have stated, and running a count since the last.
-	settled, running model.Usage
-	counted          map[string]bool
-	apiError         string
-	resetAt          model.Time
-	compacted        bool
-	result           *turnEvent
+	meter     meter
+	promptID  string
+	apiError  apiError
+	resetAt   model.Time
+	compacted bool
+	result    *turnEvent
+}
+
+// begin prepares the program, which takes requests in order, and prompts it.
+func (s *turnStream) begin() {
+	s.readMeter()
+	if !isOperator(s.turn) {
+		s.prompt()
+		return
+	}
+	s.input.ask(request{Subtype: "initialize", Hooks: operatorHooks}, nil)
+	s.input.ask(request{Subtype: "get_settings"}, func(answer json.RawMessage) {
+		if added := sandboxSettings(s.running, answer); added != nil {
+			s.input.ask(request{Subtype: "apply_flag_settings", Settings: added}, nil)
+		}
+		s.prompt()
+	})
+}
+
+func (s *turnStream) prompt() {
+	if s.turn.Compact {
+		s.input.say(userMessage{}, "/compact")
+		return
+	}
+	s.promptID = s.input.say(userMessage{Verbatim: true}, harness.TurnPrompt(s.turn))
 }
 
 func (s *turnStream) read(event turnEvent) error {
@@ -83,15 +103,51 @@ func (s *turnStream) read(event turnEvent) error {
 	case "assistant":
 		s.readMessage(event)
 	case "stream_event":
-		if event.Event.Type == "message_delta" {
-			s.count(event.Event.Usage.Output)
+		if event.Event.Type == "message_stop" {
+			s.readMeter()
 		}
+	case "user": // a subagent's replies are not streamed, but its tool results follow them
+		s.readMeter()
+	case "control_request":
+		s.input.answer(event.RequestID, decide(s.turn, event.Request))
+	case "control_response":
+		s.input.answered(event.Response)
+	case "command_lifecycle":
+		s.readCommand(event.Command, event.State)
 	case "rate_limit_event":
 		s.resetAt = event.Limit.blocksUntil()
 	case "result":
 		s.readResult(event)
 	}
 	return nil
+}
+
+func (s *turnStream) readCommand(id, state string) {
+	switch {
+	case state == "started" && id == s.promptID:
+		go s.input.passOn(s.running, s.record.Steering(s.running))
+	case state == "queued" || !s.input.dequeue(id):
+	case state == "started":
+		s.result = nil
+		s.record.Heard()
+	case s.result != nil: // the words were thrown away
+		s.input.closeIfIdle()
+	}
+}
+
+func (s *turnStream) readMeter() {
+	if s.meter.stale = s.meter.reading; s.meter.stale {
+		return
+	}
+	s.meter.reading = true
+	s.input.ask(request{Subtype: "get_usage", SkipBehaviors: true}, func(answer json.RawMessage) {
+		s.meter.reading = false
+		s.meter.take(harness.Parse[usageAnswer](answer).Session.Spent)
+		s.record.Spent(s.meter.total())
+		if s.meter.stale {
+			s.readMeter()
+		}
+	})
 }
 
 func (s *turnStream) readSystem(event turnEvent) error {
@@ -114,12 +170,7 @@ func (s *turnStream) readSystem(event turnEvent) error {
 
 func (s *turnStream) readMessage(event turnEvent) {
 	if event.Parent == "" {
-		s.apiError = event.Error
-	}
-	// Each block of a reply comes as its own event, with the same usage.
-	if message := event.Message; !s.counted[message.ID] {
-		s.counted[message.ID] = true
-		s.count(message.Usage.Input + message.Usage.CacheRead + message.Usage.CacheWrite)
+		s.apiError = apiError{name: event.Error, words: event.Detail.Words}
 	}
 	for _, block := range event.Message.Content {
 		switch {
@@ -131,25 +182,15 @@ func (s *turnStream) readMessage(event turnEvent) {
 	}
 }
 
-func (s *turnStream) count(tokens int64) {
-	s.running.Tokens += tokens
-	s.record.Spent(s.settled.Plus(s.running))
-}
-
 func (s *turnStream) readResult(event turnEvent) {
 	s.result = &event
 	for _, denial := range event.Denials {
 		s.record.Denied(harness.ToolTitle(denial.Name, denial.Input))
 	}
-	if event.Spent == nil {
-		return
-	}
-	for _, spent := range event.Spent {
-		tokens := spent.InputTokens + spent.OutputTokens + spent.CacheReadInputTokens + spent.CacheCreationInputTokens
-		s.settled = s.settled.Plus(model.Usage{Tokens: tokens, USD: spent.CostUSD})
-	}
-	s.running = model.Usage{}
-	s.record.Spent(s.settled)
+	s.meter.settle(event.Spent)
+	s.record.Spent(s.meter.total())
+	s.apiError.cause, s.apiError.status = event.Cause, event.Status
+	s.input.closeIfIdle()
 }
 
 // failure is nil only for a result that says in every field that all went well:
@@ -163,7 +204,7 @@ func (s *turnStream) failure() error {
 		return harness.ErrNoOutcome
 	case *result.IsError || result.Subtype != "success" || result.Reason != "" && result.Reason != "completed":
 		message := cmp.Or(strings.Join(result.Errors, "; "), result.Result, result.Reason, result.Subtype)
-		return &harness.TurnError{End: s.end(), Message: message, ResetAt: s.resetAt}
+		return &harness.TurnError{End: s.end(), Message: message, ResetAt: s.resetAt, Fault: s.apiError.fault()}
 	case s.turn.Compact && !s.compacted:
 		return errors.New(cmp.Or(result.Result, "claude did not compact the conversation"))
 	}
@@ -177,5 +218,5 @@ func (s *turnStream) end() model.TurnEnd {
 	case result.StartupFailure == "org_signin_ended" || result.StartupFailure == "org_config_refused":
 		return model.TurnLoggedOut
 	}
-	return apiError{s.apiError, s.result.Cause, s.result.Status}.end()
+	return s.apiError.end()
 }

@@ -12,6 +12,7 @@ import (
 // session's inbox.
 type userMessage struct {
 	Type    string `json:"type"`
+	UUID    string `json:"uuid,omitempty"`
 	Message struct {
 		Role    string `json:"role"`
 		Content string `json:"content"`
@@ -44,6 +45,8 @@ func toolFlags(command []string) []string {
 type apiError struct {
 	name, cause string
 	status      int
+	// words are the provider's own.
+	words string
 }
 
 func (e apiError) end() model.TurnEnd {
@@ -53,10 +56,17 @@ func (e apiError) end() model.TurnEnd {
 	case "rate_limit", "billing_error", "overloaded":
 		return model.TurnLimited
 	}
-	if e.cause == "connection_failed" {
+	if e.cause == "connection_failed" || harness.IsSpendCap(e.status, e.words) {
 		return model.TurnLimited
 	}
 	return harness.EndOfStatus(e.status)
+}
+
+func (e apiError) fault() string {
+	if e.cause == "unexpected_response" || e.name == "server_error" && e.status == 0 {
+		return harness.FaultDropped
+	}
+	return harness.FaultOfStatus(e.status)
 }
 
 // usageLimit is the state of a subscription's limit.

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,6 +32,17 @@ type Spec struct {
 	Stdin    io.Reader
 	// Record, if set, gets the program's standard error and signs of life.
 	Record *harness.TurnRecord
+	// KeepAlive is a line that the program prints even when idle, so no sign of life.
+	KeepAlive string
+}
+
+type signsOfLife struct{ Spec }
+
+func (s signsOfLife) Write(printed []byte) (int, error) {
+	if string(bytes.TrimSpace(printed)) == s.KeepAlive {
+		return len(printed), nil
+	}
+	return s.Record.Write(printed)
 }
 
 // Child is a running program. It stays in this process's group, so that
@@ -60,7 +72,7 @@ func (s Spec) Start(ctx context.Context) (*Child, error) {
 	cmd := s.command(ctx, path)
 	cmd.Stdout, cmd.Stderr = out, complaint
 	if s.Record != nil {
-		cmd.Stdout = io.MultiWriter(s.Record, out)
+		cmd.Stdout = io.MultiWriter(signsOfLife{s}, out)
 		cmd.Stderr = io.MultiWriter(s.Record, complaint, s.Record.Stderr)
 	}
 	if err := cmd.Start(); err != nil {
@@ -78,6 +90,22 @@ func (s Spec) Start(ctx context.Context) (*Child, error) {
 		exited()
 	}()
 	return p, nil
+}
+
+// StartWithInput also returns the program's standard input, for the caller to close.
+func (s Spec) StartWithInput(ctx context.Context) (*Child, io.WriteCloser, error) {
+	theirs, ours, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer theirs.Close()
+	s.Stdin = theirs
+	child, err := s.Start(ctx)
+	if err != nil {
+		ours.Close()
+		return nil, nil, err
+	}
+	return child, ours, nil
 }
 
 func (s Spec) command(ctx context.Context, path string) *exec.Cmd {

@@ -3,7 +3,6 @@ package proc
 import (
 	"context"
 	"iter"
-	"os"
 	"time"
 
 	"rouse/harness/jsonrpc"
@@ -15,15 +14,8 @@ const hangUpGrace = time.Second
 // StartPeer starts a program that speaks JSON-RPC on its standard streams.
 // Closing the peer ends the program.
 func (s Spec) StartPeer(ctx context.Context) (*jsonrpc.Peer, error) {
-	theirs, ours, err := os.Pipe()
+	child, ours, err := s.StartWithInput(ctx)
 	if err != nil {
-		return nil, err
-	}
-	defer theirs.Close()
-	s.Stdin = theirs
-	child, err := s.Start(ctx)
-	if err != nil {
-		ours.Close()
 		return nil, err
 	}
 	pull, release := pullFromAnyGoroutine(Events[jsonrpc.Message](child.Stdout))
