@@ -3,6 +3,8 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
+	"slices"
 
 	"rouse/model"
 )
@@ -33,6 +35,13 @@ type Program struct {
 	Probe func(ctx context.Context, agent model.Agent, dir string, env []string) (version string, err error)
 	// Sessions is nil if rouse cannot wake its interactive sessions.
 	Sessions Supervisor
+}
+
+// Starts reports whether the agent's command names this program of a protocol,
+// perhaps after a wrapper such as env.
+func (p Program) Starts(agent model.Agent) bool {
+	return p.RunTurn == nil && p.Agent.Harness == agent.Harness &&
+		slices.ContainsFunc(agent.Command, func(word string) bool { return filepath.Base(word) == p.Name })
 }
 
 // Parse reads what it can of a program's JSON. A field that is missing or of another

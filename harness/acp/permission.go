@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,7 +16,9 @@ import (
 )
 
 type toolCall struct {
-	Title              string
+	// Name is the tool's, which only some agents give.
+	Name, Title        string
+	RawInput           struct{ Command string }
 	Kind               sdk.ToolKind
 	Locations, Content []struct{ Path string }
 
@@ -39,7 +42,7 @@ func (c *toolCall) title() string {
 			unnamed = append(unnamed, path)
 		}
 	}
-	return strings.TrimSpace(c.Title + " " + model.List(unnamed))
+	return strings.TrimSpace(cmp.Or(c.Title, c.Name) + " " + model.List(unnamed))
 }
 
 func (c *toolCall) edits() bool {
@@ -48,12 +51,11 @@ func (c *toolCall) edits() bool {
 
 func (c *toolCall) reads() bool { return c.Kind == sdk.ToolKindRead || c.Kind == sdk.ToolKindSearch }
 
-// ownTool matches the titles that agents give to rouse's tools. The protocol has
-// no field for a tool's name.
+// ownTool matches the names, or else the titles, that agents give to rouse's tools.
 var ownTool = regexp.MustCompile(`^((mcp[_.]+)?rouse[_./]+[a-z]+_agent_graph|[a-z]+_agent_graph \(rouse MCP Server\))$`)
 
 func (c *toolCall) isOwnTool() bool {
-	return (c.Kind == "" || c.Kind == sdk.ToolKindOther || c.reads()) && len(c.paths()) == 0 && ownTool.MatchString(c.Title)
+	return (c.Kind == "" || c.Kind == sdk.ToolKindOther || c.reads()) && len(c.paths()) == 0 && ownTool.MatchString(cmp.Or(c.Name, c.Title))
 }
 
 // staysIn reports whether the call names files, and all are part of the tree.
@@ -76,6 +78,15 @@ func (c *toolCall) staysIn(dir string) bool {
 	return len(c.paths()) > 0 && !slices.ContainsFunc(c.paths(), outside)
 }
 
+// isGranted reports whether the call runs a check, or prints what was handed to the turn.
+func (s *stream) isGranted(call *toolCall) bool {
+	command := call.RawInput.Command
+	if s.traits.titlesCommands {
+		command = call.Title
+	}
+	return call.Kind == sdk.ToolKindExecute && (harness.IsCheck(s.turn, command) || harness.PrintsHandout(command))
+}
+
 // decide never picks "always", which an agent may write to its settings.
 func (s *stream) decide(call *toolCall, options []sdk.PermissionOption) sdk.RequestPermissionResponse {
 	s.show(call)
@@ -95,11 +106,15 @@ func (s *stream) decide(call *toolCall, options []sdk.PermissionOption) sdk.Requ
 }
 
 func (s *stream) allows(call *toolCall) bool {
+	s.asking.Lock()
+	defer s.asking.Unlock()
 	supervisor := len(s.turn.Tools) > 0
 	switch {
 	case supervisor && call.edits():
 		return false
 	case supervisor && call.isOwnTool(), (call.edits() || call.reads()) && call.staysIn(s.saved.Dir):
+		return true
+	case !supervisor && s.isGranted(call):
 		return true
 	}
 	return s.record.Ask(s.running, call.title(), s.turn.Agent.AskWait)

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"rouse/harness"
 	"rouse/harness/jsonrpc"
 	"rouse/model"
@@ -35,6 +37,11 @@ func TestOnlyWorkInTheTreeAndOwnToolsGoUnasked(t *testing.T) {
 		`{"kind":"read","locations":[{"path":"~/a"}]}`:                            {asked, asked},
 		`{"kind":"execute","locations":[{"path":"TREE"}]}`:                        {asked, asked},
 		`{"kind":"other","title":"yield_agent_graph (rouse MCP Server)"}`:         {asked, allowed},
+		`{"name":"mcp__rouse__view_agent_graph","title":"Look"}`:                  {asked, allowed},
+		`{"name":"publish","title":"rouse_view_agent_graph"}`:                     {asked, asked},
+		`{"kind":"execute","rawInput":{"command":"make *"}}`:                      {allowed, asked},
+		`{"kind":"execute","rawInput":{"command":"make all"}}`:                    {asked, asked},
+		`{"kind":"execute","title":"make *"}`:                                     {asked, asked},
 		`{"title":"mcp__rouse__update_agent_graph"}`:                              {asked, allowed},
 		`{"kind":"execute","title":"rouse_view_agent_graph"}`:                     {asked, asked},
 		`{"kind":"other","title":"yield_agent_graph (another rouse MCP Server)"}`: {asked, asked},
@@ -43,6 +50,7 @@ func TestOnlyWorkInTheTreeAndOwnToolsGoUnasked(t *testing.T) {
 			var transcript strings.Builder
 			s := stream{running: t.Context(), saved: memory{Dir: tree}, calls: map[string]*toolCall{}}
 			s.record = &harness.TurnRecord{Dir: t.TempDir(), Transcript: &transcript, Stderr: io.Discard}
+			s.turn.Checks = []string{"make *"}
 			if s.turn.Agent.AskWait = time.Nanosecond; supervisor {
 				s.turn.Tools = []string{"rouse"}
 			}
@@ -70,7 +78,7 @@ func TestOnlyAProvidersErrorIsJudgedByItsWords(t *testing.T) {
 		if err := json.Unmarshal([]byte(refusal), &err); err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := errors.AsType[*harness.TurnError](classify(&err)); got.End != want {
+		if got, _ := errors.AsType[*harness.TurnError](classify(&err, 0)); got.End != want {
 			t.Errorf("%s ends as %s, want %s", refusal, got.End, want)
 		}
 	}
@@ -87,5 +95,16 @@ func TestCostLeavesOutEarlierTurns(t *testing.T) {
 	}
 	if next, err := recall(model.Turn{Home: s.turn.Home, Conversation: "s"}); next.USD != 2.5 {
 		t.Errorf("the next turn starts from %v (%v), want 2.5", next.USD, err)
+	}
+}
+
+func TestCachedTokensArePricedOnceHoweverTheyAreCounted(t *testing.T) {
+	for _, usage := range []string{
+		`{"inputTokens":3000000,"cachedReadTokens":2000000,"outputTokens":1000000,"totalTokens":4000000}`,
+		`{"inputTokens":1000000,"cachedReadTokens":2000000,"outputTokens":1000000,"totalTokens":4000000}`,
+	} {
+		if got := priceOf(harness.Parse[sdk.Usage]([]byte(usage)), model.Price{Input: 10, Cached: 1, Output: 100}); got != 112 {
+			t.Errorf("%s costs %v, want 112", usage, got)
+		}
 	}
 }

@@ -1,11 +1,13 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -21,6 +23,20 @@ type stream struct {
 	running context.Context
 	turn    model.Turn
 	record  *harness.TurnRecord
+	traits  traits
+
+	// metered means that usage is recorded from a better source than the protocol.
+	metered bool
+	// requested is the sum of the requests' tokens, and unfinished says that a
+	// reply has begun since the last. Both need countsRequests.
+	requested  int64
+	unfinished bool
+	// retried says that the agent began a reply again. Without that or a count,
+	// the provider may just be one that counts no tokens.
+	retried bool
+
+	// asking lets one request at a time wait for the person, a subagent's included.
+	asking sync.Mutex
 
 	saved      memory
 	remembered bool
@@ -38,6 +54,8 @@ type stream struct {
 type update struct {
 	SessionUpdate, MessageID, ToolCallID, Status string
 	Content                                      struct{ Text string }
+	Used                                         int64
+	Meta                                         struct{ Retry bool } `json:"_meta"`
 	Cost                                         struct {
 		Amount   float64
 		Currency string
@@ -62,12 +80,13 @@ func (s *stream) handle(method string, params json.RawMessage) any {
 
 func (s *stream) read(raw json.RawMessage) {
 	u := harness.Parse[update](raw)
+	s.retried = s.retried || u.Meta.Retry
 	switch u.SessionUpdate {
 	case "agent_message_chunk":
 		if u.MessageID != s.messageID {
 			s.endMessage()
 		}
-		s.messageID = u.MessageID
+		s.messageID, s.unfinished = u.MessageID, true
 		s.say(u.Content.Text)
 	case "tool_call", "tool_call_update":
 		if u.SessionUpdate == "tool_call" {
@@ -83,12 +102,36 @@ func (s *stream) read(raw json.RawMessage) {
 	case "usage_update":
 		if u.Cost.Currency == "USD" && u.Cost.Amount > s.saved.USD {
 			s.saved.USD, s.remembered = u.Cost.Amount, false
-			s.record.Spent(model.Usage{USD: s.saved.USD - s.costBefore})
 		}
+		if s.unfinished = false; s.traits.countsRequests {
+			s.requested += u.Used
+		}
+		// Only the end tells the kinds of tokens apart.
+		s.spent(sdk.Usage{InputTokens: s.requested, TotalTokens: s.requested})
 	default:
 		return
 	}
 	s.remember()
+}
+
+func (s *stream) spent(tokens sdk.Usage) {
+	if s.metered {
+		return
+	}
+	usage := model.Usage{Tokens: tokens.TotalTokens, USD: s.saved.USD - s.costBefore}
+	if usage.USD == 0 {
+		usage.USD = priceOf(tokens, s.turn.Agent.Price)
+	}
+	s.record.Spent(usage)
+}
+
+func priceOf(tokens sdk.Usage, price model.Price) float64 {
+	count := func(n *int64) int64 { return *cmp.Or(n, new(int64)) }
+	input, cached := tokens.InputTokens, count(tokens.CachedReadTokens)
+	if tokens.TotalTokens == input+tokens.OutputTokens { // so the agent counts cached tokens as input
+		input -= cached
+	}
+	return price.Of(input+count(tokens.CachedWriteTokens), cached, tokens.OutputTokens+count(tokens.ThoughtTokens))
 }
 
 func (s *stream) remember() {
@@ -139,16 +182,20 @@ func (s *stream) show(call *toolCall) {
 	}
 }
 
+var errDropped = &harness.TurnError{Message: "the model's reply broke off", Fault: harness.FaultDropped}
+
 func (s *stream) finish(response sdk.PromptResponse) (string, error) {
 	s.remember()
 	if response.Usage != nil {
-		s.record.Spent(model.Usage{Tokens: response.Usage.TotalTokens, USD: s.saved.USD - s.costBefore})
+		s.spent(*response.Usage)
 	}
 	switch {
 	case response.StopReason == "":
 		return "", harness.ErrNoOutcome
 	case response.StopReason != sdk.StopReasonEndTurn:
 		return proc.Summary(&s.message), fmt.Errorf("the agent ended the turn early: %s", response.StopReason)
+	case s.traits.countsRequests && s.unfinished && (s.requested > 0 || s.retried):
+		return proc.Summary(&s.message), errDropped
 	case s.lastDenied != "": // some agents give up there, and still say end_turn
 		return proc.Summary(&s.message), fmt.Errorf("the agent stopped when it was denied: %s", s.lastDenied)
 	}

@@ -39,9 +39,12 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	if err != nil {
 		return "", err
 	}
-	peer, err := proc.Spec{
-		Argv: slices.Concat(turn.Agent.Command, turn.Agent.Args), Set: environment(len(turn.Tools) > 0), Record: record,
-	}.StartPeer(ctx)
+	spec := proc.Spec{Argv: slices.Concat(turn.Agent.Command, turn.Agent.Args), Set: environment(len(turn.Tools) > 0), Record: record}
+	server, err := serveOpenCode(turn.Agent, &spec)
+	if err != nil {
+		return "", err
+	}
+	peer, err := spec.StartPeer(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -55,18 +58,23 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 		return "", err
 	}
 	if saved.Session, err = open(peer, greeting, turn, saved.Dir); err != nil {
-		return "", classify(err)
+		return "", classify(err, 0)
 	}
 	record.Began(string(saved.Session))
 
 	// Updates before this point were a replay of the conversation.
-	updates := stream{running: peer.Running, turn: turn, record: record, saved: saved, costBefore: saved.USD, calls: map[string]*toolCall{}}
+	updates := stream{
+		running: peer.Running, turn: turn, record: record, traits: known[greeting.AgentInfo.Name],
+		saved: saved, costBefore: saved.USD, calls: map[string]*toolCall{},
+	}
+	watch := server.watch(&updates)
+	updates.metered = watch != nil
 	peer.Handle = updates.handle
 	var response sdk.PromptResponse
 	err = peer.Call(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: saved.Session, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}, &response)
 	updates.endMessage()
-	if err != nil {
-		return "", classify(err)
+	if err := watch.end(err); err != nil {
+		return "", err
 	}
 	return updates.finish(response)
 }

@@ -116,11 +116,10 @@ func Attach(turn model.Turn) ([]string, error) {
 	return program.Attach(turn)
 }
 
-// startedBy is the agent's harness, or the known program of that protocol which
-// its command names, perhaps after a wrapper such as env.
+// startedBy is the agent's harness, or the known program of that protocol that it starts.
 func startedBy(agent model.Agent) harness.Program {
-	for _, word := range agent.Command {
-		if program := named(filepath.Base(word)); !isHarness(program) && program.Agent.Harness == agent.Harness {
+	for _, program := range all {
+		if program.Starts(agent) {
 			return program
 		}
 	}

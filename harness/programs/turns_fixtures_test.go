@@ -66,7 +66,7 @@ var (
 	turnChatter = regexp.MustCompile(`"(configWarning|remoteControl/status/changed|thread/started|available_commands_update|request/header|content_block_\w+)"`)
 	turnBulk    = []string{
 		"tools", "slash_commands", "skills", "plugins", "agents", "memory_paths", "messaging_socket_path", "scratchpad_path",
-		"capabilities", "subagent_stats", "userAgent", "authMethods", "availableModels", "sections", "sandbox",
+		"capabilities", "subagent_stats", "userAgent", "authMethods", "availableModels", "sections", "sandbox", "commands",
 	}
 )
 

@@ -36,11 +36,9 @@ var turnStories = []turnStory{
 			equal(t, "no change", report.NoChange, false)
 			equal(t, "has a conversation", report.Conversation != "", true)
 			equal(t, "denials", len(report.Denied), 0)
-			requests := int64(2)
-			if program == "opencode" { // it states its last request only
-				requests = 1
+			if program != "opencode" { // a replay lacks its server, which tells of each request
+				equal(t, "tokens", report.Usage.Tokens, 2*lab.ReplyTokens)
 			}
-			equal(t, "tokens", report.Usage.Tokens, requests*lab.ReplyTokens)
 			equal(t, "has a cost", report.Usage.USD > 0, program == "claude")
 			call, rest, _ := strings.Cut(transcript, "\n")
 			contains(t, "first line", call, "→ ")

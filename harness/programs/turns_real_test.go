@@ -47,14 +47,12 @@ func TestRealProgramsResumeAfterAKillAndThenFollowUp(t *testing.T) {
 		turn := model.Turn{Agent: lab.Agent(program), Prompt: "Do the first task."}
 		run := site.start(turn)
 		run.await(gate.Reached)
-		if turn.Agent.Harness == "acp" { // tokens come only at the end
+		id := run.until(func(r model.TurnReport) bool { return r.Usage.Tokens == lab.ReplyTokens }).Conversation
+		if turn.Agent.Harness == "acp" {
 			run.untilWritten(filepath.Join(site.home, "acp.json"), site.tree)
-		} else {
-			id := run.until(func(r model.TurnReport) bool { return r.Usage.Tokens == lab.ReplyTokens }).Conversation
-			if program == "claude" { // it saves a moment after it acts
-				folder := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(site.tree, "-")
-				run.untilWritten(filepath.Join(l.Home, ".claude/projects", folder, id+".jsonl"), `"type":"tool_result"`)
-			}
+		} else if program == "claude" { // it saves a moment after it acts
+			folder := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(site.tree, "-")
+			run.untilWritten(filepath.Join(l.Home, ".claude/projects", folder, id+".jsonl"), `"type":"tool_result"`)
 		}
 		run.signal(syscall.SIGKILL)
 		turn.Prompt, turn.Conversation = "Start from nothing.", run.end().Conversation

@@ -28,7 +28,7 @@ func TestRealCodexLetsNoReviewerApproveAnEditOutsideTheTree(t *testing.T) {
 	equal(t, "the checkout when rouse.yaml asks for the reviewer", l.Git(l.Home+"/project", "status", "--porcelain"), "?? stray.txt")
 }
 
-func TestRealClaudeCodeRunsTheCheckOnlyWhereThePersonAllowsIt(t *testing.T) {
+func TestRealClaudeCodeWithNoSandboxRunsWhatThePersonAllows(t *testing.T) {
 	t.Parallel()
 	const rule = "Bash(./check *)"
 	for _, c := range []struct {
@@ -44,6 +44,7 @@ func TestRealClaudeCodeRunsTheCheckOnlyWhereThePersonAllowsIt(t *testing.T) {
 		{file: "tree/.claude/settings.json", trusted: true, allowed: true},
 	} {
 		l, site := newTurnLab(t)
+		site = withBrokenSandbox(l, site)
 		if c.trusted {
 			l.Trust(l.Home + "/project")
 		}
