@@ -76,10 +76,6 @@ func Starter(root string, installed map[string]model.Agent) []byte {
 	if entries == "" {
 		heading = "\n# agents:\n"
 	}
-	if _, found := installed["claude"]; found && project.check != "" {
-		entries += "  # Lets Claude Code run the check itself, as you and in no sandbox.\n" +
-			fmt.Sprintf("  # claude: {args: [--allowedTools, %q]}\n", "Bash("+strings.TrimSuffix(project.check, " ./...")+" *)")
-	}
 	if entries != "" {
 		text.WriteString(heading + entries)
 	}
