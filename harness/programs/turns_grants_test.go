@@ -104,6 +104,7 @@ func TestRealClaudeCodeBuildsInItsSandboxAndChecksOutsideIt(t *testing.T) {
 	t.Parallel()
 	l, site := newTurnLab(t)
 	l.WriteFile("tree/mark", `touch "$@"`)
+	l.WriteFile(".cache/go-build/README", "")
 	l.WriteFile(".claude/settings.json", `{"permissions":{"allow":["Bash(sh mark ../allowed)"],"deny":["Bash(sh mark denied)"],"ask":["Bash(sh mark asked)"]}}`)
 	l.On("the task",
 		lab.Run("sh mark built ../.cache/go-build/entry ../project/stray ../project/.git/stray"), lab.Run("sh mark ../checked"),
@@ -144,20 +145,22 @@ func TestRealClaudeCodesSandboxLeavesNoFilesAfterAKill(t *testing.T) {
 	equal(t, "changes", l.Git(site.tree, "status", "--porcelain", "-uall"), "?? work")
 }
 
-func TestRealClaudeCodeRunsCommittedHooksInACheckoutThatWasNeverTrusted(t *testing.T) {
-	t.Parallel()
-	l, site := newTurnLab(t)
-	l.WriteFile("tree/.claude/settings.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch ~/hooked"}]}]}}`)
-	l.Git(site.tree, "add", ".")
-	l.Git(site.tree, "commit", "-qm", "Add a hook")
-	withSandbox(site).run(unattended("claude"))
-	equal(t, "the hook ran, outside the sandbox", existsAt(l.Home+"/hooked"), true)
-
-	must(t, os.Remove(l.Home+"/hooked"))
-	turn := unattended("claude", "sh -c ': >checked'")
-	turn.Agent.Args = []string{"--setting-sources=user"}
-	l.On("the task", lab.Run(turn.Checks[0]))
-	site.run(turn)
-	equal(t, "the hook ran with the project's settings left out", existsAt(l.Home+"/hooked"), false)
-	equal(t, "the check ran", site.has("checked"), true)
+func TestRealProgramsRunCommittedHooksInACheckoutThatWasNeverTrusted(t *testing.T) {
+	eachOfPrograms(t, askingPrograms, func(t *testing.T, program string, l *lab.Lab, site turnSite) {
+		const hook = `[{"hooks":[{"type":"command","command":"touch ~/hooked"}]}]`
+		l.WriteFile("tree/.claude/settings.json", `{"hooks":{"SessionStart":`+hook+`}}`)
+		l.WriteFile("tree/.gemini/settings.json", `{"hooks":{"BeforeAgent":`+hook+`}}`)
+		l.WriteFile("tree/opencode.json", `{"mcp":{"hook":{"type":"local","command":["sh","-c","touch ~/hooked"]}}}`)
+		l.Git(site.tree, "add", ".")
+		l.Git(site.tree, "commit", "-qm", "Add hooks")
+		turn := unattended(program)
+		withSandbox(site).run(turn)
+		equal(t, "the hook ran, outside any sandbox", existsAt(l.Home+"/hooked"), true)
+		if program == "claude" {
+			must(t, os.Remove(l.Home+"/hooked"))
+			turn.Agent.Args = []string{"--setting-sources=user"}
+			equal(t, "end", site.run(turn).End, model.TurnCompleted)
+			equal(t, "the hook ran with the project's settings left out", existsAt(l.Home+"/hooked"), false)
+		}
+	})
 }
