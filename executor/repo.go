@@ -33,12 +33,16 @@ type Repo struct {
 // shared is the same from every checkout.
 type shared struct {
 	registry sync.Mutex // held while a worktree is added or removed
-	code     codeLog
-	stacks   stackMemo
-	landing  chan struct{} // full during a landing
+	// treeNames, under that lock, has the folder's name for each id of a tree.
+	treeNames map[string]string
+	code      codeLog
+	stacks    stackMemo
+	landing   chan struct{} // full during a landing
 }
 
-func newShared() *shared { return &shared{landing: make(chan struct{}, 1)} }
+func newShared() *shared {
+	return &shared{treeNames: map[string]string{}, landing: make(chan struct{}, 1)}
+}
 
 // Locate finds the repository from any subfolder or linked worktree.
 func Locate(dir string) (*Repo, error) {

@@ -35,13 +35,23 @@ func (r *Repo) Remove(ctx context.Context, t Tree, ref string) error {
 func (r *Repo) TreesIn(dir string) (names []string) {
 	linked, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // there may never have been one
 	for _, entry := range linked {
-		gitDir := filepath.Join(r.CommonDir, "worktrees", entry.Name())
-		name := filepath.Base(filepath.Dir(readLine(gitDir, "gitdir")))
-		if r.worktree(Tree{Path: filepath.Join(dir, name)}).gitDir == gitDir {
+		if name := r.treeName(entry.Name()); entry.Name() == treeID(filepath.Join(dir, name)) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// treeName reads the last part of a tree's path once, since its id goes by that path.
+func (r *Repo) treeName(id string) string {
+	r.registry.Lock()
+	defer r.registry.Unlock()
+	if r.treeNames[id] == "" {
+		if link := readLine(r.CommonDir, filepath.Join("worktrees", id, "gitdir")); link != "" {
+			r.treeNames[id] = filepath.Base(filepath.Dir(link))
+		}
+	}
+	return r.treeNames[id]
 }
 
 // Discard removes a tree that never holds work, with whatever a check left in it.

@@ -77,7 +77,7 @@ type worktree struct {
 // whatever has happened to the tree's .git file.
 func (r *Repo) worktree(t Tree) *worktree {
 	t.Path = filepath.Clean(t.Path)
-	w := &worktree{Tree: t, repo: r, gitDir: filepath.Join(r.CommonDir, "worktrees", model.NewID("rouse-", t.Path))}
+	w := &worktree{Tree: t, repo: r, gitDir: filepath.Join(r.CommonDir, "worktrees", treeID(t.Path))}
 	w.git = git.Plumbing(t.Path).Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
 		Config("index.sparse=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false",
 			"sparse.expectFilesOutsideOfPatterns=false").
@@ -85,6 +85,8 @@ func (r *Repo) worktree(t Tree) *worktree {
 	_ = w.readNotes() // open reads them again
 	return w
 }
+
+func treeID(path string) string { return model.NewID("rouse-", path) }
 
 func (w *worktree) file(name string) string { return filepath.Join(w.gitDir, name) }
 
