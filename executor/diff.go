@@ -115,8 +115,8 @@ type edit struct{ state, path string }
 
 func (e edit) unstaged() bool { return e.state[1] != ' ' }
 
-func status(ctx context.Context, g git.Runner) (edits []edit, err error) {
-	records, err := g.Records(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+func status(ctx context.Context, g git.Runner, paths ...string) (edits []edit, err error) {
+	records, err := g.Records(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"}, paths...)...)
 	if err != nil {
 		return nil, err
 	}

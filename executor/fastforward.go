@@ -121,7 +121,16 @@ type changedFile struct {
 
 // survey lists the files that differ in to, with their states in a checkout that is at from.
 func (r *Repo) survey(ctx context.Context, dir, from, to string) (files []changedFile, err error) {
-	edits, err := status(ctx, git.Plumbing(dir))
+	changes, err := r.git().Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--end-of-options", from, to, "--")
+	if err != nil {
+		return nil, err
+	}
+	// Naming the files spares a scan of the checkout, if they fit a command line.
+	var paths []string
+	for i := 1; i < len(changes) && len(changes) <= 2*maxPathArgs; i += 2 {
+		paths = append(paths, changes[i])
+	}
+	edits, err := status(ctx, git.Plumbing(dir).Options("--literal-pathspecs"), paths...)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +138,6 @@ func (r *Repo) survey(ctx context.Context, dir, from, to string) (files []change
 	for _, edit := range edits {
 		states[edit.path] = edit.state
 	}
-	changes, err := r.git().Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--end-of-options", from, to, "--")
 	for i := 1; i < len(changes); i += 2 {
 		kind, path := changes[i-1], changes[i]
 		if full := filepath.Join(dir, path); kind == "A" && exists(full) && !isDir(full) {
@@ -137,5 +145,5 @@ func (r *Repo) survey(ctx context.Context, dir, from, to string) (files []change
 		}
 		files = append(files, changedFile{edit{states[path], path}, kind == "D"})
 	}
-	return files, err
+	return files, nil
 }

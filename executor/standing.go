@@ -73,12 +73,14 @@ func (b *workbench) applied(ctx context.Context, tip, from, to commit) (bool, er
 	return false, err
 }
 
+// maxPathArgs is how many paths surely fit a command line.
+const maxPathArgs = 200
+
 // beforeEdits returns the branch as it was before each of its commits since
 // base that touched a file of clashes, newest first.
 func (r *Repo) beforeEdits(ctx context.Context, base, tip commit, clashes []*clash) ([]commit, error) {
-	const maxPaths = 200 // to fit a command line
 	args := []string{"rev-list", "--first-parent", tip.id, "^" + base.id, "--"}
-	for _, c := range clashes[:min(len(clashes), maxPaths)] {
+	for _, c := range clashes[:min(len(clashes), maxPathArgs)] {
 		args = append(args, c.path)
 	}
 	out, err := r.git().Options("--literal-pathspecs").Output(ctx, args...)
