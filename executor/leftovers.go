@@ -15,6 +15,11 @@ func Clear(path, attic string) (movedTo string, err error) {
 	if err := RemoveAll(path); attic == "" || !errors.Is(err, fs.ErrPermission) {
 		return "", err
 	}
+	return Shelve(path, attic)
+}
+
+// Shelve frees a path at once, by moving it into the folder attic.
+func Shelve(path, attic string) (movedTo string, err error) {
 	if err := os.MkdirAll(attic, 0o700); err != nil {
 		return "", err
 	}

@@ -68,6 +68,9 @@ func (w *worktree) remove() error {
 	if err := w.beginChange(); err != nil {
 		return err
 	}
+	if w.Attic != "" {
+		_, _ = Shelve(w.Path, w.Attic) // what cannot be moved is deleted here
+	}
 	if _, err := Clear(w.Path, w.Attic); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ type Tree struct {
 	// Branch is where its work is saved. A tree for checks has none.
 	Branch   string
 	Settings model.Worktrees
-	// Attic is where [Clear] may move it.
+	// Attic is where it goes when it is removed, or cannot be deleted.
 	Attic string
 }
 

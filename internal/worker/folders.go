@@ -73,7 +73,7 @@ func (m *Machine) Path(t Tree) string {
 	return filepath.Join(t.Graph, name)
 }
 
-// attic is where the trees in a folder go if they cannot be deleted.
+// attic is where the trees in a folder wait to be deleted, or stay if they cannot be.
 func attic(dir string) string { return filepath.Join(filepath.Dir(dir), atticFolder) }
 
 // CheckDisk fails while the disk of a graph's trees, or the repository's, has

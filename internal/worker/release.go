@@ -47,8 +47,11 @@ func (m *Machine) releaseGraph(ctx context.Context, req ReleaseRequest) (release
 		ref := fmt.Sprintf("%s/%s-%d", strings.TrimSuffix(req.RescueRefs, "/"), name, time.Now().UnixMilli())
 		released.count(m.repo.Remove(ctx, executor.Tree{Path: filepath.Join(req.Graph, name), Attic: attic(req.Graph)}, ref))
 	}
-	if len(released.Kept) > 0 {
-		return released, nil
+	if len(trees) > 0 {
+		_, err = emptyAttic(attic(req.Graph)) // what stays there is reported with the trees of checks
+	}
+	if err != nil || len(released.Kept) > 0 {
+		return released, err
 	}
 	_, err = executor.Clear(req.Graph, attic(req.Graph))
 	return released, err
@@ -116,7 +119,9 @@ func (m *Machine) releaseCheckTrees(ctx context.Context, req ReleaseRequest) (re
 	if !req.DryRun {
 		turns.sweep()
 		_ = os.Remove(dir) // it stays while it holds anything
-		if executor.RemoveAll(attic(dir)) != nil {
+		if stuck, err := emptyAttic(attic(dir)); err != nil {
+			return released, err
+		} else if stuck {
 			released.Kept = append(released.Kept, "files that only another user may delete; remove them with: sudo rm -rf "+model.Quote(attic(dir)))
 		}
 	}
