@@ -152,6 +152,9 @@ func (p *placing) move(ctx context.Context) error {
 		p.Flags = sortedUnion(p.notes.Placed, p.Flags)
 	}
 	p.notes.Placed, p.notes.Keep = p.Flags, p.Settings.Keep
+	if p.notes.Written = 0; !p.Continue {
+		p.stamp()
+	}
 	return p.settle(ctx, branch, p.tip.id, p.target.id)
 }
 

@@ -67,6 +67,8 @@ func TestAnEditOfTheSameSizeInTheSameSecondIsSeen(t *testing.T) {
 	for i := range 5 {
 		saved := f.run(tree, f.fresh(tree), fmt.Sprintf("test $(cat a) = a; echo %d >a", i))
 		f.equal(f.files(saved.Commit), fmt.Sprintf("a:%d b:b dir/c:c", i))
+		f.equal(f.files(f.run(tree, saved.Commit, "echo B >b").Commit), fmt.Sprintf("a:%d b:B dir/c:c", i))
+		f.equal(f.files(f.run(tree, f.fresh(tree), "cp -p b dir/c").Commit), "a:a b:b dir/c:b")
 	}
 }
 

@@ -119,7 +119,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	} else {
 		s.notes.BeforeEdits, s.notes.Placed = "", nil
 	}
-	s.notes.Stash = s.stash.id
+	s.notes.Stash, s.notes.Written = s.stash.id, 0
 	if err := s.settle(ctx, s.branch, s.tip.id, saved.id, named...); errors.Is(err, errPruned) {
 		return Saved{}, errors.Join(err, os.Remove(s.file(ownIndex))) // it would vouch for what is gone
 	} else if err != nil {
@@ -345,11 +345,19 @@ func (s *saving) snapshot(ctx context.Context) (tree string, err error) {
 }
 
 func (s *saving) writeTree(ctx context.Context) (string, error) {
+	usedGit := s.usedGit()
+	done, err := s.vouch(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer done()
 	if err := s.enterStaged(ctx, s.staged); err != nil {
 		return "", err
 	}
-	if err := s.followSparseness(ctx); err != nil {
-		return "", err
+	if usedGit {
+		if err := s.followSparseness(ctx); err != nil {
+			return "", err
+		}
 	}
 	for _, side := range s.Take {
 		if err := s.take(ctx, side); err != nil {
@@ -363,7 +371,7 @@ func (s *saving) writeTree(ctx context.Context) (string, error) {
 	for _, what := range s.unsavable(ctx, found) {
 		s.flag("the run left %s", what)
 	}
-	return s.git.Line(ctx, "write-tree")
+	return s.index().Line(ctx, "write-tree")
 }
 
 // mendLink restores the tree's .git file. A repository that has taken its

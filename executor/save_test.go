@@ -1,8 +1,10 @@
 package executor
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"rouse/model"
 )
@@ -163,4 +165,25 @@ func TestATreeThatCannotBeSavedStays(t *testing.T) {
 		t.Error("a file that git will not store was dropped")
 	}
 	f.equal(f.sh(tree.Path, "cat git~1/file"), "work")
+}
+
+// BenchmarkFirstSave compares the first save of a new tree of 2,800 files with a later one.
+func BenchmarkFirstSave(b *testing.B) {
+	f := makeFixture(b, "for d in $(seq 70); do mkdir d$d; (cd d$d; seq $d 70000 | split -l 1750); done")
+	var first, later time.Duration
+	timed := func(tree Tree, start string, took *time.Duration) string {
+		f.sh(tree.Path, "echo more >>a")
+		began := time.Now()
+		saved := must(f.Save(f.ctx, tree, SaveRequest{Ref: f.ref(), Start: start, Message: "Save"}))
+		*took += time.Since(began)
+		return saved.Commit
+	}
+	for b.Loop() {
+		tree := f.tree(fmt.Sprint(f.serial.Add(1)))
+		start := timed(tree, f.fresh(tree), &first)
+		time.Sleep(time.Second) // git trusts the files once it has written the index in a later second
+		timed(tree, timed(tree, start, new(time.Duration)), &later)
+	}
+	b.ReportMetric(float64(first)/float64(later), "first/later")
+	b.ReportMetric(first.Seconds()*1000/float64(b.N), "ms/first")
 }

@@ -61,9 +61,6 @@ func (w *worktree) showWork(ctx context.Context, g git.Runner, tip, tree string)
 // what is checked out. A file that only the run hid comes back, and one that it
 // brought in may since have been deleted.
 func (w *worktree) followSparseness(ctx context.Context) error {
-	if !w.usedGit() {
-		return nil
-	}
 	runs, err := w.hidden(ctx, w.runsGit())
 	if err != nil {
 		return unlessRuined(ctx, err)

@@ -33,7 +33,7 @@ func (l listing) clean() bool { return len(l.changed)+len(l.orphaned)+len(l.unen
 // list reads the index, and whatever else the ls-files options ask for, in one call.
 func (w *worktree) list(ctx context.Context, options ...string) (listing, error) {
 	var out strings.Builder
-	warnings, err := w.git.Stream(ctx, &out, append([]string{"ls-files", "-z", "-t", "--stage"}, options...)...)
+	warnings, err := w.index().Stream(ctx, &out, append([]string{"ls-files", "-z", "-t", "--stage"}, options...)...)
 	if err != nil {
 		return listing{}, err
 	}
@@ -162,7 +162,7 @@ func (w *worktree) updateIndex(ctx context.Context, records []string, options ..
 		return nil
 	}
 	var none strings.Builder
-	warnings, err := w.git.Input("\x00", records...).Stream(ctx, &none, append([]string{"update-index", "-z"}, options...)...)
+	warnings, err := w.index().Input("\x00", records...).Stream(ctx, &none, append([]string{"update-index", "-z"}, options...)...)
 	if _, refused, ok := strings.Cut(warnings, "Ignoring path "); ok {
 		name, _, _ := strings.Cut(refused, "\n")
 		return fmt.Errorf("git cannot store a file named %q; rename it in %s", name, w.Path)

@@ -52,6 +52,8 @@ type notes struct {
 	Placed    []string
 	Setup     setupNotes
 	Inherited inherited
+	// Written is the stamp of a tree that has not been saved since it was renewed.
+	Written int64
 	// Keep are the patterns of the caches that outlast a placement.
 	Keep []string
 	// Stash is the top of the repository's stash when the run began.
@@ -64,11 +66,12 @@ type notes struct {
 // A worktree is a Tree at work.
 type worktree struct {
 	Tree
-	repo   *Repo
-	gitDir string
-	git    git.Runner // uses ownIndex
-	notes  notes
-	lock   *os.File
+	repo    *Repo
+	gitDir  string
+	git     git.Runner // uses ownIndex
+	notes   notes
+	lock    *os.File
+	vouched bool
 	// movedTo is where what could not be deleted has gone.
 	movedTo string
 }
@@ -80,7 +83,7 @@ func (r *Repo) worktree(t Tree) *worktree {
 	w := &worktree{Tree: t, repo: r, gitDir: filepath.Join(r.CommonDir, "worktrees", treeID(t.Path))}
 	w.git = git.Plumbing(t.Path).Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
 		Config("index.sparse=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false",
-			"sparse.expectFilesOutsideOfPatterns=false").
+			"core.checkStat=default", "sparse.expectFilesOutsideOfPatterns=false").
 		Env("GIT_INDEX_FILE=" + w.file(ownIndex))
 	_ = w.readNotes() // open reads them again
 	return w
