@@ -112,7 +112,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 		if s.Ref != "" {
 			named = append(named, put(s.Ref, saved.id))
 		}
-		s.notes.Ref, s.notes.Flags = s.Ref, s.flags
+		s.notes.Ref, s.notes.Flags, s.notes.Committed = s.Ref, s.flags, s.saved.Committed
 	}
 	if s.rescuing {
 		s.notes.BeforeEdits = cmp.Or(s.notes.BeforeEdits, s.notes.Head)
@@ -245,7 +245,9 @@ func (s *saving) commit(ctx context.Context) (commit, error) {
 		return commit{}, err
 	}
 	first := parents[0]
-	s.saved.Committed = first.id != s.start.id
+	if s.saved.Committed = first.id != s.start.id; s.notes.Ref == s.Ref && first.id == s.earlier.id {
+		s.saved.Committed = s.notes.Committed // first is this save's own commit
+	}
 	saved := commit{tree: first.tree, parents: idsOf(parents)}
 	if s.saved.Deleted = !isDir(s.Path); s.saved.Deleted {
 		s.flag("the worktree was deleted, so only what the run committed was saved")

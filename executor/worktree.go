@@ -58,9 +58,10 @@ type notes struct {
 	Keep []string
 	// Stash is the top of the repository's stash when the run began.
 	Stash string
-	// Flags are those of the save under Ref, for when that save is repeated.
-	Ref   string
-	Flags []string
+	// Flags and Committed are those of the save under Ref, for when that save is repeated.
+	Ref       string
+	Flags     []string
+	Committed bool
 }
 
 // A worktree is a Tree at work.

@@ -18,7 +18,7 @@ func saves(h *host) {
 	save := saving(req)
 	save.Base = h.base
 	saved := h.save(save)
-	h.equal(saved, worker.Saved{Commit: saved.Commit, Files: []string{"a", "b", "new"}, Changed: true, Markers: []string{"new"}})
+	h.equal(saved, worker.Saved{Commit: saved.Commit, Files: []string{"a", "b", "new"}, Changed: true, Committed: true, Markers: []string{"new"}})
 	h.equal(h.files(saved.Commit), "a:A b:B new:>>>>>>> x")
 	h.sh(h.repo.Root, "git merge-base --is-ancestor "+own+" "+save.Ref)
 	h.restart()
