@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,9 +37,10 @@ type TurnRecord struct {
 	// Transcript is for people to read. Stderr takes the program's own.
 	Transcript, Stderr io.Writer
 
-	mu     sync.Mutex
-	report model.TurnReport
-	beatAt time.Time
+	mu        sync.Mutex
+	report    model.TurnReport
+	beatAt    time.Time
+	concluded bool
 }
 
 // ReadReport returns the report in a run's folder: a zero one if there is none yet.
@@ -118,6 +120,21 @@ func (r *TurnRecord) alive() {
 		r.beatAt = now
 		_ = os.Chtimes(filepath.Join(r.Dir, ReportFile), now, now) // Update has said why there is no file
 	}
+}
+
+// Conclude notes that the program has given its verdict, unless the turn had
+// been stopped by then. A stop while the program shuts down takes nothing away.
+func (r *TurnRecord) Conclude(turn context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.concluded = turn.Err() == nil
+}
+
+// Concluded reports whether the program gave its verdict before any stop.
+func (r *TurnRecord) Concluded() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.concluded
 }
 
 // Finish records what [Program.RunTurn] returned.

@@ -49,6 +49,7 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 		return "", err
 	}
 	defer peer.Close()
+	defer record.Conclude(ctx)
 	greeting, err := greet(peer)
 	if err != nil {
 		return "", err

@@ -44,6 +44,9 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	if err := stream.failure(); err != nil {
 		return "", err
 	}
+	if ctx.Err() != nil {
+		return stream.result.Result, nil // its exit tells only of the stop
+	}
 	return stream.result.Result, process.Wait()
 }
 

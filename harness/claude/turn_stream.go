@@ -184,6 +184,7 @@ func (s *turnStream) readMessage(event turnEvent) {
 
 func (s *turnStream) readResult(event turnEvent) {
 	s.result = &event
+	s.record.Conclude(s.running)
 	for _, denial := range event.Denials {
 		s.record.Denied(harness.ToolTitle(denial.Name, denial.Input))
 	}

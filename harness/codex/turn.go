@@ -28,6 +28,7 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	}
 	defer spending.following.Wait()
 	defer server.Close()
+	defer record.Conclude(ctx)
 	d := turnDriver{server: server, turnStream: turnStream{
 		record: record, meter: spending, working: map[string]bool{}, commands: map[string]string{}, limits: resets{},
 	}}

@@ -35,6 +35,7 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 		return "", err
 	}
 	defer process.Stop()
+	defer record.Conclude(ctx)
 	stream := turnStream{record: record, price: turn.Agent.Price, calls: map[string]string{}}
 	for event := range proc.Events[turnEvent](process.Stdout) {
 		switch {

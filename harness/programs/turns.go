@@ -26,8 +26,8 @@ const ReportFile = harness.ReportFile
 // TurnMain is the process `rouse __turn RUNDIR`; args holds RUNDIR alone. It
 // reads a [model.Turn] on standard input, drives the program in the current
 // directory, writes a transcript to standard output and keeps [ReportFile]
-// current. A signal to stop leaves the report's End empty. It returns 0 only
-// for a completed turn.
+// current. A signal to stop leaves the report's End empty, unless the turn had
+// completed. It returns 0 only for a completed turn.
 func TurnMain(args []string) int {
 	if len(args) != 1 {
 		fmt.Fprintf(os.Stderr, "usage: rouse %s RUNDIR\n", TurnArg)
@@ -55,7 +55,7 @@ func recordTurn(runDir string) error {
 	answer, failure := driveTurn(ctx, os.Stdin, record)
 	// A signal to the group can end the program before it ends ctx. Stop waits
 	// for a signal that is on its way.
-	if signal.Stop(stopped); len(stopped) > 0 {
+	if signal.Stop(stopped); len(stopped) > 0 && (failure != nil || !record.Concluded()) {
 		return errors.New("the turn was interrupted")
 	}
 	return errors.Join(record.Finish(answer, failure), failure)

@@ -99,11 +99,12 @@ func TestTheReportSaysWhatRepairsCost(t *testing.T) {
 
 // The price makes a request cost the same in each program: $4 for a million tokens.
 func (r realRig) capAt(usd int, agent string) {
-	r.write("rouse.yaml", fmt.Sprintf("agent: %s\njobs: 8\nbudget: {usd: %d}\nagents: {codex: {price: {input: 4, output: 4}}}\n", agent, usd))
+	r.write("rouse.yaml", fmt.Sprintf("agent: %s\njobs: 8\nbudget: {usd: %d}\nagents: {codex: %[3]s, dsh: %[3]s}\n",
+		agent, usd, "{price: {input: 4, output: 4}}"))
 }
 
 func eachCountedAgent(t *testing.T, test func(r realRig, agent string)) {
-	for _, agent := range []string{"claude", "codex"} {
+	for _, agent := range []string{"claude", "codex", "dsh"} {
 		t.Run(agent, func(t *testing.T) { test(newRealRig(t), agent) })
 	}
 }
