@@ -38,7 +38,7 @@ func (m *Merger) Land(ctx context.Context, command model.Command) (landed Landed
 		err = model.Errorf(model.Refused, "%v; %s has the agents resolve that", conflict, syncCommand(m.GraphID, command.Onto))
 	}
 	if _, ok := errors.AsType[*executor.HookError](err); ok {
-		err = model.Errorf(model.Refused, "%v\nThat is what one of your hooks said. If it is about the message, -m lands one commit with yours; about the branch, --branch lands on a new one; about the code, `rouse tell` or %s has an agent mend it.",
+		err = model.Errorf(model.Refused, "%v\nThat is what one of your hooks said. If it is about the message, give the item a `message:` and run the plan again, or land one commit with -m; about the branch, --branch lands on a new one; about the code, `rouse tell` or %s has an agent mend it.",
 			err, model.Typed("add", m.GraphID))
 	}
 	return landed, err
