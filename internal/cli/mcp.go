@@ -10,6 +10,7 @@ import (
 
 	"rouse/internal/api"
 	"rouse/internal/mcp"
+	"rouse/internal/plan"
 	"rouse/model"
 )
 
@@ -50,6 +51,9 @@ func (a *app) serveTools(ctx context.Context, sessionID string) error {
 			if err := a.open("."); err != nil {
 				return nil, "", err
 			}
+		}
+		if err := plan.CheckStart(a.repo.Root, "."); err != nil {
+			return nil, "", err
 		}
 		startGuard()
 		return a.daemon.OnDemand(), a.repo.Root, nil

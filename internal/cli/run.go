@@ -133,7 +133,7 @@ func (a *app) runRequest(ctx context.Context, f runFlags, args []string) (req ap
 		return req, err
 	}
 	req = api.RunRequest{Dir: a.repo.Root, SessionID: f.session, Goal: f.goal, Supervisor: f.supervisor, Approve: f.approve, Fresh: f.fresh, Env: os.Environ()}
-	if req.Plan.Settings, err = plan.Settings(a.repo.Root); err != nil {
+	if req.Plan.Settings, err = a.settings(); err != nil {
 		return req, err
 	}
 	if len(args) > 0 {
@@ -152,7 +152,10 @@ func (a *app) runRequest(ctx context.Context, f runFlags, args []string) (req ap
 		_, err = a.overview(ctx, f.graph)
 		return req, err
 	}
-	if _, err = a.repo.Base(ctx, a.repo.Root, req.Plan.Base); err != nil || f.dryRun {
+	if _, err = a.repo.Base(ctx, a.repo.Root, req.Plan.Base); err != nil {
+		return req, err
+	}
+	if err := environ.Vet(a.repo.Checkouts(), a.repo.Root, req.Env, req.Plan.Settings, req.Plan.Work); err != nil || f.dryRun {
 		return req, err
 	}
 	return req, checkAgentsFit(ctx, req)
@@ -174,6 +177,14 @@ func checkAgentsFit(ctx context.Context, req api.RunRequest) error {
 		}
 	}
 	return nil
+}
+
+// settings reads those of the checkout, for a command that starts work.
+func (a *app) settings() (model.Settings, error) {
+	if err := plan.CheckStart(a.repo.Root, "."); err != nil {
+		return model.Settings{}, err
+	}
+	return plan.Settings(a.repo.Root)
 }
 
 // withinRepo names a file as git does, or gives "" if it cannot.

@@ -11,7 +11,6 @@ import (
 
 	"rouse/harness/programs"
 	"rouse/internal/api"
-	"rouse/internal/plan"
 	"rouse/model"
 )
 
@@ -72,7 +71,7 @@ func (a *app) supervise(ctx context.Context, launch programs.Interactive, graphI
 
 // prepare fills in what a launch takes from the repository.
 func (a *app) prepare(ctx context.Context, launch *programs.Interactive, sessionID string) error {
-	settings, err := plan.Settings(a.repo.Root)
+	settings, err := a.settings()
 	if err != nil {
 		return err
 	}

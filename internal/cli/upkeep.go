@@ -61,7 +61,7 @@ check of ` + plan.SettingsFile + `, which it runs in a fresh worktree.`,
 		RunE: a.inRepo(func(ctx context.Context, _ []string) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
-			well := doctor.Examine(ctx, a.repo, a.repo.Root, os.Environ(), func(f doctor.Finding) {
+			well := doctor.Examine(ctx, a.repo, a.daemon, os.Environ(), func(f doctor.Finding) {
 				marks := [...]span{doctor.Sound: green("ok    "), doctor.Warning: bold("note  "), doctor.Fault: red("FAIL  ")}
 				subject := bold(f.Subject)
 				a.out.line(marks[f.Verdict], subject, gap(subject, 14), plain(f.Text))

@@ -174,6 +174,6 @@ func (s *Daemon) contend(ctx context.Context, try func() error) error {
 			return context.Cause(ctx)
 		}
 	}
-	return model.Errorf(model.Unavailable, "another process holds the store but does not answer at %s; find it with `lsof %s` and end it with `kill`, which leaves its runs going",
+	return model.Errorf(model.Unavailable, "another process holds the store but does not answer at %s; find it with `lsof %s` and end it with `kill`, which leaves its runs going; if there is none, it is on another machine that shares this folder, so run rouse there",
 		s.socketPath(), model.Quote(s.lockPath()))
 }

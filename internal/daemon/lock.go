@@ -44,6 +44,9 @@ func (s *Daemon) notTaken(cause error) error {
 	if errors.Is(cause, syscall.EWOULDBLOCK) {
 		return ErrHeld
 	}
+	if model.CodeOf(cause) == model.Configuration {
+		return cause
+	}
 	return fmt.Errorf("cannot start a host: %w; check that you can write to %s", cause, s.Dir)
 }
 
@@ -71,9 +74,7 @@ func (s *Daemon) lock() (*os.File, error) {
 func (s *Daemon) listen() (*os.File, error) {
 	staged := filepath.Join(s.Dir, "host.new")
 	os.Remove(staged)
-	listener, err := byShortPath(staged, func(path string) (*net.UnixListener, error) {
-		return net.ListenUnix("unix", &net.UnixAddr{Name: path})
-	})
+	listener, err := bind(staged)
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +87,32 @@ func (s *Daemon) listen() (*os.File, error) {
 		return nil, err
 	}
 	return listener.File()
+}
+
+func bind(path string) (*net.UnixListener, error) {
+	listener, err := byShortPath(path, func(path string) (*net.UnixListener, error) {
+		return net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	})
+	if cause, _ := errors.AsType[syscall.Errno](err); errors.Is(cause, errors.ErrUnsupported) || cause == syscall.EPERM {
+		return nil, model.Errorf(model.Configuration, "rouse needs a Unix socket in %s, and none can be made there (%v); "+
+			"keep the repository on a local disk (on WSL, under ~ and not /mnt), and run rouse outside any sandbox that forbids sockets", filepath.Dir(path), cause)
+	}
+	return listener, err
+}
+
+// Probe tries whether a host could listen, and disturbs none that does.
+func (s *Daemon) Probe() error {
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return err
+	}
+	path := filepath.Join(s.Dir, fmt.Sprint("probe.", os.Getpid()))
+	os.Remove(path)
+	listener, err := bind(path)
+	if err != nil {
+		return err
+	}
+	listener.SetUnlinkOnClose(false)
+	return errors.Join(listener.Close(), os.Remove(path))
 }
 
 // release lets go cleanly. The socket goes first, so it never looks stale.

@@ -4,6 +4,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"rouse/executor"
 	"rouse/harness/programs"
+	"rouse/internal/daemon"
 	"rouse/internal/environ"
 	"rouse/internal/plan"
 	"rouse/internal/sys/awake"
@@ -38,15 +40,19 @@ const (
 
 // Examine looks at each thing in turn, with no store and no model call, and
 // reports whether it found no fault.
-func Examine(ctx context.Context, repo *executor.Repo, dir string, env []string, report func(Finding)) bool {
+func Examine(ctx context.Context, repo *executor.Repo, host *daemon.Daemon, env []string, report func(Finding)) bool {
+	dir := repo.Root
 	d := &doctor{repo: repo, machine: worker.NewMachine(repo), env: environ.Unbind(env), report: report}
 	d.header = model.Header{ID: "doctor", Checkout: dir}
 	base, err := repo.Base(ctx, dir, "")
 	if !d.find("git", describeBase(base), cmp.Or(err, repo.GraphRefsFree(ctx, "rouse-doctor"))) {
 		return false
 	}
+	identity, err := executor.Identity(ctx, dir, d.env)
+	d.find("identity", "you land as "+identity, err)
+	d.find("socket", "a host can listen in "+host.Dir, host.Probe())
 	d.header.Settings, err = plan.Settings(dir)
-	if !d.find("settings", model.Count(d.header.Settings.Jobs, "job")+" at a time", err) {
+	if !d.find("settings", model.Count(d.header.Settings.Jobs, "job")+" at a time", cmp.Or(plan.CheckStart(dir, "."), err)) {
 		return false
 	}
 	d.probeAgents(ctx)
@@ -142,18 +148,19 @@ func (d *doctor) tryTree(ctx context.Context, commit string) {
 			d.find("clean-up", "", err)
 		}
 	}()
-	began, request := time.Now(), worker.PrepareRequest{Tree: tree, Commit: commit}
+	began, request := time.Now(), worker.PrepareRequest{Tree: tree, Commit: commit, Run: worker.Run{Dir: d.header.Dir, ID: "check"}}
 	request.Settings.Worktrees = settings.Worktrees
 	_, err := d.machine.Prepare(ctx, request)
 	if !d.find("worktree", "made in "+time.Since(began).Round(time.Millisecond).String(), err) {
 		return
 	}
 	switch {
-	case settings.Setup != "" && (!d.tryScript(ctx, "setup", settings.Setup, path, commit) || !d.leftClean(ctx, path)):
+	case !d.find("environment", "no install leads a check to your checkout", environ.Vet(d.repo.Checkouts(), d.header.Checkout, d.env, settings, nil)):
+	case settings.Setup != "" && (!d.trySetup(ctx, request) || !d.leftClean(ctx, path)):
 	case settings.Check == "":
 		d.warn("check", "none in rouse.yaml; without one there or in the plan, results merge untested")
 	default:
-		d.tryScript(ctx, "check", settings.Check, path, commit)
+		d.tryCheck(ctx, request)
 	}
 	room, err := executor.RoomAt(path)
 	free := room.Bytes
@@ -166,17 +173,39 @@ func (d *doctor) tryTree(ctx context.Context, commit string) {
 	d.find("disk", text, err)
 }
 
-func (d *doctor) tryScript(ctx context.Context, name, script, dir, commit string) bool {
-	began, run := time.Now(), worker.Run{Dir: d.header.Dir, ID: name}
-	launch := worker.Launch{Script: script, Dir: dir, Env: append(d.env, "ROUSE_SLOT=0"), Timeout: d.header.Settings.CheckTimeout}
-	ending, err := worker.Finish(context.WithoutCancel(ctx), ctx, d.machine, run, launch, nil)
+func (d *doctor) trySetup(ctx context.Context, request worker.PrepareRequest) bool {
+	began := time.Now()
+	request.Setup = worker.Setup{Settings: d.header.Settings, Env: d.env}
+	_, err := d.machine.Prepare(ctx, request)
+	if setup, failed := errors.AsType[*worker.SetupError](err); failed {
+		err = failsWith(request.Settings.Setup, setup.Failure)
+	}
+	return d.find("setup", passed(request.Settings.Setup, began), err)
+}
+
+func (d *doctor) tryCheck(ctx context.Context, prepared worker.PrepareRequest) {
+	began, script := time.Now(), d.header.Settings.Check
+	if err := d.machine.VetCheck(prepared.Tree, d.env, script); err != nil {
+		d.find("check", "", err)
+		return
+	}
+	launch := worker.Launch{Script: script, Tree: prepared.Tree, Env: d.env, Timeout: d.header.Settings.CheckTimeout}
+	ending, err := worker.Finish(context.WithoutCancel(ctx), ctx, d.machine, prepared.Run, launch, nil)
 	if err == nil && !ending.OK() {
 		var failure model.Failure
-		if failure, err = d.machine.Explain(ctx, run, commit); err == nil {
-			err = fmt.Errorf("`%s` fails in a fresh tree:\n%s", script, model.Head(failure.Excerpt, 2000))
+		if failure, err = d.machine.Explain(ctx, prepared.Run, prepared.Commit); err == nil {
+			err = failsWith(script, failure)
 		}
 	}
-	return d.find(name, fmt.Sprintf("`%s` passed in a fresh tree in %s", script, time.Since(began).Round(time.Millisecond)), err)
+	d.find("check", passed(script, began), err)
+}
+
+func passed(script string, began time.Time) string {
+	return fmt.Sprintf("`%s` passed in a fresh tree in %s", script, time.Since(began).Round(time.Millisecond))
+}
+
+func failsWith(script string, failure model.Failure) error {
+	return fmt.Errorf("`%s` fails in a fresh tree:\n%s", script, model.Head(cmp.Or(failure.Excerpt, failure.Headline), 2000))
 }
 
 // leftClean faults a setup that changes the repository's own files.

@@ -8,6 +8,7 @@ import (
 
 	"rouse/boltstore"
 	"rouse/internal/api"
+	"rouse/internal/environ"
 	"rouse/internal/sys"
 	"rouse/internal/sys/crashpoint"
 	"rouse/model"
@@ -92,6 +93,10 @@ func (s *scheduling) createGraph(ctx context.Context) error {
 	}
 	settings, err := s.host.settingsFor(s.Caller)
 	if err != nil {
+		return err
+	}
+	env := s.host.envs.Of(model.Header{Supervisor: model.Supervisor{SessionID: s.SessionID}})
+	if err := environ.Vet(s.host.repo.Checkouts(), s.Dir, env, settings, nil); err != nil {
 		return err
 	}
 	if s.graphID == "" {

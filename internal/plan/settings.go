@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -87,6 +88,23 @@ func checkNotMisnamed(root string) error {
 	path := filepath.Join(root, "rouse.yml")
 	if _, err := os.Stat(path); err == nil {
 		return report(model.Configuration, path, errors.New("rouse does not read this file; rename it to "+SettingsFile))
+	}
+	return nil
+}
+
+// CheckStart refuses to start in a subfolder of root that has settings of its
+// own, or lies below some. Only the root's are read, so that check would not run.
+func CheckStart(root, dir string) error {
+	dir, _ = filepath.Abs(dir)
+	dir, _ = filepath.EvalSymlinks(dir) // a folder that is gone has no settings
+	for ; strings.HasPrefix(dir, root+"/"); dir = filepath.Dir(dir) {
+		for _, name := range []string{SettingsFile, "rouse.yml"} {
+			if path := filepath.Join(dir, name); isFile(path) {
+				return report(model.Configuration, path, fmt.Errorf("rouse reads only the %s at the repository's root, where all commands run; "+
+					"move these settings there and begin each command with `cd %s;`, or leave them out by starting with `rouse -C %s`",
+					SettingsFile, model.Quote(dir[len(root)+1:]), model.Quote(root)))
+			}
+		}
 	}
 	return nil
 }

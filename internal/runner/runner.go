@@ -174,7 +174,7 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 	if ending.Record = judgeTurn(ended); ending.Outcome == model.RunLimited {
 		err = r.Store.MeetLimit(r.GraphID, job.AgentName, ended.Report)
 	}
-	if strayed {
+	if ending.Flags = append(ending.Flags, ended.Flags...); strayed {
 		ending.Flags = append(ending.Flags, "your own checkout changed while it ran; if that was not you, see `git status`")
 	}
 	return ending, ended.Report, err

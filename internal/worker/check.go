@@ -135,7 +135,7 @@ func (c *checking) run(ctx context.Context, began func()) (Checked, error) {
 	}
 	launch := req.launch(req.Script, m.Path(tree), slot)
 	launch.Tree = tree
-	if err := req.Run.start(launch); err != nil {
+	if err := m.startCheck(ctx, req.Run, launch); err != nil {
 		return Checked{}, err
 	}
 	crashpoint.At("check-started")
@@ -154,7 +154,7 @@ func (c *checking) setUp(ctx context.Context, tree executor.Tree, slot *number) 
 		if !placed.NeedsSetup {
 			return Checked{Passed: true}, nil
 		}
-		if err := setup.start(req.launch(req.Settings.Setup, tree.Path, slot)); err != nil {
+		if err := c.machine.startSetup(setup, req.launch(req.Settings.Setup, tree.Path, slot)); err != nil {
 			return Checked{}, err
 		}
 	}

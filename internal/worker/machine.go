@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,8 @@ import (
 // Machine is the [Worker] of this machine. All that a later Machine needs in
 // order to take over is on disk.
 type Machine struct {
-	repo *executor.Repo
+	repo  *executor.Repo
+	watch *executor.Watch
 	// numbering is held while numbers are looked at, since a look locks each for a moment.
 	numbering sync.Mutex
 	// checkLine keeps the checks that wait in the order of their coming, and
@@ -38,7 +40,7 @@ var _ Worker = (*Machine)(nil)
 // NewMachine returns a worker whose trees belong to repo.
 func NewMachine(repo *executor.Repo) *Machine {
 	return &Machine{
-		repo: repo, checkLine: make(chan struct{}, 1), checkEnded: make(chan struct{}, 1),
+		repo: repo, watch: executor.NewWatch(repo), checkLine: make(chan struct{}, 1), checkEnded: make(chan struct{}, 1),
 		reserved: map[string]*number{}, checking: map[Run]*checking{}, flagged: map[string]Run{},
 	}
 }
@@ -75,7 +77,7 @@ func (m *Machine) Start(ctx context.Context, run Run, launch Launch) error {
 	}
 	defer slot.release()
 	launch.Env = withSlot(launch.Env, slot)
-	return run.start(launch)
+	return m.startWork(ctx, run, launch)
 }
 
 func withSlot(env []string, slot *number) []string {
@@ -84,7 +86,13 @@ func withSlot(env []string, slot *number) []string {
 
 // Wait implements [Worker].
 func (m *Machine) Wait(ctx context.Context, run Run, progress func(model.Progress)) (Ending, error) {
-	return run.wait(ctx, progress)
+	ending, err := run.wait(ctx, progress)
+	if err != nil && !errors.Is(err, ErrNeverStarted) {
+		return ending, err
+	}
+	var watchErr error
+	ending.Flags, watchErr = m.watch.End(ctx, run.Folder())
+	return ending, cmp.Or(err, watchErr)
 }
 
 // stopMark, in the folder of a check, keeps it from going on to its next stage.

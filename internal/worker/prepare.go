@@ -94,7 +94,7 @@ func (m *Machine) setUp(ctx context.Context, req PrepareRequest) (edited []strin
 	if err != nil {
 		return nil, err
 	}
-	exit, runErr := runSetup(ctx, run, req.launch(req.Settings.Setup, tree.Path, slot))
+	exit, runErr := m.runSetup(ctx, run, req.launch(req.Settings.Setup, tree.Path, slot))
 	edited, err = m.repo.From(req.Checkout).NoteSetup(context.WithoutCancel(ctx), tree, req.script(), exit.OK())
 	if runErr == nil && !exit.OK() {
 		var found model.Failure
@@ -120,18 +120,18 @@ func (m *Machine) TrySetup(ctx context.Context, tree Tree, setup Setup) error {
 		return err
 	}
 	defer slot.release()
-	_, err = runSetup(ctx, tree.setup(), setup.launch(setup.Settings.Setup, m.Path(tree), slot))
+	_, err = m.runSetup(ctx, tree.setup(), setup.launch(setup.Settings.Setup, m.Path(tree), slot))
 	return err
 }
 
 // runSetup repeats a setup that is cut short. If ctx ends, so does the setup.
-func runSetup(ctx context.Context, run Run, launch Launch) (shim.Exit, error) {
+func (m *Machine) runSetup(ctx context.Context, run Run, launch Launch) (shim.Exit, error) {
 	const repeats = 3
 	for range 1 + repeats {
 		if err := run.discard(ctx); err != nil {
 			return shim.Exit{}, err
 		}
-		if err := run.start(launch); err != nil {
+		if err := m.startSetup(run, launch); err != nil {
 			return shim.Exit{}, err
 		}
 		exit, err := run.runs().Wait(ctx, run.ID)

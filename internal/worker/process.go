@@ -37,12 +37,17 @@ type Launch struct {
 	Linger bool
 	// Joined keeps the order of its two outputs, at the cost of telling them apart.
 	Joined bool
+
+	// strict ends the script at its first line that fails, as in any tree.
+	strict bool
 }
 
 // Ending is how a run ended. Report is an agent's own account of its turn.
 type Ending struct {
 	shim.Exit
 	Report model.TurnReport
+	// Flags name the hooks and git settings that changed during a turn.
+	Flags []string
 }
 
 // Finish starts a run if it has not begun, and waits for it. When halt ends,

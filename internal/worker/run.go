@@ -53,6 +53,9 @@ func (r Run) spec(launch Launch) (spec shim.Spec, err error) {
 		Command: []string{"/bin/sh", "-c", "--", launch.Script}, Dir: launch.Dir, Stdin: launch.Stdin,
 		Env: append(slices.Clip(launch.Env), "PWD="+launch.Dir), Timeout: launch.Timeout, Silence: launch.Stall, Linger: launch.Linger, Joined: launch.Joined,
 	}
+	if launch.strict {
+		spec.Command[1] = "-ec"
+	}
 	if launch.Tree.Scratch {
 		if err := os.MkdirAll(launch.Dir, 0o700); err != nil {
 			return spec, err
