@@ -13,7 +13,7 @@ type itemFile struct {
 	origin
 	ID       string     `json:"id" jsonschema:"The item's name, unique in the plan."`
 	Prompt   prose      `json:"prompt,omitempty" jsonschema:"What an agent is to do. An item has a prompt or a run."`
-	Run      shell      `json:"run,omitempty" jsonschema:"A command for sh -c. Exit 0 is success."`
+	Run      shell      `json:"run,omitempty" jsonschema:"A command for sh -e. Exit 0 is success."`
 	Each     []string   `json:"each,omitempty" jsonschema:"Makes one item ID-VALUE for each value, which is {{item}} in a prompt and $ROUSE_ITEM in a command."`
 	Needs    []string   `json:"needs,omitempty" jsonschema:"The items whose code and summaries this one starts from."`
 	Agent    string     `json:"agent,omitempty" jsonschema:"The agent that takes the prompt."`

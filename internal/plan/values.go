@@ -66,7 +66,7 @@ func checkScalar(node *yaml.Node, what string) error {
 	return nil
 }
 
-// shell is a command for sh -c. An empty one is none.
+// shell is a command for sh. An empty one is none.
 type shell string
 
 func (s *shell) read(node *yaml.Node, what string) error {
