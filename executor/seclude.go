@@ -26,6 +26,9 @@ const (
 // permission rules, only if its common directory is the checkout's.
 func (r *Repo) Seclude(tree string) error {
 	gitDir := r.worktree(Tree{Path: tree}).gitDir
+	if !isDir(gitDir) {
+		return nil // git in that tree reaches nothing
+	}
 	if dir := filepath.Join(gitDir, secludedDir); !exists(filepath.Join(dir, "config")) {
 		if err := r.mirror(dir); err != nil {
 			return fmt.Errorf("copy git's settings for %s: %w", tree, err)
