@@ -57,17 +57,18 @@ func (r *Repo) mirror(dir string) error {
 		}
 	}
 	config, readErr := os.ReadFile(filepath.Join(r.CommonDir, "config"))
+	like, statErr := os.Stat(filepath.Join(r.CommonDir, "config"))
 	hooks, isNamed := r.hooksDir()
 	if isNamed {
 		own := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "hooks"))
 		config = fmt.Appendf(hooksPath.ReplaceAll(config, nil), "\n[core]\n\thooksPath = \"%s\"\n", own)
 	}
 	const depth = 4 // a bound, since links may go round
-	if err := errors.Join(err, readErr, copyFollowing(hooks, filepath.Join(dir, "hooks"), depth),
+	if err := errors.Join(err, readErr, statErr, copyFollowing(hooks, filepath.Join(dir, "hooks"), depth),
 		copyFollowing(filepath.Join(r.CommonDir, "info"), filepath.Join(dir, "info"), depth)); err != nil {
 		return err
 	}
-	return writeLine(dir, "config", string(reanchorIncludes(config)))
+	return sharedFile{like.Mode(), reanchorIncludes(config)}.writeTo(filepath.Join(dir, "config"))
 }
 
 // makeLFSDir comes before git-lfs would make the folder in a mirror, where its

@@ -73,7 +73,7 @@ func (w *Watch) End(ctx context.Context, runDir string) (flags []string, err err
 			}
 			flags, s.Unexplained = sortedUnion(found(), flags, s.Unexplained), nil
 			delete(s.Trees, runDir)
-			return writeLine(runDir, findingsFile, strings.Join(flags, "\n"))
+			return sharedFile{0o600, []byte(strings.Join(flags, "\n"))}.writeTo(filepath.Join(runDir, findingsFile))
 		})
 		if err == nil {
 			err = os.RemoveAll(trace)
@@ -96,7 +96,7 @@ func (w *Watch) update(change func(*watched) error) error {
 	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
-	return writeLine(dir, watchFile, string(encoded))
+	return sharedFile{0o600, encoded}.writeTo(filepath.Join(dir, watchFile))
 }
 
 // A difference is one setting or file that is not as the person left it.
