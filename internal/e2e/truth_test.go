@@ -108,7 +108,7 @@ func TestACheckWaitsWhenANewHostsEnvironmentWouldTestTheCheckout(t *testing.T) {
 	t.Parallel()
 	r := editable(t, "$T/env")
 	active, gate := r.Env, r.gate("gate")
-	r.Env = append(active[:len(active):len(active)], "PYTHONPATH="+r.Repo+"/src")
+	r.Env = append(r.Env, "PYTHONPATH="+r.Repo+"/src")
 	r.configure("check: " + importsShop)
 	r.part("bad", "read _ <$T/gate; echo not Python at all >src/shop.py")
 	r.rouse("run", "-d", r.plan(badAndGood))

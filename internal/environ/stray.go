@@ -36,8 +36,9 @@ const vettedAhead = 100
 func Vet(checkouts []string, dir string, env []string, settings model.Settings, work []model.Work) error {
 	m := Move{Checkouts: checkouts, Tree: dir}
 	setup := withScripts(dir, settings.Setup)
-	_, replaced := m.Place(cmp.Or(harness.Getenv(env, "VIRTUAL_ENV"), harness.Getenv(env, "CONDA_PREFIX")))
+	_, activeInCheckout := m.Place(cmp.Or(harness.Getenv(env, "VIRTUAL_ENV"), harness.Getenv(env, "CONDA_PREFIX")))
 	builds := makesEnv.MatchString(setup + withRecipes(dir, setup))
+	replacesActive := activeInCheckout && builds
 	checks, commands := []string{settings.Check}, []string{setup, settings.Check}
 	for _, w := range work {
 		if commands = append(commands, w.Run, w.Check); len(checks) < vettedAhead && !slices.Contains(checks, w.Check) {
@@ -45,7 +46,7 @@ func Vet(checkouts []string, dir string, env []string, settings model.Settings, 
 		}
 	}
 	for _, command := range commands {
-		if found := installsProject.FindString(command); found != "" && !installsAside.MatchString(command) && !(replaced && builds) && !hasOwnEnv(command, env) {
+		if found := installsProject.FindString(command); found != "" && !installsAside.MatchString(command) && !replacesActive && !hasOwnEnv(command, env) {
 			return model.Errorf(model.Configuration, "`%s` would install a run's tree into your own Python environment%s, which all trees share; %s",
 				model.OneLine(strings.Trim(found, " ;\n"), 100), inBrackets(harness.Getenv(env, "VIRTUAL_ENV")), ownEnvCure)
 		}
@@ -54,7 +55,8 @@ func Vet(checkouts []string, dir string, env []string, settings model.Settings, 
 		stray := m.findStray(env, check, func(found install) bool {
 			_, inCheckout := m.Place(found.file)
 			_, leadsThere := m.Place(found.target)
-			return leadsThere && !(inCheckout && (builds || installsProject.MatchString(withScripts(dir, check))))
+			isRemade := inCheckout && (builds || installsProject.MatchString(withScripts(dir, check)))
+			return leadsThere && !isRemade
 		})
 		if stray != nil {
 			return stray
