@@ -145,7 +145,7 @@ func TestRealClaudeCodesSandboxLeavesNoFilesAfterAKill(t *testing.T) {
 	equal(t, "changes", l.Git(site.tree, "status", "--porcelain", "-uall"), "?? work")
 }
 
-func TestRealProgramsRunCommittedHooksInACheckoutThatWasNeverTrusted(t *testing.T) {
+func TestRealProgramsRunCommittedHooksAsTheManualSays(t *testing.T) {
 	eachOfPrograms(t, askingPrograms, func(t *testing.T, program string, l *lab.Lab, site turnSite) {
 		const hook = `[{"hooks":[{"type":"command","command":"touch ~/hooked"}]}]`
 		l.WriteFile("tree/.claude/settings.json", `{"hooks":{"SessionStart":`+hook+`}}`)
@@ -154,6 +154,11 @@ func TestRealProgramsRunCommittedHooksInACheckoutThatWasNeverTrusted(t *testing.
 		l.Git(site.tree, "add", ".")
 		l.Git(site.tree, "commit", "-qm", "Add hooks")
 		turn := unattended(program)
+		if program == "gemini" {
+			site.run(turn)
+			equal(t, "the hook ran in a folder that was never trusted", existsAt(l.Home+"/hooked"), false)
+			l.WriteFile(".gemini/trustedFolders.json", fmt.Sprintf(`{%q:"TRUST_FOLDER"}`, l.Home))
+		}
 		withSandbox(site).run(turn)
 		equal(t, "the hook ran, outside any sandbox", existsAt(l.Home+"/hooked"), true)
 		if program == "claude" {
