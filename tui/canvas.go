@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -111,6 +112,19 @@ func (cv *canvas) split(l line, width int) (head, tail line) {
 		}
 	}
 	return l, nil
+}
+
+// splitAtSpace is split between two words, if the first one fits.
+func (cv *canvas) splitAtSpace(l line, width int) (head, tail line) {
+	if head, tail = cv.split(l, width); tail == nil {
+		return head, nil
+	}
+	var kept strings.Builder
+	for _, s := range head {
+		kept.WriteString(s.text)
+	}
+	words := kept.String()[:strings.LastIndexByte(kept.String(), ' ')+1]
+	return cv.split(l, cmp.Or(cv.method.StringWidth(words), width))
 }
 
 // head is the first width cells of l. A wide character on the cut becomes space.

@@ -85,9 +85,7 @@ func (l *commentList) refresh(c *console) {
 		}
 	}
 	l.body.replaceFrom(0, body)
-	if l.body.cursor = clamp(l.body.cursor, 0, len(body)-1); l.body.pointed() == nil {
-		l.body.point(1)
-	}
+	l.body.settle()
 }
 
 // selected counts the comments above the cursor.

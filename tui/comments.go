@@ -87,8 +87,8 @@ func letter(group []comment) string {
 		}
 		fmt.Fprintln(&entries, c.text)
 	}
-	return "Address the review of " + model.List(files) + ".\n\n" +
-		"These comments are on your change. A line after > is quoted from its diff, and may have moved since.\n" + entries.String()
+	return "Address the review of " + model.List(files) + ".\n" + entries.String() +
+		"\nA line after > is quoted from the diff of your change, and may have moved since.\n"
 }
 
 func (cs *comments) letters() (text string) {

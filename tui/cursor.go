@@ -23,6 +23,16 @@ func (d *document) point(by int) {
 	d.scrolled = false
 }
 
+// settle puts the cursor on a spot, after the text has changed.
+func (d *document) settle() {
+	d.cursor = clamp(d.cursor, 0, len(d.source)-1)
+	for _, by := range []int{1, -1} {
+		if d.pointed() == nil {
+			d.point(by)
+		}
+	}
+}
+
 // paragraphAt is the index of the wrapped paragraph that holds a row.
 func (d *document) paragraphAt(row int) int {
 	at, exact := slices.BinarySearch(d.starts, row)
@@ -52,9 +62,6 @@ func (d *document) rowsOf(cv *canvas, width, index int) (from, to int) {
 
 // drawPointing scrolls to the cursor or, after a scroll, brings the cursor along.
 func (d *document) drawPointing(cv *canvas, width, height int) []line {
-	if d.cursor = clamp(d.cursor, 0, len(d.source)-1); d.pointed() == nil {
-		d.point(1)
-	}
 	if d.pointed() == nil {
 		return d.draw(cv, width, height)
 	}

@@ -180,7 +180,9 @@ func (d *detail) draw(cv *canvas, width, height int) []line {
 	if remark.text != "" {
 		rows = append(rows, newDocument(remark).draw(cv, width, height-len(rows))...)
 	}
-	if d.bodyRow = len(rows); d.body.pointing {
+	if d.body.pointing {
+		rows = append(rows, repeat(border, "┈", width))
+		d.bodyRow = len(rows)
 		return append(rows, d.body.drawPointing(cv, width, height-len(rows))...)
 	}
 	rows = append(rows, d.body.draw(cv, width, height-len(rows))...)

@@ -64,7 +64,7 @@ func (f *field) drawWrapped(cv *canvas, width, height int) (rows []line) {
 	cursorRow := 0
 	for rest := f.draw(cv, unbounded, true); len(rest) > 0; {
 		var row line
-		row, rest = cv.split(rest, max(width, 2))
+		row, rest = cv.splitAtSpace(rest, max(width, 2))
 		if slices.ContainsFunc(row, func(s span) bool { return s.tone == badge && s.text != "" }) {
 			cursorRow = len(rows)
 		}

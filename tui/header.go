@@ -100,13 +100,18 @@ func (c *console) alerts(width int) (rows []line) {
 		keys = cv.firstFitting(width/3, keys, keyHint("A", "answer"))
 		rows = append(rows, cv.offer(text(warn, "? "+w.WorkID+andMore(b.asking)+" asks: "+w.Ask.Title), keys, width))
 	}
-	rows = append(rows, graphAlert(cv, b, width)...)
+	// A review needs the room, and ends with word of what is ready.
+	if !c.reviewing() || b.Status != model.GraphFinished {
+		rows = append(rows, graphAlert(cv, b, width)...)
+	}
 	if len(b.failed) > 0 && !b.Status.Closed() {
 		w := &b.Work[b.failed[0]]
 		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", b.voice().Cause(w.Why)))
 		rows = append(rows, cv.offer(failure, keyHint("n", "go there"), width))
 	}
-	rows = slices.Concat(rows, c.commentsAlert(width), driftAlert(cv, b, width))
+	if rows = append(rows, c.commentsAlert(width)...); !c.reviewing() {
+		rows = append(rows, driftAlert(cv, b, width)...)
+	}
 	rows = append(rows, queueAlert(cv, b, width)...)
 	elsewhere := func(g model.Overview) bool { return g.Attention != "" && g.GraphID != b.GraphID }
 	if i := slices.IndexFunc(b.graphs, elsewhere); i >= 0 {

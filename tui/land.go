@@ -32,7 +32,7 @@ func (c *console) landDialog() dialog {
 	return ask("Land "+b.GraphID+"?", body,
 		c.sending("y", "a commit per item", o),
 		opening("s", "squash", squash),
-		opening("b", "on a new branch", c.landForm("a new branch", "its name; no checkout changes", o, func(o *order, name string) { o.Branch = name })),
+		opening("b", "on a new branch", c.landForm("a new branch", "a name for it; your checkout stays as it is", o, func(o *order, name string) { o.Branch = name })),
 		opening("o", "on another branch", c.landForm("another branch", "one that you have", o, func(o *order, name string) { o.Onto = name })),
 		choice{keys: keys("esc n q"), label: "cancel"})
 }

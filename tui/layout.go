@@ -34,6 +34,9 @@ func (c *console) arrange(area image.Rectangle) []box {
 		list.height = area.Dy() / 2 // its rows come and go, and a log needs room
 	}
 	switch {
+	case c.reviewing() && focused == schedulePane && area.Dx() >= sideBySideWidth:
+		left, right := split(area, area.Dx()/3)
+		return []box{{left, focused}, {right, detailBox}}
 	case c.zoomed:
 		return stack(area, slot{pane: detailBox})
 	case area.Dx() < sideBySideWidth && area.Dy() < leastToSplit:
@@ -41,9 +44,7 @@ func (c *console) arrange(area image.Rectangle) []box {
 	case area.Dx() < sideBySideWidth:
 		return stack(area, append([]slot{list, {pane: detailBox}}, c.extras(area.Dy()-list.height)...)...)
 	}
-	left, right := area, area
-	left.Max.X = area.Dx() * 3 / 5
-	right.Min.X = left.Max.X
+	left, right := split(area, area.Dx()*3/5)
 	if focused != schedulePane || area.Dy() < leastForExtras {
 		return []box{{left, focused}, {right, detailBox}}
 	}
@@ -56,6 +57,12 @@ func (c *console) arrange(area image.Rectangle) []box {
 		under = []slot{list, {checksPane, (area.Dy() - list.height) / 2}, {pane: timelinePane}}
 	}
 	return append(stack(left, under...), stack(right, beside...)...)
+}
+
+func split(area image.Rectangle, x int) (left, right image.Rectangle) {
+	left, right = area, area
+	left.Max.X, right.Min.X = x, x
+	return left, right
 }
 
 // extras share the rows under the schedule with the detail pane.

@@ -65,21 +65,23 @@ func (c *console) followReview(w *model.WorkView) {
 	if d.body.pointing, d.lead = c.reviewing(), nil; !d.body.pointing {
 		return
 	}
-	var place string
+	var place, file string
+	if d.body.settle(); d.body.pointed() != nil {
+		file = d.body.pointed().file
+	}
 	if at, listed := c.board.placeInReview(w); listed {
 		place = fmt.Sprintf("Change %d of %d", at+1, len(c.board.changes.entries))
 	}
-	d.lead = []line{join(blank(1), dotted(text(strong, place), workStatus(w).line(), text(muted, w.Agent), text(warn, c.board.standing(w))))}
+	d.lead = []line{join(blank(1), dotted(text(strong, place), workStatus(w).line(), text(muted, w.Agent), text(warn, c.board.standing(w)), text(plain, file)))}
 	for _, fact := range []struct {
 		label string
 		tone  tone
 		value string
 	}{{"Task", plain, w.Title}, {"Answer", plain, onlyIf(w.Agent != "", w.Gist())}, {"Flag", warn, c.board.voice().Flag(*w)}} {
 		if fact.value != "" {
-			d.lead = append(d.lead, join(text(muted, fmt.Sprintf(" %-7s", fact.label)), text(fact.tone, fact.value)))
+			d.lead = append(d.lead, join(text(muted, fmt.Sprintf(" %-8s", fact.label)), text(fact.tone, fact.value)))
 		}
 	}
-	d.lead = append(d.lead, repeat(border, "┈", c.terminal.width-2))
 }
 
 // showPatch leaves the cursor on its spot, or where it was if that has gone.

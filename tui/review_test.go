@@ -33,7 +33,7 @@ func (d *driver) cursorOn(want string) {
 func TestCommentsOnLinesGoToEachAgentAsOneTell(t *testing.T) {
 	drive(t, morning, func(d *driver) {
 		d.press("v")
-		d.see("Change 1 of 6", "Task Update the callers in core/.", "Answer Renamed 3 calls")
+		d.see("Change 1 of 6", "Task Update the callers in core/.", "Answer Renamed 3 calls", "claude · client/client.go", "c comment")
 		d.press("j j")
 		d.cursorOn("42 -func (c *Client) Do")
 		d.comment("Keep this, deprecated.")
@@ -53,8 +53,6 @@ func TestCommentsOnLinesGoToEachAgentAsOneTell(t *testing.T) {
 		want := command(model.DoTell, "core")
 		want.Text = `Address the review of client/client.go.
 
-These comments are on your change. A line after > is quoted from its diff, and may have moved since.
-
 1. client/client.go, removed line 42:
 > -func (c *Client) Do(r *Request) (*Response, error) {
 Keep this, deprecated.
@@ -62,6 +60,8 @@ Keep this, deprecated.
 2. client/client.go, line 42:
 > +func (c *Client) Send(r *Request) (*Response, error) {
 Take a context. First.
+
+A line after > is quoted from the diff of your change, and may have moved since.
 `
 		d.sent(want)
 		d.seeNo("not yet sent")
@@ -104,6 +104,8 @@ func TestACommandsChangeTakesNoComment(t *testing.T) {
 		d.see("Change 6 of 6", "format is a command")
 		d.press("}")
 		d.see("That was the last change. L lands the result.")
+		d.resize(200, 50)
+		d.see("Schedule", "callers-api", "Change 6 of 6")
 		d.press("D c")
 		d.see("A comment goes on a line of an item's diff")
 	})

@@ -21,18 +21,13 @@ func TestTheConsoleReviewsCommentsAndSeesTheAnswerMerge(t *testing.T) {
 	s.press("j", "c", "Spell it right.", "enter", "G", "c", "Too early.", "enter")
 	s.see("┗ Spell it right.", "┗ Too early.", "2 comments not yet sent")
 	s.press("V", "y")
-	s.see("added greet-2", "3/3 done", "rouse/g/result is ready")
+	s.see("added greet-2", "3/3 done", "✓ finished")
 	r.contains(r.scratch("prompt.greet-2.1"), "1. greet, line 1:\n> +helo\nSpell it right.", "2. greet, line 3:\n> +bye\nToo early.")
 	s.press("}")
 	s.see("Answer Did both.", "1 +hello", "3 -bye")
 
-	r.commit("touch theirs")
-	r.poll("the console notices main", func() bool {
-		s.press("k")
-		return strings.Contains(s.Screen(), "main has gained 1 commit")
-	})
 	s.press("L", "b", "topic", "enter")
-	s.see("on topic")
+	s.see("on the new branch topic")
 	equal(t, "greet", r.sh("git show topic:greet"), "hello\nworld")
 
 	s.press("c", "One more thing.", "enter", "q", "y")
@@ -80,13 +75,13 @@ func TestRealAgentsAreSteeredAnswerCommentsAndAreAttachedToFromTheConsole(t *tes
 		t.Run(agent, func(t *testing.T) {
 			r, gate := newRealRig(t), lab.NewGate()
 			r.On("Write a greeting", lab.Write("greet", "helo\nbye\n").After(gate))
-			r.On("Keep it short", lab.Say("Wrote it, and briefly."))
+			r.On("Use few words", lab.Say("Wrote it, and briefly."))
 			r.On("Spell it right", lab.Run("echo hello >greet"), lab.Say("Did both."))
 			s := r.onScreen("run", r.plan("{agent: "+agent+", work: [{id: greet, prompt: Write a greeting.}]}"))
 			r.waitsAt(gate)
 			r.until("g", func(g status) bool { return g.item("greet").Conversation != "" })
 			s.see("N steer")
-			s.press("N", "Keep it short.", "enter")
+			s.press("N", "Use few words.", "enter")
 			s.see("at its next tool call")
 			gate.Open()
 			s.see("rouse/g/result is ready")
@@ -94,7 +89,7 @@ func TestRealAgentsAreSteeredAnswerCommentsAndAreAttachedToFromTheConsole(t *tes
 			s.press("v")
 			s.see("Wrote it, and briefly.", "2 +bye")
 			s.press("j", "c", "Spell it right.", "enter", "j", "j", "c", "Too early.", "enter", "V", "y")
-			s.see("2/2 done", "rouse/g/result is ready")
+			s.see("2/2 done", "✓ finished")
 			equal(t, "greet", r.sh("git show rouse/g/result:greet"), "hello")
 			requests, g := r.Requests(), r.status("g")
 			r.contains(requests[len(requests)-1].Body, "Wrote it, and briefly.", "greet, line 2:", "Too early.")
@@ -113,4 +108,16 @@ func TestRealAgentsAreSteeredAnswerCommentsAndAreAttachedToFromTheConsole(t *tes
 			})
 		})
 	}
+}
+
+func TestTheConsoleSaysThatTheBranchHasMovedUntilASync(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.rouse("run", r.plan(`work: [{id: a, run: touch a}]`))
+	r.commit("touch theirs")
+	s := r.onScreen()
+	s.see("main has gained 1 commit that the result lacks U sync")
+	s.press("U", "y")
+	s.see("moving graph g")
+	s.seeNo("has gained")
 }

@@ -90,7 +90,7 @@ func TestRecipesForAPhone(t *testing.T) {
 func TestRecipeForCI(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.write("nightly.yaml", `work: [{id: a, run: 'test $GITHUB_RUN_ID = 2; touch a'}]`)
+	r.write("nightly.yaml", `work: [{id: a, run: 'test $GITHUB_RUN_ID = 2 && touch a'}]`)
 	r.commit("rm $T/home/.gitconfig; git config user.name user; git config user.email user@example.com")
 	job := func(id string) error {
 		r.sh("git clone -q --depth 1 file://$PWD $T/job" + id + "; git -C $T/job" + id + " checkout -q --detach")
