@@ -18,7 +18,7 @@ import (
 // a ref that nothing relies on, and the real one only if it outlives that gc.
 const pendingRefs = "refs/rouse/pending/"
 
-var errPruned = errors.New("git gc deleted a commit while it was being written")
+var errPruned = errors.New("git has lost an object that no ref held yet, as after a gc")
 
 // collector returns the process of the git gc that is at work, or 0.
 func (r *Repo) collector() (pid int) {

@@ -36,3 +36,13 @@ func TestOnlyWhatWillPassIsAHindrance(t *testing.T) {
 	f.mentions(f.Hindrance(other), "git gc")
 	f.equal(f.Hindrance(nil), "")
 }
+
+func TestAPrunedTreeIsNotMergedAsAnEmptyOne(t *testing.T) {
+	f := newFixture(t)
+	layers := f.layers("echo >first", "echo >second")
+	below := f.stack(f.base, layers[0])
+	f.user("rm -f .git/objects/%s/%s", below.Tree[:2], below.Tree[2:])
+	if built, err := f.Stack(f.ctx, below.Commits[0], layers[1:]); err == nil {
+		t.Errorf("built a commit of %q", must(f.Tracked(f.ctx, built.Tree)))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"rouse/executor/git"
@@ -89,7 +90,14 @@ func (b *workbench) apply(ctx context.Context, onto, from, to string) (treeMerge
 	if err != nil {
 		return treeMerge{}, err
 	}
-	out, err := b.merging.Records(ctx, "merge-tree", "--write-tree", "-z", ours, theirs)
+	var stdout strings.Builder
+	warnings, err := b.merging.Stream(ctx, &stdout, "merge-tree", "--write-tree", "-z", ours, theirs)
+	// Older gits say this of a tree that is gone, and go on as if it were empty.
+	if said := fmt.Sprint(warnings, err); slices.ContainsFunc([]string{onto, from, to}, func(tree string) bool { return strings.Contains(said, "Could not read "+tree) }) {
+		b.repo.stacks.forget()
+		return treeMerge{}, errPruned
+	}
+	out := git.Split(stdout.String())
 	if err != nil && (len(out) == 0 || !git.SaidNo(err)) {
 		return treeMerge{}, err
 	}
