@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"rouse/executor"
@@ -65,7 +66,7 @@ func (m *Merger) land(ctx context.Context, header model.Header, command model.Co
 	if err != nil {
 		return landed, err
 	}
-	request.Layers = append(shipment.Layers, edits.Layers()...)
+	request.Layers = slices.Concat(shipment.Layers, edits.Layers())
 	if len(request.Layers) == 0 && header.Result.Commit == header.Base && header.Landed == "" {
 		return Landed{Empty: true}, nil
 	}
