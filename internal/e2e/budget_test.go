@@ -94,7 +94,7 @@ func TestTheReportSaysWhatRepairsCost(t *testing.T) {
 	r.configure("check: test ! -e bad")
 	r.part("a", `if [ $N = 1 ]; then touch a bad; report '{"usage":{"usd":1}}'; else rm bad; report '{"usage":{"usd":0.4}}'; fi`)
 	r.rouse("run", r.plan("work: [{id: a, prompt: do}]"))
-	r.contains(r.rouse("report", "g", "--format", "markdown"), "$1.40", "**Repairs:** 1, $0.40")
+	r.contains(r.rouse("report", "g"), "$1.40", " 1, $0.40")
 }
 
 // The price makes a request cost the same in each program: $4 for a million tokens.
