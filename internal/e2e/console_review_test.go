@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"rouse/internal/testkit/lab"
-	"strings"
 	"testing"
 )
 
@@ -74,7 +73,7 @@ func TestRealAgentsAreSteeredAnswerCommentsAndAreAttachedToFromTheConsole(t *tes
 	for _, agent := range []string{"claude", "codex"} {
 		t.Run(agent, func(t *testing.T) {
 			r, gate := newRealRig(t), lab.NewGate()
-			r.On("Write a greeting", lab.Write("greet", "helo\nbye\n").After(gate))
+			r.On("Write a greeting", lab.Write("greet", "helo\nbye\n").After(gate), lab.Say("Wrote it, and briefly."))
 			r.On("Use few words", lab.Say("Wrote it, and briefly."))
 			r.On("Spell it right", lab.Run("echo hello >greet"), lab.Say("Did both."))
 			s := r.onScreen("run", r.plan("{agent: "+agent+", work: [{id: greet, prompt: Write a greeting.}]}"))
@@ -92,20 +91,17 @@ func TestRealAgentsAreSteeredAnswerCommentsAndAreAttachedToFromTheConsole(t *tes
 			s.see("2/2 done", "✓ finished")
 			equal(t, "greet", r.sh("git show rouse/g/result:greet"), "hello")
 			requests, g := r.Requests(), r.status("g")
-			r.contains(requests[len(requests)-1].Body, "Wrote it, and briefly.", "greet, line 2:", "Too early.")
+			r.contains(requests[len(requests)-1].Body, "Use few words.", "Wrote it, and briefly.", "greet, line 2:", "Too early.")
 			equal(t, "the answer's conversation", g.item("greet-2").Conversation, g.item("greet").Conversation)
 
 			r.lab.Trust(r.Repo, g.item("greet-2").Worktree)
 			s.press("i")
 			s.seeNo("Change 1 of 2")
 			s.see("Did both.")
-			r.poll("the console is back", func() bool {
-				back := strings.Contains(s.Screen(), "Back from greet")
-				if !back && !strings.Contains(s.Screen(), "Change 1 of 2") {
-					s.press("ctrl+d")
-				}
-				return back
-			})
+			s.press("/exit")
+			s.see("/exit")
+			s.press("enter")
+			s.see("Back from greet", "Change 1 of 2")
 		})
 	}
 }
