@@ -44,7 +44,7 @@ func (e *commentEditor) scroll(int) {}
 
 func (e *commentEditor) draw(cv *canvas, width, height int) sheet {
 	const quotedRows = 3
-	s := sheet{title: "Comment on " + e.spot.String(), keys: []line{keyHint("enter", "keep"), keyHint("esc", "cancel")}}
+	s := sheet{title: "Comment on " + e.place(), keys: []line{keyHint("enter", "keep"), keyHint("esc", "cancel")}}
 	if e.text != "" {
 		s.keys = append(s.keys, keyHint("ctrl+u enter", "delete"))
 	}
@@ -77,7 +77,7 @@ func (l *commentList) refresh(c *console) {
 	for _, group := range groups {
 		body = append(body, prose(strong, onlyIf(body != nil, "\n")+"To the agent of "+group[0].WorkID)...)
 		for _, c := range group {
-			body = append(body, paragraph{tone: muted, text: c.spot.String()})
+			body = append(body, paragraph{tone: muted, text: c.place()})
 			if c.quote != "" {
 				body = append(body, paragraph{indent: 2, tone: toneOfSign(c.quote), text: model.Head(c.quote, 120), verbatim: true})
 			}

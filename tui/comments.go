@@ -81,7 +81,7 @@ func letter(group []comment) string {
 		if file := model.OneLine(c.file, longestQuote); !slices.Contains(files, file) {
 			files = append(files, file)
 		}
-		fmt.Fprintf(&entries, "\n%d. %s:\n", i+1, model.OneLine(c.spot.String(), longestQuote))
+		fmt.Fprintf(&entries, "\n%d. %s:\n", i+1, model.OneLine(c.place(), longestQuote))
 		if c.quote != "" {
 			fmt.Fprintf(&entries, "> %s\n", model.Head(model.Printable(c.quote), longestQuote))
 		}
@@ -114,7 +114,7 @@ func annotate(patch []paragraph, all []comment) []paragraph {
 				best = i
 			}
 		}
-		said := onlyIf(gap == farthest, "("+c.spot.String()+", no longer in the diff) ") + c.text
+		said := onlyIf(gap == farthest, "("+c.place()+", no longer in the diff) ") + c.text
 		under[best] = append(under[best], paragraph{label: "    ┗", labelTone: accent, indent: gutter, tone: accent, text: said, spot: &c.spot})
 	}
 	annotated := make([]paragraph, 0, len(patch)+len(all))

@@ -15,18 +15,19 @@ func (c *console) drawFooter(width int) line {
 	always := join(hints(keyHint("?", "help"), keyHint("q", "quit")), blank(1))
 	room := width - cv.width(always) - 3
 	var offered line
-	if c.reviewing() {
+	switch {
+	case c.reviewing():
 		offered = hints(keyHint("esc", "back"), keyHint("↑ ↓", "line"))
 		if noLine(c) == "" {
 			offered = hints(offered, keyHint("c", "comment"))
 		}
 		offered = hints(offered, keyHint("} {", "item"), keyHint("] [", "file"))
-	} else if c.zoomed {
+	case c.zoomed:
 		offered = hints(keyHint("esc", "back"), keyHint("↑ ↓", "scroll"), keyHint("← →", "page"))
 		if c.detail.page.tab == diffTab {
 			offered = hints(offered, keyHint("] [", "file"))
 		}
-	} else if c.panes.current().filter != "" {
+	case c.panes.current().filter != "":
 		offered = keyHint("esc", "show all")
 	}
 	for _, b := range c.bindings {

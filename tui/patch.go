@@ -18,7 +18,7 @@ type spot struct {
 	quote string
 }
 
-func (s spot) String() string {
+func (s spot) place() string {
 	switch {
 	case s.number == 0:
 		return s.file

@@ -69,6 +69,17 @@ func TestTheConsoleLendsItsTerminalToAttach(t *testing.T) {
 	equal(t, "the result", r.filesOf("rouse/g/result"), "README a mine")
 }
 
+func TestARefusedAttachCanBeReadBeforeTheConsoleComesBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	s := r.onScreen("run", r.plan(`work: [{id: a, run: "true", worktree: false}]`))
+	s.see("1/1 done")
+	s.press("i")
+	s.see("a has no worktree", "Press Enter")
+	s.press("enter")
+	s.see("Attaching to a failed", "1/1 done")
+}
+
 func TestRealAgentsAreSteeredAnswerCommentsAndAreAttachedToFromTheConsole(t *testing.T) {
 	for _, agent := range []string{"claude", "codex"} {
 		t.Run(agent, func(t *testing.T) {
