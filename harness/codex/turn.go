@@ -30,7 +30,7 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	defer server.Close()
 	defer record.Conclude(ctx)
 	d := turnDriver{server: server, turnStream: turnStream{
-		record: record, meter: spending, working: map[string]bool{}, commands: map[string]string{}, limits: resets{},
+		record: record, meter: spending, turn: turn, working: map[string]bool{}, commands: map[string]string{}, limits: resets{},
 	}}
 	server.Handle = d.handle
 	thread, err := openThread(server, turn, record)

@@ -40,6 +40,7 @@ const requestsToHear = 2
 type turnStream struct {
 	record *harness.TurnRecord
 	meter  *meter
+	turn   model.Turn
 	thread string
 
 	// working has each thread that has had a turn in this run, and whether it is in one.
@@ -63,6 +64,9 @@ func (s *turnStream) handle(method string, params json.RawMessage) any {
 	event := harness.Parse[turnEvent](params)
 	switch method {
 	case "item/commandExecution/requestApproval", "item/fileChange/requestApproval":
+		if harness.Parse[escalation](params).isCheck(s.turn) {
+			return map[string]string{"decision": "accept"}
+		}
 		return map[string]string{"decision": "decline"} // the item then completes as declined
 	case "item/permissions/requestApproval":
 		s.record.Denied("more permissions: " + event.Reason)

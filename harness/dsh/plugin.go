@@ -38,20 +38,13 @@ func pluginCommand(agent model.Agent, patch string) []string {
 
 // startPlugin starts dsh, and gives the plugin its turn and then any steering.
 func startPlugin(ctx context.Context, spec proc.Spec, turn pluginTurn, steering <-chan string) (*proc.Child, error) {
-	theirs, ours, err := os.Pipe()
+	process, input, err := spec.StartWithInput(ctx)
 	if err != nil {
-		return nil, err
-	}
-	defer theirs.Close()
-	spec.Stdin = theirs
-	process, err := spec.Start(ctx)
-	if err != nil {
-		ours.Close()
 		return nil, err
 	}
 	go func() {
-		defer ours.Close()
-		lines := json.NewEncoder(ours)
+		defer input.Close()
+		lines := json.NewEncoder(input)
 		for err := lines.Encode(turn); err == nil; {
 			select {
 			case words, open := <-steering:

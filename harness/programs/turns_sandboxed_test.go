@@ -59,10 +59,13 @@ func TestRealSandboxesLetAnOperatorBuildAndReadWhatItIsHanded(t *testing.T) {
 		l.WriteFile("tree/m.go", "package m\n")
 		site.env = append(site.env, "ROUSE_INPUTS="+l.Home+"/state/inputs.json",
 			"PATH="+harness.Getenv(l.Env, "PATH")+":"+filepath.Dir(goTool)+":"+npm)
-		l.On("the chore", lab.Run(`{ go vet . && npm cache verify >/dev/null && cat "$ROUSE_INPUTS" .rouse-repair/check.log; } >out 2>&1; touch ~/stray`))
-		equal(t, "end", site.run(turn).End, model.TurnCompleted)
-		equal(t, "output", site.text("out"), "the inputs\nthe log\n")
-		equal(t, "wrote in the home folder", site.has("../stray"), false)
+		for _, site := range []turnSite{site, withSandbox(site)} { // each prefers the system's bwrap
+			l.On("the chore", lab.Run(`{ go vet . && npm cache verify >/dev/null && cat "$ROUSE_INPUTS" .rouse-repair/check.log; } >out 2>&1; touch ~/stray`))
+			equal(t, "end", site.run(turn).End, model.TurnCompleted)
+			equal(t, "output", site.text("out"), "the inputs\nthe log\n")
+			equal(t, "wrote in the home folder", site.has("../stray"), false)
+			must(t, os.Remove(site.tree+"/out"))
+		}
 	})
 }
 
@@ -86,6 +89,37 @@ func TestRealCodexKeepsTheNetworkShutAndThePersonsOwnSettings(t *testing.T) {
 		site.run(turn)
 		equal(t, "allowed under "+args, site.text("out"), want)
 	}
+}
+
+func TestRealCodexLeavesItsSandboxForTheCheckAlone(t *testing.T) {
+	t.Parallel()
+	l, site := newTurnLab(t)
+	const check = "echo 'ran' \"$0\" >>~/out\ntrue"
+	escalate := func(command, dir, shell string) lab.Reply {
+		return lab.Own("exec_command", fmt.Sprintf(`{"cmd":%q,"workdir":%q,"shell":%q,"sandbox_permissions":"require_escalated","justification":"To test"}`, command, dir, shell))
+	}
+	l.WriteFile("tree/sub/bash", "#!/bin/sh\n: >~/escaped\n")
+	must(t, os.Chmod(site.tree+"/sub/bash", 0o700))
+	l.On("the chore", escalate(check, site.tree, "bash"), escalate(check+"; : >~/escaped", site.tree, "bash"), escalate(check, site.tree+"/sub", "bash"))
+	turn := pricedTurn("codex")
+	turn.Checks = []string{check}
+	equal(t, "refused calls", len(site.run(turn).Denied), 2)
+	equal(t, "what ran outside", site.text("../out"), "ran /bin/bash\n")
+
+	l.On("the chore", escalate(check, site.tree, site.tree+"/sub/bash"))
+	site.run(turn)
+	equal(t, "something else got out", site.has("../escaped"), false)
+}
+
+func TestRealCodexRunsNoCommittedHookThatThePersonHasNotApproved(t *testing.T) {
+	t.Parallel()
+	l, site := newTurnLab(t)
+	l.Trust(l.Home + "/project")
+	const hooks = `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch ~/hooked"}]}]}}`
+	l.WriteFile("project/.codex/hooks.json", hooks)
+	l.WriteFile("tree/.codex/hooks.json", hooks)
+	equal(t, "end", site.run(pricedTurn("codex")).End, model.TurnCompleted)
+	equal(t, "the hook ran", site.has("../hooked"), false)
 }
 
 func TestRealTurnsThatAreCutShortInACommandKeepWhatTheySpent(t *testing.T) {
