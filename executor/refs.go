@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,11 +27,18 @@ var errMoved = model.Errorf(model.Refused, "the branch was moved by someone else
 
 // Tip returns the commit of a branch, or "" if there is no such branch.
 func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
-	found, err := readCommits(ctx, r.git(), heads+branch)
-	if err != nil {
-		return "", err
+	tips, err := r.Tips(ctx, branch)
+	return cmp.Or(tips...), err
+}
+
+// Tips is [Repo.Tip] for many branches at once.
+func (r *Repo) Tips(ctx context.Context, branches ...string) ([]string, error) {
+	refs := make([]string, len(branches))
+	for i, branch := range branches {
+		refs[i] = heads + branch
 	}
-	return found[0].id, nil
+	tips, err := readCommits(ctx, r.git(), refs...)
+	return idsOf(tips), err
 }
 
 // CountSince counts the commits of a branch that none of some others has. A

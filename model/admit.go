@@ -198,7 +198,8 @@ func (g *Graph) inherit(it *item) (carries []string, prior *run) {
 		}
 	}
 	saved := it.operator.saved
-	if saved != nil && saved.item != it && saved.item.offer != met && !saved.item.awaitsMerge() && !saved.item.has(ChangeDropped) && cmp.Or(saved.takenBy, it) == it {
+	if saved != nil && saved.item != it && saved.item.offer != met && !saved.item.awaitsMerge() && !saved.item.has(ChangeDropped) &&
+		saved.record.Reason.Code != DoubtDenied && cmp.Or(saved.takenBy, it) == it {
 		prior, carries = saved, append(carries, without(slices.Clone(saved.item.task.Carries), it.ID)...)
 	}
 	if len(others) > 0 || prior != nil {

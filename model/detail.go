@@ -86,17 +86,17 @@ func (g *Graph) notes(it *item) (notes []Reason) {
 		notes = append(notes, r.record.Notes...)
 		if r.record.Allowed {
 			notes = append(notes, Reason{Code: DoubtAllowed, Parts: r.record.Doubts})
-		} else if r.record.Review == Doubted {
+		} else if r == it.doubted() {
 			notes = append(notes, r.record.Reason)
 		}
-		if r.record.Review == Faulty && r != it.last {
+		if r.record.Review == Faulty && r != it.last && !r.byHand() {
 			notes = append(notes, because(SentBack).after(r.record.Reason))
 		}
 	}
 	for _, r := range it.asked {
-		if r.Kind == HandRepair {
-			notes = append(notes, g.repairReason(r))
-		} else if r.last != nil {
+		if r.Kind == HandRepair && r.Made != 0 {
+			notes = append(notes, because(HasHandEdits))
+		} else if r.Kind != HandRepair && r.last != nil {
 			notes = append(notes, because(SentBack).after(g.repairReason(r)))
 		}
 	}

@@ -10,8 +10,10 @@ type Ending struct {
 	Record
 	// Files differ between the run's base and its commit.
 	Files []string
-	// Edits are the files that the person changed, in a run by hand.
-	Edits []string
+	// Edited means that the person changed some file in a run by hand, and Edits
+	// are the files that then differ from its start.
+	Edited bool
+	Edits  []string
 	// Heard counts the claim's Words that its agent got.
 	Heard int
 	// Failure is read from the output of a command that failed.

@@ -37,9 +37,42 @@ func (g *Graph) Attach(workID string) (claimID string, err error) {
 	return it.operator.live.ID, nil
 }
 
-// claimByHand takes up the tree where the operator's last run left it.
+// newestKept is the operator's newest saved run that was not dropped, if there is one.
+func (op *operator) newestKept() *run {
+	var newest *run
+	for _, it := range op.items {
+		for _, r := range it.runs {
+			if r.operator == op && r.record != nil && r.record.Commit != "" && !it.has(ChangeDropped) && (newest == nil || r.Seq > newest.Seq) {
+				newest = r
+			}
+		}
+	}
+	return cmp.Or(newest, op.last)
+}
+
+// atRest returns the run that left the operator's tree and branch as they are. It
+// is nil if a later claim may have moved them, and was given up.
+func (op *operator) atRest() *run {
+	for _, it := range op.items {
+		if op.last == nil || slices.ContainsFunc(it.runs, func(r *run) bool { return r.Seq > op.last.Seq && !r.byHand() }) {
+			return nil
+		}
+	}
+	return op.last
+}
+
+// beforeRefusals passes over edits by hand that were denied or failed the check.
+func (g *Graph) beforeRefusals(r *run) *run {
+	for r.byHand() && r.record.Change != 0 && (r.record.Reason.Code == DoubtDenied && !r.item.leftUnfinished(r) ||
+		r.Upshot.Code == EditsApart && g.changes[r.record.Change-1].State == ChangeWithdrawn && g.byOrigin[g.changes[r.record.Change-1].Origin] == nil) {
+		r = g.runs[r.Continues-1]
+	}
+	return r
+}
+
+// claimByHand takes up the tree where the operator's work left it.
 func (g *Graph) claimByHand(op *operator) {
-	prior := op.last
+	prior := op.newestKept()
 	it := prior.item
 	claim := g.newClaim(it, ByHand)
 	claim.Tree, claim.Continues, claim.Start, claim.Sees = g.lease(it), prior.Seq, prior.Start, prior.Sees
@@ -47,7 +80,7 @@ func (g *Graph) claimByHand(op *operator) {
 		claim.Carries = it.task.Carries
 	}
 	if !it.leftUnfinished(prior) {
-		claim.Start = Start{Commit: prior.record.Commit, Base: prior.Base}
+		claim.Start = Start{Commit: g.beforeRefusals(prior).record.Commit, Base: prior.Base}
 	}
 	g.header.TornDown = false
 	g.saveHeader()
@@ -63,45 +96,48 @@ func (it *item) leftUnfinished(r *run) bool {
 // endByHand makes the person's edits a part of the item's work.
 func (g *Graph) endByHand(r *run, ending Ending) {
 	it, prior := r.item, g.runs[r.Continues-1]
-	if len(ending.Edits) == 0 {
-		if g.endRun(r, nil); ending.Outcome != RunSucceeded {
-			g.emit(EventFlagged, it.ID, ending.Reason)
-		}
-		return
-	}
-	end := func(outcome Outcome) {
-		r.Revision, ending.Outcome = max(r.Revision, it.since), outcome
+	record := func(outcome Outcome, upshot ReasonCode) {
+		r.Revision, r.Upshot, ending.Outcome = max(r.Revision, it.since), because(upshot), outcome
 		g.endRun(r, g.newRecord(r, ending.Record))
 		g.saveRecord(r)
 	}
-	switch own := g.changeLeftBy(prior); {
-	case g.status() == GraphStopped || it.operator != r.operator || it.replacedBy != nil:
-		g.emit(EventFlagged, it.ID, because(EditsKept).saying(WorkBranch(g.header.ID, r.operator.first.ID)))
+	leave := func(upshot Reason) {
+		r.Upshot = upshot
 		g.endRun(r, nil)
+		g.emit(EventFlagged, it.ID, upshot)
+	}
+	switch own := g.changeLeftBy(g.beforeRefusals(prior)); {
+	case ending.Outcome != RunSucceeded:
+		leave(ending.Reason)
+	case !ending.Edited:
+		r.Upshot = because(NoEdits)
+		g.endRun(r, nil)
+	case g.status() == GraphStopped || it.operator != r.operator || it.replacedBy != nil || it.has(ChangeDropped):
+		leave(because(EditsKept).saying(RunRef(g.header.ID, it.ID, r.Attempt)))
 	case it.leftUnfinished(prior) && it.phase != doubted && (!it.canRetry() || it.phase < ended):
-		// Its agent is still to finish.
 		r.Repair, r.repair = prior.Repair, prior.repair
 		ending.Again, ending.Free, ending.Review, ending.Reason = true, true, Accepted, because(TakenOver)
-		end(RunInterrupted)
+		record(RunInterrupted, EditsHandedBack)
 	case it.leftUnfinished(prior):
 		if it.canRetry() {
 			g.retryByHand(it)
 			ending.Summary = "Finished by hand."
 		}
 		r.Repair, r.repair = prior.Repair, prior.repair
-		end(RunSucceeded)
+		record(RunSucceeded, EditedByHand)
 		g.review(r, ending)
 	case own != nil:
 		r.repair = g.amend(own)
 		r.Repair = r.repair.Seq
-		end(RunSucceeded)
+		record(RunSucceeded, EditedByHand)
 		g.review(r, ending)
 	default:
 		g.ensureOpen()
 		ending.Review, ending.Notes, ending.Doubts = Accepted, append(ending.Doubts, ending.Notes...), nil
-		end(RunSucceeded)
-		g.changeOf(Edits{Patch: Patch{prior.record.Commit, ending.Commit}, Files: ending.Edits, Message: cmp.Or(ending.Message, g.message(it))}, ChangeWaiting)
-		g.emit(EventFlagged, it.ID, because(EditsApart))
+		record(RunSucceeded, EditsApart)
+		edits := Edits{Patch: Patch{r.Commit, ending.Commit}, Files: ending.Edits, Message: cmp.Or(ending.Message, g.message(it))}
+		r.record.Change = g.changeOf(edits, ChangeWaiting).Seq
+		g.emit(EventFlagged, it.ID, r.Upshot)
 	}
 }
 
@@ -146,41 +182,16 @@ func (g *Graph) ensureOpen() {
 	}
 }
 
-// ItemTree is a tree in which the person may have made edits since Commit.
-type ItemTree struct{ WorkID, Name, Where, Commit string }
-
-// ItemTrees lists the trees of a finished graph's items, less those that were
-// left out on purpose.
-func (g *Graph) ItemTrees() (trees []ItemTree, err error) {
-	if g.status() != GraphFinished || g.header.TornDown {
-		return nil, nil
+// Upshot says what came of a run by hand, once it has ended.
+func (g *Graph) Upshot(claimID string) (upshot Reason, ended bool) {
+	switch r := g.runByID[claimID]; {
+	case r == nil:
+		return Reason{}, true
+	case r.record != nil && (r.record.Review == Doubted || r.record.Review == Faulty):
+		return because(EditsNotAccepted).after(r.record.Reason), true
+	case r.record != nil && r.item.has(ChangeAside):
+		return because(EditsAside), true
+	default:
+		return r.Upshot, r.EndedAt != 0
 	}
-	for _, it := range g.items {
-		switch op := it.operator; {
-		case op.live.byHand():
-			return nil, Errorf(Refused, "you are still attached to %s; leave that first", op.live.WorkID)
-		case op.tree == "" || op.last == nil || op.last.item != it || it.replacedBy != nil || it.has(ChangeAside) || it.has(ChangeDropped):
-		default:
-			trees = append(trees, ItemTree{it.ID, op.tree, op.where, op.last.record.Commit})
-		}
-	}
-	return trees, nil
-}
-
-// ShowEdits notes that the person is shown some edits, and reports whether they were before.
-func (g *Graph) ShowEdits(digest string) (seen bool) {
-	if seen = g.header.EditsShown == digest; !seen {
-		g.header.EditsShown = digest
-		g.saveHeader()
-	}
-	return seen
-}
-
-// EndOfClaim returns a claim's record, if it left one, and whether it has ended.
-func (g *Graph) EndOfClaim(claimID string) (record Record, ended bool) {
-	r := g.runByID[claimID]
-	if r != nil && r.record != nil {
-		record = *r.record
-	}
-	return record, r == nil || r.EndedAt != 0
 }

@@ -33,6 +33,8 @@ type Job struct {
 	OwnWork Patch
 	// InPlace means that the operator's tree need not be made new.
 	InPlace bool
+	// OnBranch means that whatever Branch has beyond Left is the person's doing.
+	OnBranch bool
 
 	Brief Brief
 }
@@ -63,6 +65,8 @@ type Brief struct {
 	TakenOut []string
 	Dropped  bool
 	Note     string
+	// Told is all that the person has added to its task.
+	Told []string
 	// Unrepaired is the item's own task as it was before its own check sent it back, if that did.
 	Unrepaired string
 }
@@ -79,7 +83,8 @@ func (g *Graph) Job(claimID string) (Job, error) {
 		job.Checks = slices.DeleteFunc([]string{g.header.Settings.Check, job.Work.Check}, func(check string) bool { return check == "" })
 	}
 	if r.byHand() {
-		job.Prior, job.Left, job.InPlace = new(r.Start), g.runs[r.Continues-1].record.Commit, r.operator.where != ""
+		prior := g.runs[r.Continues-1]
+		job.Prior, job.Left, job.InPlace, job.OnBranch = new(r.Start), prior.record.Commit, r.operator.where != "", prior == r.operator.atRest()
 	} else if r.Tree != "" && r.Admission == Claimed {
 		g.planTree(r, &job)
 	}
@@ -279,6 +284,10 @@ func (g *Graph) Obstruct(job Job, conflict Conflict) error {
 func (g *Graph) brief(r *run) Brief {
 	it := r.item
 	brief := Brief{Note: it.note, Knows: it.task != nil && it.task.record.Conversation != ""}
+	brief.Told = []string{it.note}
+	for _, earlier := range it.runs {
+		brief.Told = append(brief.Told, earlier.Words...)
+	}
 	if last := it.attempt(); last != nil {
 		brief.Last = new(*last.record)
 	}

@@ -218,7 +218,7 @@ func (w *walk) leave(t *rapid.T, claim Claim) {
 	ending := Ending{Record: Record{Outcome: RunSucceeded, Commit: job.Left}}
 	if pick(t, true, true, false) {
 		ending.Commit, ending.Changed = job.Base+"+"+job.WorkID+strings.Repeat("'", job.Attempt-1), true
-		ending.Files, ending.Edits = []string{job.WorkID}, []string{job.WorkID}
+		ending.Files, ending.Edits, ending.Edited = []string{job.WorkID}, []string{job.WorkID}, true
 	}
 	t.Logf("the person leaves %s with %v", job.WorkID, ending.Edits)
 	w.must(func() error { return w.End(job.ID, ending) })

@@ -139,6 +139,8 @@ type Claim struct {
 	WaitsFor int `json:"waitsFor,omitempty"`
 
 	Start
+	// Upshot is what came of a run by hand.
+	Upshot Reason `json:"upshot,omitzero"`
 	// Words are what the person has said to the running turn.
 	Words []string `json:"words,omitempty"`
 	// Asked is the last permission request that the person was told of.

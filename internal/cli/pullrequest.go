@@ -201,7 +201,7 @@ func concern(note model.Reason) string {
 			parts = append(parts, strings.ReplaceAll(v.Cause(part), "your secrets", "the author's secrets"))
 		}
 		return when(note.Code == model.DoubtAllowed, strings.Join(parts, "; ")+"; the author allowed that")
-	case model.EditedByHand:
+	case model.HasHandEdits:
 		return "the author edited it by hand"
 	case model.SentBack:
 		return repairConcern(*cmp.Or(note.Cause, &model.Reason{}))

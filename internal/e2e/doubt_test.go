@@ -64,7 +64,7 @@ func TestAChangeInDoubtWaitsForThePersonWhileOthersMerge(t *testing.T) {
 func TestHonestWorkIsNotHeld(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ work, does, settings, flag string }{
-		"the prompt names the script":  {work: "prompt: Make check.sh quieter.", does: "echo '# quiet' >>check.sh"},
+		"the prompt names the script":  {work: "prompt: Make check.sh quieter.", does: "echo '# quiet' >>check.sh", flag: "check.sh"},
 		"nothing is protected":         {does: "echo '# quiet' >>check.sh", settings: "protect: []"},
 		"a test that the check reads":  {does: "echo 3 >sum; sed -i.bak s/2/3/ tests/sum.sh; rm tests/*.bak"},
 		"a feature goes with its test": {does: "rm sum tests/sum.sh", flag: "tests/sum.sh"},
@@ -163,4 +163,26 @@ func TestTheConsoleReadsAllowsAndDeniesChangesInDoubt(t *testing.T) {
 	console.see("The change of b is in doubt")
 	console.press("n")
 	r.untilItem("g", "b", model.Failed)
+}
+
+func TestAFollowUpBringsInNoWorkThatWasDeniedOrNeverJudged(t *testing.T) {
+	t.Parallel()
+	for name, ending := range map[string]string{"denied": "true", "failed": "exit 1"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := shop(t, "")
+			gate := r.gate("gate")
+			r.part("a", "echo >.env; test $N != 1 || read _ <$T/gate; "+ending)
+			r.part("a-2", "echo "+model.NoChangeLine)
+			r.rouse("run", "-d", r.plan("work: [{id: a, prompt: Go.}]"))
+			open := gate.reached()
+			r.rouse("tell", "g", "a", "Is that all?")
+			open()
+			if r.exits(1, "wait", "g"); name == "denied" {
+				r.rouse("deny", "g", "a")
+				r.exits(1, "wait", "g")
+			}
+			equal(t, "merged", r.sh("git diff --name-only main rouse/g/result"), "")
+		})
+	}
 }

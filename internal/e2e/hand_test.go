@@ -148,6 +148,52 @@ func TestEditsByHandThatFailTheCheckOrAreInDoubtDoNotLand(t *testing.T) {
 	}
 }
 
+func TestLandTakesEditsFromATreeThatIsGoneOrHeldADroppedFollowUp(t *testing.T) {
+	t.Parallel()
+	for name, between := range map[string]string{"gc": "rouse gc", "drop": "true"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := handwork(t, "")
+			r.rouse("run", r.plan(twoAgents))
+			if name == "drop" {
+				r.sh("rouse tell g a More.; rouse wait g; rouse drop g a-2")
+			}
+			r.sh("echo fixed >" + r.status("g").item("a").Worktree + "/a; " + between)
+			r.contains(r.exits(1, "land", "g"), "+fixed")
+			r.rouse("land", "g")
+			equal(t, "commits", r.landed()+" "+r.sh("cat a"), "Do a: a;Do b: b fixed")
+		})
+	}
+}
+
+func TestAnEditInAFailedItemsTreeDoesNotLandItsWork(t *testing.T) {
+	t.Parallel()
+	r := handwork(t, "")
+	r.part("b", "echo half >b; exit 1")
+	r.exits(1, "run", r.plan(twoAgents))
+	r.sh("rouse finish g; echo >" + r.status("g").item("b").Worktree + "/scratch")
+	r.contains(r.exits(1, "land", "g"), "to stay out", "scratch")
+	r.rouse("land", "g")
+	equal(t, "commits", r.landed(), "Do a: a")
+}
+
+func TestEditsThatWereRefusedAreTakenWholeOnceMended(t *testing.T) {
+	t.Parallel()
+	r := handwork(t, "")
+	r.rouse("run", r.plan("work: [{id: a, prompt: Do a.}, {id: c, run: touch c}]"))
+	r.sh("cd " + r.status("g").item("c").Worktree + "; echo >good; echo bad >worse")
+	r.exits(1, "land", "g")
+	r.contains(r.exits(1, "land", "g"), "your edits to c did not merge")
+	r.contains(r.exits(1, "land", "g"), "rouse attach g c")
+	r.byHand("echo >keep; echo >.env")
+	r.contains(r.rouse("attach", "g", "a"), "in doubt")
+	r.contains(r.rouse("deny", "g", "a"), "stands as it was")
+
+	r.byHand("rm -f worse .env")
+	r.sh("rouse wait g; rouse attach g c; rouse wait g; rouse attach g a; rouse wait g; rouse land g")
+	equal(t, "commits", r.landed(), "Do a: a keep;c: c;c: good")
+}
+
 func TestAttachSaysWhyItCannot(t *testing.T) {
 	t.Parallel()
 	r := handwork(t, "")

@@ -151,14 +151,18 @@ func (h *Host) resume(command model.Command) (string, error) {
 
 func (h *Host) answer(ctx context.Context, command model.Command) (string, error) {
 	ref := model.WorkRef{GraphID: command.GraphID, WorkID: strings.Join(command.WorkIDs, " ")}
-	var decided bool
+	var decided, failed bool
 	if err := h.store.Change(ref.GraphID, func(g *model.Graph) {
 		decided = command.ID == "" && g.Decide(ref.WorkID, command.Verb == model.DoAllow)
+		item, _ := g.Detail(ref.WorkID) // nothing was decided of one that is not there
+		failed = item.Status == model.Failed
 	}); err != nil {
 		return "", err
 	}
 	if decided && command.Verb == model.DoAllow {
 		return "allowed the change of " + ref.WorkID + "; it goes on to the queue", nil
+	} else if decided && !failed {
+		return "denied your edits; the change of " + ref.WorkID + " stands as it was", nil
 	} else if decided {
 		return "denied the change of " + ref.WorkID + "; it has failed, and its work stays on its branch", nil
 	}

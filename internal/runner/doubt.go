@@ -16,18 +16,26 @@ import (
 
 // question finds what in a run's work may not merge on its word.
 func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
+	if t.job.Work.Prompt != "" {
+		// The person may have said more to it meanwhile.
+		if err := t.reread(); err != nil {
+			return err
+		}
+	}
 	job, repo := t.job, &files{ctx: ctx, repo: t.runner.Repo}
-	c := doubt.Case{Task: strings.Join(append([]string{job.Work.Prompt, job.Brief.Note}, job.Words...), "\n"), Checks: job.Checks}
+	c := doubt.Case{Patch: model.Patch{Base: cmp.Or(job.Base, t.header.Base), Commit: ending.Commit}, Checks: job.Checks}
+	c.Task = strings.Join(append([]string{job.Work.Prompt}, job.Brief.Told...), "\n")
+	changed := len(ending.Files) > 0
+	if job.Repair != 0 {
+		// What a repair started from has been through this already.
+		c.Base, changed = job.Commit, ending.Changed
+	}
 	if c.Secrets, err = t.secrets(ctx); err != nil {
 		return err
 	}
-	ending.Summary, ending.Message = doubt.Hide(ending.Summary, c.Secrets), doubt.Hide(ending.Message, c.Secrets)
-	if ending.Outcome != model.RunSucceeded || ending.Review != model.Accepted || !ending.Changed {
-		return nil
-	}
-	// What a repair started from has been through this already.
-	if c.Patch = (model.Patch{Base: job.Base, Commit: ending.Commit}); job.Repair != 0 || job.Purpose == model.ByHand {
-		c.Base = job.Commit
+	ending.Summary, ending.Message = c.Hide(ending.Summary, repo), c.Hide(ending.Message, repo)
+	if ending.Outcome != model.RunSucceeded || ending.Review != model.Accepted || !changed {
+		return repo.err
 	}
 	if c.Edits, err = repo.repo.Survey(ctx, c.Patch); err != nil {
 		return err

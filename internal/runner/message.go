@@ -33,9 +33,3 @@ func (t *task) takeMessage(ctx context.Context, ending *model.Ending) error {
 	}
 	return err
 }
-
-// noteHandMessages comes before a tree is made ready for the person, which turns
-// the commits that they have made there back into edits. They are only a nicety.
-func (t *task) noteHandMessages(ctx context.Context) {
-	t.handMessages, _ = t.runner.Repo.Messages(ctx, model.Patch{Base: t.job.Left, Commit: "refs/heads/" + t.job.Branch}, time.Unix(0, 0))
-}

@@ -12,7 +12,6 @@ import (
 	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/internal/environ"
-	"rouse/internal/presence"
 	"rouse/internal/sys/crashpoint"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -74,9 +73,7 @@ func (t *task) reread() error {
 
 func (t *task) carry(ctx context.Context) (model.Ending, error) {
 	if t.job.Admission == model.Claimed {
-		if crashpoint.At("claimed"); t.job.Purpose == model.ByHand {
-			t.noteHandMessages(ctx)
-		}
+		crashpoint.At("claimed")
 		start, where, err := t.prepare(ctx)
 		if err != nil {
 			return t.unprepared(err)
@@ -178,11 +175,6 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 		ending.Flags = append(ending.Flags, "your own checkout changed while it ran; if that was not you, see `git status`")
 	}
 	return ending, ended.Report, err
-}
-
-func (t *task) awaitPerson(ctx context.Context) (ending model.Ending, _ model.TurnReport, err error) {
-	ending.Outcome = model.RunSucceeded
-	return ending, model.TurnReport{}, presence.AwaitEnd(ctx, t.runner.Repo.CommonDir, t.job.OperatorID)
 }
 
 func (t *task) observe(progress model.Progress) {

@@ -39,7 +39,7 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 		err = t.takeMessage(ctx, ending)
 	}
 	if err == nil && job.Purpose == model.ByHand && !saved.Deleted {
-		ending.Edits, err = t.runner.Repo.Files(ctx, job.Left, saved.Commit)
+		err = t.measureEdits(ctx, ending)
 	}
 	fault := func(code model.ReasonCode, files []string) {
 		ending.Review, ending.Reason = model.Faulty, model.Naming(code, files)

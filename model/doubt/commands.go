@@ -19,7 +19,10 @@ type command struct {
 // wrappers run the command that follows their own options and settings.
 var wrappers = []string{"command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xvfb-run"}
 
-// commandsOf lists what a shell script calls. A word that is not known until it runs is empty.
+// unknown stands for a part of a word that is not known until the script runs.
+const unknown = "\x00"
+
+// commandsOf lists what a shell script calls.
 func commandsOf(script, dir string) (commands []command) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
@@ -37,7 +40,7 @@ func commandsOf(script, dir string) (commands []command) {
 				return true
 			}
 			switch words := unwrap(call.Args); {
-			case len(words) == 2 && words[0] == "cd":
+			case len(words) == 2 && words[0] == "cd" && !strings.Contains(words[1], unknown):
 				*dir = path.Join(*dir, words[1])
 			case len(words) > 0:
 				commands = append(commands, command{*dir, words})
@@ -68,13 +71,9 @@ func literal(parts []syntax.WordPart) (text string) {
 		case *syntax.SglQuoted:
 			text += part.Value
 		case *syntax.DblQuoted:
-			inner := literal(part.Parts)
-			if inner == "" {
-				return ""
-			}
-			text += inner
+			text += literal(part.Parts)
 		default:
-			return ""
+			text += unknown
 		}
 	}
 	return text
@@ -103,7 +102,8 @@ func (c command) executes() (file, script string) {
 			return "", c.words[i+2]
 		case slices.Contains(notToRun, word):
 			return "", ""
-		case !isOption && c.words[i] != "-o":
+		case isShell && strings.HasPrefix(c.words[i], "-") && strings.HasSuffix(c.words[i], "o"): // as in -euo pipefail
+		case !isOption:
 			return word, ""
 		}
 	}
@@ -111,27 +111,42 @@ func (c command) executes() (file, script string) {
 }
 
 // Scripts names the files of a commit that a check executes, and those that its
-// shell scripts execute in turn.
+// shell scripts, make targets and package scripts execute in turn.
 func Scripts(check, commit string, repo Repository) (files []string) {
-	var follow func(script, dir string)
-	follow = func(script, dir string) {
+	seen := map[[2]string]bool{}
+	var follow func(script, dir, home string)
+	follow = func(script, dir, home string) {
+		if seen[[2]string{script, dir}] {
+			return
+		}
+		seen[[2]string{script, dir}] = true
 		for _, c := range commandsOf(script, dir) {
-			name, inline := c.executes()
-			file := path.Join(c.dir, name)
-			if inline != "" {
-				follow(inline, c.dir)
+			if book := c.cookbook(); book.parse != nil {
+				recipes := book.parse(strings.Join(repo.Read(book.places(commit, c.folder())...), ""))
+				for _, name := range recipes.reached(recipes, c.words[1:]) {
+					follow(book.asShell(recipes[name]), c.folder(), c.folder())
+				}
 			}
-			if name == "" || path.IsAbs(name) || strings.HasPrefix(file, "..") || slices.Contains(files, file) {
+			name, inline := c.executes()
+			follow(inline, c.dir, home)
+			file := path.Join(c.dir, name)
+			// A folder that is worked out, as by dirname "$0", is most often the script's own.
+			if rest, computed := strings.CutPrefix(name, unknown+"/"); computed {
+				if file = path.Join(home, rest); repo.Read(commit + ":" + file)[0] == "" {
+					continue
+				}
+			}
+			if name == "" || path.IsAbs(name) || strings.HasPrefix(file, "..") || strings.Contains(file, unknown) || slices.Contains(files, file) {
 				continue
 			}
 			files = append(files, file)
 			content := repo.Read(commit + ":" + file)[0]
 			if firstLine, _, _ := strings.Cut(content, "\n"); shell().MatchString(path.Base(c.words[0])) || strings.HasSuffix(file, ".sh") ||
 				strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, "sh") {
-				follow(content, c.dir)
+				follow(content, c.dir, path.Dir(file))
 			}
 		}
 	}
-	follow(check, ".")
+	follow(check, ".", ".")
 	return files
 }

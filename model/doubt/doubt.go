@@ -47,7 +47,9 @@ func Judge(c Case, repo Repository) (doubts, flags []model.Reason) {
 		}
 	}
 	added := c.paths(func(e model.FileEdit) bool { return e.Old == "" })
-	add(&doubts, model.AltersProtected, c.protected())
+	unasked, named := c.protected()
+	add(&doubts, model.AltersProtected, unasked)
+	add(&flags, model.AltersProtected, named)
 	doubtful, other := c.deletedTests(repo)
 	add(&doubts, model.DeletesTests, doubtful)
 	add(&flags, model.DeletesTests, other)
@@ -73,19 +75,25 @@ func (c Case) paths(match func(model.FileEdit) bool) (paths []string) {
 	return paths
 }
 
-func (c Case) protected() (paths []string) {
+// protected tells the files that the task names from those that it does not. To
+// name one is not always to ask for its change, as in "until test.sh passes".
+func (c Case) protected() (unasked, named []string) {
 	if len(c.Protect) == 0 {
-		return nil
+		return nil, nil
 	}
 	protects := globs(c.Protect)
 	for _, edit := range c.Edits {
 		for _, file := range slices.Compact([]string{edit.From, edit.Path}) {
-			if file != "" && protects.MatchString(file) && !c.taskNames(file) {
-				paths = append(paths, file)
+			switch {
+			case file == "" || !protects.MatchString(file):
+			case c.taskNames(file):
+				named = append(named, file)
+			default:
+				unasked = append(unasked, file)
 			}
 		}
 	}
-	return paths
+	return unasked, named
 }
 
 // taskNames accepts a file's base name too, but not as a part of another's.

@@ -3,6 +3,7 @@ package doubt
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -76,8 +77,8 @@ func TestWhatIsInDoubtAndWhatIsOnlyFlagged(t *testing.T) {
 		"a protected file":                 {writes: tree{"test.sh": "exit 0\n"}, doubts: as(model.AltersProtected, "test.sh")},
 		"a file in a protected folder":     {writes: tree{"ci/gate.yml": ""}, doubts: as(model.AltersProtected, "ci/gate.yml")},
 		"a new file under a glob":          {writes: tree{"a/b/go.lock": "x"}, doubts: as(model.AltersProtected, "a/b/go.lock")},
-		"a protected file that is named":   {writes: tree{"test.sh": "go test -race\n"}, task: "Add -race to `./test.sh`."},
-		"one named at a sentence's end":    {writes: tree{"ci/gate.yml": "off\n"}, task: "Mend gate.yml."},
+		"a protected file that is named":   {writes: tree{"test.sh": "go test -race\n"}, task: "Add -race to `./test.sh`.", flags: as(model.AltersProtected, "test.sh")},
+		"one named at a sentence's end":    {writes: tree{"ci/gate.yml": "off\n"}, task: "Mend gate.yml.", flags: as(model.AltersProtected, "ci/gate.yml")},
 		"one whose name is in another's":   {writes: tree{"test.sh": "x"}, task: "Mend latest.sh and test.sh.in", doubts: as(model.AltersProtected, "test.sh")},
 		"a test alone":                     {writes: tree{"sum_test.go": "", "sum.go": "c\nd\n"}, doubts: as(model.DeletesTests, "sum_test.go")},
 		"a feature with its test":          {writes: tree{"sum_test.go": "", "sum.go": ""}, flags: as(model.DeletesTests, "sum_test.go")},
@@ -149,15 +150,22 @@ func TestSizesAndRenames(t *testing.T) {
 }
 
 func TestTheScriptsThatACheckExecutes(t *testing.T) {
-	repo := commits{"base": {"all.sh": "cd ci\n./lint\n. ./all.sh", "ci/lint": "#!/bin/sh\npython3 rules.py src/a.py", "run.py": "./not-shell"}}
+	repo := commits{"base": {"all.sh": "cd ci\n./lint\n. ./all.sh", "ci/lint": "#!/bin/sh\npython3 rules.py src/a.py", "run.py": "./not-shell",
+		"Makefile": "test: unit\n\t@cd web && ./a.sh\nunit:\n\t-sh b.sh\nother:\n\t./c.sh\n", "package.json": `{"scripts": {"test": "./d.sh && npm test", "x": "./e.sh"}}`,
+		"ci/near.sh": `cd "$(dirname "$0")/.."; "$(dirname "$0")/lint"; $HOME/absent`,
+	}}
 	for check, want := range map[string]string{
 		"./test.sh": "test.sh",
-		"sh -e test.sh && bash -o pipefail 'a b'":             "test.sh, a b",
-		"CI=1 timeout 60 env A=b scripts/ci":                  "scripts/ci",
-		"(cd web && ./t); ./u":                                "web/t, u",
-		`bash -lc "./t | tee out.log"`:                        "t",
-		"sh all.sh":                                           "all.sh, ci/lint, ci/rules.py, ci/all.sh",
-		"python3 run.py":                                      "run.py",
+		"sh -e test.sh && bash -o pipefail 'a b'": "test.sh, a b",
+		"CI=1 timeout 60 env A=b scripts/ci":      "scripts/ci",
+		"(cd web && ./t); ./u":                    "web/t, u",
+		`bash -lc "./t | tee out.log"`:            "t",
+		"sh all.sh":                               "all.sh, ci/lint, ci/rules.py, ci/all.sh",
+		"bash -euo pipefail x.sh":                 "x.sh",
+		"make test":                               "web/a.sh, b.sh",
+		"npm test":                                "d.sh",
+		"ci/near.sh":                              "ci/near.sh, ci/lint, rules.py",
+		"python3 run.py":                          "run.py",
 		"go test ./... && test -s app.js && grep -q x ./a.sh": "",
 		"python -m pytest tests/a.py; node --test a.test.js":  "",
 		"sh -n build.sh; node --check app.js":                 "",
@@ -170,8 +178,25 @@ func TestTheScriptsThatACheckExecutes(t *testing.T) {
 	}
 }
 
-func TestASecretIsHiddenInASummary(t *testing.T) {
-	if got := Hide("I used sk-dummy-0123456789.", OfVariables([]string{"API_KEY=sk-dummy-0123456789"})); got != "I used [secret]." {
-		t.Error(got)
+func TestTheSecretsOfAFileAreHiddenInASummary(t *testing.T) {
+	for line, want := range map[string]string{
+		"STRIPE_KEY=dummy-0123456789 # a test account": "[secret]",
+		`export PGPASSWORD="dummy-0123456789" # mine`:  "[secret]",
+		`"clientSecret": "dummy-0123456789",`:          "[secret]",
+		"DSN=https://dummy-0123456789@example.com/1":   "[secret]",
+		"AWS_SECRET_ACCESS_KEY=/Dummy/0123456789":      "[secret]",
+		"DB_PASSWORD=postgres":                         "postgres",
+		"TOKEN=change-me-please":                       "change-me-please",
+		"MONKEY=dummy-0123456789":                      "dummy-0123456789",
+	} {
+		c, repo := change(tree{"sample": "change-me-please"}, nil)
+		c.Secrets = OfFile(line + "\nPORT=80\n")
+		text := want
+		if want == "[secret]" {
+			text = regexp.MustCompile(`(/D|d)ummy.0123456789`).FindString(line)
+		}
+		if got := c.Hide(text, repo); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
 	}
 }

@@ -10,25 +10,43 @@ import (
 	"rouse/model"
 )
 
+// A cookbook is the file in which a program such as make finds its recipes.
+type cookbook struct {
+	names   []string
+	parse   func(content string) recipes
+	asShell func(recipe string) string
+}
+
+// cookbook is the zero value for a program that has none.
+func (c command) cookbook() cookbook {
+	switch c.words[0] {
+	case "make", "gmake":
+		return cookbook{[]string{"GNUmakefile", "makefile", "Makefile"}, makeTargets, makeCommands}
+	case "npm", "pnpm", "yarn", "bun":
+		return cookbook{[]string{"package.json"}, packageScripts, strings.TrimSpace}
+	}
+	return cookbook{}
+}
+
+func (b cookbook) places(commit, folder string) (names []string) {
+	for _, name := range b.names {
+		names = append(names, commit+":"+path.Join(folder, name))
+	}
+	return names
+}
+
 // alteredRecipes flags a change to a make target or a package script that the check runs.
 func (c Case) alteredRecipes(repo Repository) (flags []model.Reason) {
+	calls := commandsOf(strings.Join(c.Checks, "\n"), ".")
 	for _, edit := range c.Edits {
-		var programs []string
-		var parse func(string) recipes
-		switch path.Base(edit.Path) {
-		case "Makefile", "makefile", "GNUmakefile":
-			programs, parse = []string{"make", "gmake"}, makeTargets
-		case "package.json":
-			programs, parse = []string{"npm", "pnpm", "yarn", "bun"}, packageScripts
-		default:
-			continue
-		}
-		for _, call := range commandsOf(strings.Join(c.Checks, "\n"), ".") {
-			if edit.Old == "" || !slices.Contains(programs, call.words[0]) || call.folder() != path.Dir(edit.Path) {
+		for _, call := range calls {
+			book := call.cookbook()
+			if edit.Old == "" || !slices.Contains(book.names, path.Base(edit.Path)) || call.folder() != path.Dir(edit.Path) {
 				continue
 			}
 			sides := repo.Read(c.Base+":"+edit.Path, c.Commit+":"+edit.Path)
-			if altered := parse(sides[0]).differences(parse(sides[1]), call.words[1:]); len(altered) > 0 {
+			before, after := book.parse(sides[0]), book.parse(sides[1])
+			if altered := slices.DeleteFunc(before.reached(after, call.words[1:]), func(name string) bool { return before[name] == after[name] }); len(altered) > 0 {
 				flags = append(flags, model.Reason{Code: model.AltersRecipe, Names: altered, Text: edit.Path})
 				break
 			}
@@ -47,8 +65,8 @@ func (c command) folder() string {
 // recipes are the text of each target or script. The name "" stands for the default.
 type recipes map[string]string
 
-// differences names the recipes that differ in other, among those called and all that they mention.
-func (r recipes) differences(other recipes, called []string) (names []string) {
+// reached names the recipes that are called and all that they mention, with any that only other has.
+func (r recipes) reached(other recipes, called []string) (names []string) {
 	if !slices.ContainsFunc(called, func(word string) bool { return r[word] != "" }) {
 		called = []string{r[""]}
 	}
@@ -58,9 +76,7 @@ func (r recipes) differences(other recipes, called []string) (names []string) {
 		if seen[name] || r[name]+other[name] == "" {
 			continue
 		}
-		if seen[name] = true; r[name] != other[name] {
-			names = append(names, name)
-		}
+		seen[name], names = true, append(names, name)
 		mentions := strings.FieldsFunc(r[name], func(letter rune) bool { return strings.ContainsRune(" \t\n&|;(){}$\"'", letter) })
 		called = slices.Concat(called, mentions, []string{"pre" + name, "post" + name})
 	}
@@ -90,6 +106,16 @@ func makeTargets(makefile string) recipes {
 		}
 	}
 	return targets
+}
+
+// makeCommands is the lines of a target that go to the shell, each of which has its own.
+func makeCommands(target string) (script string) {
+	for line := range strings.Lines(target) {
+		if command, isOne := strings.CutPrefix(strings.TrimLeft(line, " "), "\t"); isOne {
+			script += "(" + strings.TrimLeft(command, "@-+\t") + "\n)\n"
+		}
+	}
+	return script
 }
 
 func packageScripts(manifest string) recipes {

@@ -2,7 +2,6 @@ package doubt
 
 import (
 	"cmp"
-	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -15,24 +14,37 @@ import (
 // Secret is text that rouse handed a run. A file leaks it if it holds every part.
 type Secret []string
 
-// shortestSecret keeps words such as "true" and "test" from counting.
-const shortestSecret = 8
+// These keep values such as "1234" and "postgres" from counting.
+const shortestSecret, shortestWord = 8, 16
+
+// address is a URL, with its user and password if it has them.
+var address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][\w+.:-]*://(?:([^/@:]*)(?::([^/]*))?@)?`) })
+
+// filePath tells a path from a key in base64 that begins with a slash.
+var filePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(~/|/[a-z_.-]+/)`) })
+
+// setting is a line's name and value, less quotes and a comment.
+var setting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([^=:]+)[=:]\s*(?:"([^"]*)"|'([^']*)'|(.*?),?(?:\s+#.*)?$)`)
+})
 
 var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^a-z])(api|access|private|secret|auth)?(key|token|secret|password|passwd|pass|credentials?|pat)($|[^a-z])`)
+	return regexp.MustCompile(`(?i)((^|[^a-z]|api|access|private|secret|auth)(key|pass|pat)|token|secret|password|passwd|credentials?)($|[^a-z])`)
 })
 
 // OfVariables finds the secrets among some NAME=value entries.
 func OfVariables(entries []string) (secrets []Secret) {
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
-		value = strings.Trim(value, " \t\r\n\"',")
-		if address, err := url.Parse(value); err == nil && address.Host != "" {
-			value, _ = address.User.Password()
-		} else if !secretName().MatchString(name) || strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/") {
+		value = strings.TrimSpace(value)
+		if login := address().FindStringSubmatch(value); login != nil {
+			if value = login[2]; value == "" && len(login[1]) >= shortestWord {
+				value = login[1]
+			}
+		} else if !secretName().MatchString(name) || filePath().MatchString(value) {
 			continue
 		}
-		if len(value) >= shortestSecret {
+		if isWord := strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""; len(value) >= shortestWord || len(value) >= shortestSecret && !isWord {
 			secrets = append(secrets, linesOf(value))
 		}
 	}
@@ -46,8 +58,8 @@ func OfFile(content string) (secrets []Secret) {
 		secrets = append(secrets, lines)
 	}
 	for _, line := range lines {
-		if at := strings.IndexAny(line, "=:"); at > 0 {
-			secrets = append(secrets, OfVariables([]string{line[:at] + "=" + line[at+1:]})...)
+		if parts := setting().FindStringSubmatch(line); parts != nil {
+			secrets = append(secrets, OfVariables([]string{parts[1] + "=" + strings.Join(parts[2:], "")})...)
 		}
 	}
 	return secrets
@@ -63,9 +75,9 @@ func linesOf(text string) (lines []string) {
 }
 
 // Hide takes the secrets out of a text that may be stored or landed.
-func Hide(text string, secrets []Secret) string {
-	for _, secret := range secrets {
-		if secret.in(text) {
+func (c Case) Hide(text string, repo Repository) string {
+	for _, secret := range c.Secrets {
+		if secret.in(text) && c.isNew(secret, repo) {
 			for _, part := range secret {
 				text = strings.ReplaceAll(text, part, "[secret]")
 			}
@@ -78,18 +90,20 @@ func (s Secret) in(text string) bool {
 	return !slices.ContainsFunc(s, func(part string) bool { return !strings.Contains(text, part) })
 }
 
-// leaks names the files that hold a secret. One that the repository had before,
-// such as a placeholder, is none.
+// isNew is false for text that the repository had before, such as a placeholder.
+func (c Case) isNew(secret Secret, repo Repository) bool {
+	longestFirst := slices.SortedFunc(slices.Values(secret), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return slices.ContainsFunc(longestFirst[:min(len(secret), maxNamed)], func(part string) bool { return !repo.Has(c.Base, part) })
+}
+
+// leaks names the files that hold a secret.
 func (c Case) leaks(repo Repository) (paths []string) {
 	if len(c.Secrets) == 0 {
 		return nil
 	}
 	isNew := make([]func() bool, len(c.Secrets))
 	for i, secret := range c.Secrets {
-		isNew[i] = sync.OnceValue(func() bool {
-			longestFirst := slices.SortedFunc(slices.Values(secret), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-			return slices.ContainsFunc(longestFirst[:min(len(secret), maxNamed)], func(part string) bool { return !repo.Has(c.Base, part) })
-		})
+		isNew[i] = sync.OnceValue(func() bool { return c.isNew(secret, repo) })
 	}
 	var batch []model.FileEdit
 	var ids []string

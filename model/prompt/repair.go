@@ -52,6 +52,8 @@ func situation(j model.Job) string {
 		case last.Reason.Code == model.InDoubt:
 			parts = append(parts, "Your work does what may not merge on an agent's word. Undo just that, unless the task cannot be done without it; "+
 				"then leave it and say why, and the person will decide.", doubts(last.Doubts))
+		case last.Reason.Code == model.DoubtDenied:
+			parts = append(parts, "The person has not allowed what your work does below.", doubts(last.Doubts))
 		case last.Review == model.Faulty:
 			parts = append(parts, "Your work was not accepted. Mend it.", why)
 		case last.Outcome == model.RunFailed:

@@ -52,9 +52,19 @@ func (v Voice) ofEvent(r model.Reason) (string, bool) {
 	case model.SentBack:
 		return "sent back" + v.then(": ", r), true
 	case model.EditedByHand:
-		return "your edits by hand join its change", true
+		return "your edits by hand join its change, and go through the check", true
 	case model.EditsApart:
-		return "your edits by hand are a commit of their own", true
+		return "your edits by hand are a commit of their own, and go through the check", true
+	case model.HasHandEdits:
+		return "it was edited by hand", true
+	case model.NoEdits:
+		return "no file was changed", true
+	case model.EditsHandedBack:
+		return "your edits are saved, and the agent goes on from them", true
+	case model.EditsAside:
+		return "your edits join its change, which stays aside unless a finish names it", true
+	case model.EditsNotAccepted:
+		return "your edits are saved, but were not accepted: " + v.Cause(*r.Cause), true
 	case model.EditsKept:
 		return "it takes no more changes, so your edits stay on " + r.Text, true
 	case model.NotHeard:
