@@ -31,9 +31,11 @@ type threadParams struct {
 type threadConfig struct {
 	LoginShell json.RawMessage `json:"allow_login_shell"`
 	// Goals stay off: one puts work off to turns that would never come.
-	Goals    bool        `json:"features.goals"`
-	Writable []string    `json:"sandbox_workspace_write.writable_roots,omitempty"`
-	Tools    *toolServer `json:"mcp_servers.rouse,omitempty"`
+	Goals bool `json:"features.goals"`
+	// Interrupts stay off: steering would throw away the request under way, uncounted.
+	Interrupts bool        `json:"features.instant_interrupt"`
+	Writable   []string    `json:"sandbox_workspace_write.writable_roots,omitempty"`
+	Tools      *toolServer `json:"mcp_servers.rouse,omitempty"`
 }
 
 type toolServer struct {

@@ -219,7 +219,7 @@ func TestRealTurnsAreSteeredWhileTheyWorkAndWhileTheyWait(t *testing.T) {
 		l.On("other half", lab.Say("Written.").After(child))
 		l.On("the chore", lab.Delegate("Write the other half."), lab.Run("echo begun >begun; sleep 2"), lab.Say("Not steered."))
 		l.On("Use tabs", lab.Say("Tabs it is."))
-		l.On("be brief", lab.Say("Yes."), lab.Say("Brief."), lab.Say("Brief.")) // steering can leave the command running
+		l.On("be brief", lab.Say("Yes."), lab.Say("Brief."))
 		run := site.start(turn)
 		run.untilWritten(site.tree+"/begun", "begun")
 		for said := 1; said <= len(words); said++ {
