@@ -15,7 +15,23 @@ import (
 // steeringMark starts the id of a message that is the person's words.
 const steeringMark = "steering-"
 
-func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
+// maxBoots allows for dsh's rewriting a shared file in place at each boot, which
+// can crash another that boots in the same instant.
+const maxBoots = 3
+
+// errNoBoot means that dsh ended before its first event, and so called no model.
+var errNoBoot = errors.New("it did not boot")
+
+func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (answer string, err error) {
+	for range maxBoots {
+		if answer, err = bootAndRun(ctx, turn, record); !errors.Is(err, errNoBoot) {
+			break
+		}
+	}
+	return answer, err
+}
+
+func bootAndRun(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (string, error) {
 	patch, err := writeTurnPatch(record.Dir, turn.Tools)
 	if err != nil {
 		return "", err
@@ -37,7 +53,9 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 	defer process.Stop()
 	defer record.Conclude(ctx)
 	stream := turnStream{record: record, price: turn.Agent.Price, calls: map[string]string{}}
+	booted := false
 	for event := range proc.Events[turnEvent](process.Stdout) {
+		booted = true
 		switch {
 		case event.Type == "rouse/gone":
 			return "", harness.ErrCannotResume
@@ -51,6 +69,9 @@ func runTurn(ctx context.Context, turn model.Turn, record *harness.TurnRecord) (
 			return stream.answer, stream.failure()
 		}
 		stream.read(event)
+	}
+	if !booted {
+		return "", fmt.Errorf("%w: %w", errNoBoot, process.NoOutcome())
 	}
 	return "", process.NoOutcome()
 }

@@ -289,6 +289,16 @@ func TestRealDshIsRefusedIfItCouldTakeNoTurn(t *testing.T) {
 	equal(t, "sessions left behind", len(logs), 0)
 }
 
+func TestADshThatCrashesAsItBootsIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	turn := pricedTurn("dsh")
+	replay := replayedTurnAgent(t, "dsh", turnFixture(t, "dsh", "edit")).Command
+	turn.Agent.Command = append([]string{"sh", "-c", `mkdir crashed 2>/dev/null && exit 1; exec "$@"`, "sh"}, replay...)
+	report := newTurnSite(t).run(turn)
+	equal(t, "end", report.End, model.TurnCompleted)
+	paidFor(t, report, 2)
+}
+
 func TestACodexWithoutTheServersMethodsIsRefused(t *testing.T) {
 	t.Parallel()
 	site := newTurnSite(t)
