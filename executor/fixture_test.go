@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"rouse/internal/testkit/quick"
+
 	"go.uber.org/goleak"
 
 	"rouse/model"
@@ -51,6 +53,7 @@ type fixture struct {
 
 // newFixture runs the setup scripts in the checkout before its first commit.
 func newFixture(t *testing.T, setup ...string) *fixture {
+	quick.SampleCases(t)
 	t.Parallel()
 	return makeFixture(t, setup...)
 }

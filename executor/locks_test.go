@@ -7,9 +7,12 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"rouse/internal/testkit/quick"
 )
 
 func TestARefLockIsRemovedOnlyOnceOurGitIsDead(t *testing.T) {
+	quick.SkipSlow(t)
 	f := newFixture(t)
 	if isDir(filepath.Join(f.CommonDir, "reftable")) {
 		t.Skip("a reftable has no lock for each ref")
@@ -38,6 +41,7 @@ func TestARefLockIsRemovedOnlyOnceOurGitIsDead(t *testing.T) {
 }
 
 func TestALockOnTheUsersBranchStays(t *testing.T) {
+	quick.SkipSlow(t)
 	f := newFixture(t)
 	if isDir(filepath.Join(f.CommonDir, "reftable")) {
 		t.Skip("a reftable has no lock for each ref")

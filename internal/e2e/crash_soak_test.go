@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"rouse/internal/testkit/quick"
+
 	"rouse/model"
 )
 
@@ -39,6 +41,7 @@ put() { cat >$T/put.$ROUSE_RUN && mv $T/put.$ROUSE_RUN $1; }
 
 // ROUSE_TEST_KILLS lengthens the soak, and ROUSE_TEST_SEED picks another.
 func TestRandomKillsNeverDoubleAStartOrLoseAResult(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
 	stageSoak(r)

@@ -4,9 +4,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"rouse/internal/testkit/quick"
 )
 
 func TestTheDemoWakesItsSupervisorAndLeavesNothing(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
 	r.sh("mkdir $T/tmp")

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"rouse/internal/testkit/quick"
+
 	"rouse/model"
 )
 
@@ -98,6 +100,7 @@ git config filter.lfs.smudge 'echo smudged >>$T/smudges; cat'; git config filter
 }
 
 func TestTwentyTreesAreMadeAtOnceWhileTheConfigIsLocked(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
 	r.sh("touch .git/config.lock")
@@ -115,6 +118,7 @@ func numbersTo(n int) string {
 }
 
 func TestAnAgentThatStraysIsFlaggedAndNothingIsUndone(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
 	r.sh("echo mine >README; git stash -q")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"rouse/internal/testkit/quick"
+
 	"rouse/model"
 )
 
@@ -47,6 +49,7 @@ work: [{id: first, run: sh $T/container && touch first}, {id: second, needs: fir
 }
 
 func TestTooFewFileDescriptorsOnlySlowAGraphDown(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
 	r.plan("work: [{id: i, each: [" + numbersTo(5) + "], run: touch $ROUSE_ITEM}]")
@@ -70,6 +73,7 @@ func TestTooFewInodesPauseAGraphUntilThereAreMore(t *testing.T) {
 }
 
 func TestAGraphComesThroughTheHarshestGCWhole(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
 	gc := r.command("sh", "-c", "for i in $(seq 40); do git gc -q --prune=now; git worktree prune; done; true")

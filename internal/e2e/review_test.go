@@ -123,6 +123,7 @@ func TestAlternativesCanBeChosenOnceAPlanHasFinishedByItself(t *testing.T) {
 	r.exits(2, "land", "g", "--onto", "rouse/g/result")
 	r.sh("git switch -q rouse/g/result; touch mine; git add mine; git commit -qm mine; git switch -q --detach")
 	r.contains(r.rouse("diff", "g"), "b/mine")
+	r.contains(r.exits(1, "land", "g", "--onto", "main"), "edits by hand", "b/mine")
 	r.rouse("land", "g", "--onto", "main")
 	equal(t, "landed", r.sh("git show main:answer; git log -1 --format=%s main"), "2\nmine")
 }

@@ -4,16 +4,20 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"rouse/internal/testkit/quick"
 
 	"rouse/internal/cli"
 	"rouse/model"
@@ -41,6 +45,8 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	defer os.RemoveAll(binDir)
+	// Many tests mostly wait.
+	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
 	m.Run()
 }
 
@@ -64,6 +70,7 @@ type rig struct {
 // newRig makes a repository on the branch main with one commit, of README.
 func newRig(t testing.TB) *rig {
 	t.Helper()
+	quick.SampleCases(t)
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)

@@ -64,8 +64,10 @@ func TestALandingBringsAllThatItsBranchLacks(t *testing.T) {
 			r.contains(r.rouse("land", "g"), "already")
 			equal(t, "landed", r.sh("cat README b | xargs"), "hello a hello a")
 			r.sh("git switch -q rouse/g/result; touch mine; git add .; git commit -qm mine; git switch -q main")
+			r.exits(1, "land", "g")
 			r.rouse("land", "g")
 			equal(t, "landed with a commit made by hand", r.filesOf("main"), "README b mine")
+			r.contains(r.rouse("land", "g"), "already")
 		})
 	}
 }

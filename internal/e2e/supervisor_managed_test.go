@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"rouse/internal/testkit/quick"
+
 	"rouse/model"
 )
 
@@ -38,6 +40,7 @@ func TestApproveHoldsTheFirstPlanAndNoOther(t *testing.T) {
 }
 
 func TestASupervisorThatLeavesTheGraphOpenIsRemindedAndThenReplaced(t *testing.T) {
+	quick.SkipSlow(t)
 	r := newGoalRig(t, "", "wave one", "rouse __tool yield {} 2>$T/refusal; true", "", "echo I need a decision.", "finish")
 	r.contains(r.exits(1, goalOf()...), "the supervisor says: I need a decision.", "nothing to wait for")
 	r.contains(r.scratch("refusal"), "[nothing_to_yield] ")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"rouse/internal/testkit/quick"
+
 	"rouse/internal/testkit/lab"
 	"rouse/model"
 )
@@ -105,6 +107,7 @@ func (r *rig) firstUpdate(dir string) string {
 }
 
 func TestACheckWaitsWhenANewHostsEnvironmentWouldTestTheCheckout(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := editable(t, "$T/env")
 	active, gate := r.Env, r.gate("gate")
@@ -139,6 +142,7 @@ func TestSettingsInASubfolderAreNotPassedOver(t *testing.T) {
 const personsGit = `git config --global --list; cd .git; cat config info/exclude; find hooks -type f ! -name '*.sample' -exec cksum {} +`
 
 func TestTwentyRunsAndDoctorLeaveHooksAndSettingsAlone(t *testing.T) {
+	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
 	r.write(".git/hooks/pre-commit", "#!/bin/sh\n")

@@ -60,7 +60,7 @@ func restated(old *model.Snapshot, now model.Snapshot, id string) {
 func linesOf(s model.Snapshot) []string {
 	s.HostPID, s.Supervisor, s.Rows, s.Why, s.Needs = 0, "", 0, model.Reason{}, model.Reason{}
 	for i := range s.Work {
-		s.Work[i].Why = model.Reason{}
+		s.Work[i].Why, s.Work[i].Flag, s.Work[i].Flagged = model.Reason{}, model.Reason{}, 0 // format 1 showed flags only in an item's detail
 	}
 	for i := range s.Claims {
 		s.Claims[i].Why = model.Reason{}

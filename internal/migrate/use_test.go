@@ -45,7 +45,7 @@ func TestHandCommitsOnTopOfTheRecordedResultLand(t *testing.T) {
 	f := unpack(t, "finished")
 	f.sh("git switch -q rouse/g/result; echo more >more; git add more; git commit -qm 'Add more'; git switch -q main")
 	want := f.tree("rouse/g/result")
-	f.sh("rouse land g")
+	f.sh("! rouse land g; rouse land g")
 	f.prints("git rev-parse main^{tree}", want)
 	f.passes()
 }
@@ -172,11 +172,10 @@ func TestADropFromATangleTakesOutThatWork(t *testing.T) {
 func TestDroppingAJoinBringsBackItsConflict(t *testing.T) {
 	f := unpack(t, "open")
 	f.sh("rouse finish g")
-	before := f.tree("rouse/g/result")
 	if said, _ := f.try("rouse drop g join"); !strings.Contains(said, "conflicts") || !strings.Contains(said, "pair") {
 		t.Errorf("drop said: %s", said)
 	}
-	f.prints("git rev-parse rouse/g/result^{tree}", before)
+	f.says("rouse events g", "without join")
 }
 
 func TestWorkThatRestsOnHalfAGroupJoinsItsCommit(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"rouse/internal/testkit/quick"
+
 	"go.uber.org/goleak"
 
 	"rouse/executor"
@@ -26,6 +28,7 @@ func TestAMachineOnTheHostsRepository(t *testing.T) {
 }
 
 func TestAMachineWithARepositoryOfItsOwn(t *testing.T) {
+	quick.SkipSlow(t)
 	workertest.Run(t, func(t *testing.T, host *executor.Repo) worker.Worker {
 		d := distant{t: t, host: host.Root, own: host.Root + "-worker"}
 		d.git(d.host, "init", "-q", "--template=", d.own)
@@ -39,6 +42,7 @@ func TestAMachineWithARepositoryOfItsOwn(t *testing.T) {
 }
 
 func TestAMachineThatComesAndGoes(t *testing.T) {
+	quick.SkipSlow(t)
 	workertest.Run(t, func(_ *testing.T, host *executor.Repo) worker.Worker { return &flaky{Worker: worker.NewMachine(host)} })
 }
 

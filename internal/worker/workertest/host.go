@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"rouse/internal/testkit/quick"
+
 	"rouse/executor"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -31,6 +33,7 @@ type host struct {
 }
 
 func newHost(t *testing.T, newWorker NewWorker) *host {
+	quick.SampleCases(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	h := &host{T: t, ctx: ctx, newWorker: newWorker, dir: must(filepath.EvalSymlinks(t.TempDir())), settings: model.DefaultSettings()}
