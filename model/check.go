@@ -227,9 +227,10 @@ func (g *Graph) EndCheck(seq int, passed bool, failure *Failure) {
 		g.header.CutChecks = 0
 	}
 	g.saveHeader()
-	if c.Outcome == Pass {
+	switch c.Outcome {
+	case Pass:
 		g.excuse(c)
-	} else if c.Outcome == Fail {
+	case Fail:
 		g.refund(c, g.changesAt(slices.Concat(c.Layers...)))
 	}
 	switch {

@@ -104,7 +104,7 @@ func (g *Graph) describe(c *change, present map[*change]bool, merges map[*item]b
 	}
 	if it := c.item; it != nil {
 		if described.Agent = g.agentOf(it); !c.Mend && !c.Requeued && it.Merge != MergeAlways {
-			describeDependents(&described, it, it, merges)
+			describeDependents(&described, it, merges)
 		}
 	}
 	return described
@@ -132,16 +132,16 @@ func (g *Graph) needsOf(c *change) (needs []*change, unmet []string) {
 	return needs, unmet
 }
 
-// describeDependents looks at what needs step, through the items that have no
+// describeDependents looks at what needs an item, through the items that have no
 // change of their own in the queue.
-func describeDependents(c *queue.Change, step, via *item, merges map[*item]bool) {
+func describeDependents(c *queue.Change, via *item, merges map[*item]bool) {
 	for _, e := range via.dependents {
 		d := e.to
 		if e.kind == needsSummary || d.replacedBy != nil || !e.carries() {
 			continue
 		}
 		if d.treeless() && !d.endedBadly() || d.has(ChangeAside) {
-			describeDependents(c, step, d, merges)
+			describeDependents(c, d, merges)
 		}
 		switch {
 		case !d.wouldMerge(merges):

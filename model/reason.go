@@ -72,7 +72,7 @@ func (r Reason) after(cause Reason) Reason {
 }
 
 func (r Reason) helpedBy(verb Verb, target string) Reason {
-	r.Help = append(r.Help[:len(r.Help):len(r.Help)], Action{verb, target})
+	r.Help = append(slices.Clip(r.Help), Action{verb, target})
 	return r
 }
 

@@ -159,11 +159,12 @@ func (h *Host) answer(ctx context.Context, command model.Command) (string, error
 	}); err != nil {
 		return "", err
 	}
-	if decided && command.Verb == model.DoAllow {
+	switch {
+	case decided && command.Verb == model.DoAllow:
 		return "allowed the change of " + ref.WorkID + "; it goes on to the queue", nil
-	} else if decided && !failed {
+	case decided && !failed:
 		return "denied your edits; the change of " + ref.WorkID + " stands as it was", nil
-	} else if decided {
+	case decided:
 		return "denied the change of " + ref.WorkID + "; it has failed, and its work stays on its branch", nil
 	}
 	trace, header, err := traceOf(h.store, ref)

@@ -87,7 +87,10 @@ func (m *Merger) Advance(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for headMoved := tail.Changes(ctx, checkedOut.HeadFile); m.Repo.Holds(ctx, checkedOut) && sys.Await(ctx, headMoved) == nil; {
+	for headMoved := tail.Changes(ctx, checkedOut.HeadFile); m.Repo.Holds(ctx, checkedOut); {
+		if sys.Await(ctx, headMoved) != nil {
+			break
+		}
 	}
 	return m.Store.Change(m.GraphID, func(g *model.Graph) { g.HoldUpMerges("") })
 }

@@ -23,11 +23,12 @@ func (t *task) prepare(ctx context.Context) (start model.Start, where string, er
 	defer context.AfterFunc(t.halt, cancel)()
 	r := t.runner
 	request := worker.PrepareRequest{Run: t.id(), Setup: worker.Setup{Settings: t.header.Settings, Env: r.env(t.header, t.job)}}
-	if t.job.Purpose == model.ByHand {
+	switch {
+	case t.job.Purpose == model.ByHand:
 		start, request.Commit = *t.job.Prior, t.whereThePersonLeftOff(ctx)
-	} else if t.job.Prior != nil {
+	case t.job.Prior != nil:
 		start, request.Commit = *t.job.Prior, t.job.Left
-	} else if t.job.Tree != "" {
+	case t.job.Tree != "":
 		if start, err = t.build(ctx); err != nil {
 			return start, "", err
 		}

@@ -85,7 +85,7 @@ func (r repository) apply(ours files, patch model.Patch) (merged files, conflict
 			continue
 		}
 		// What a careful hand would make of it, but for the marker.
-		for _, word := range strings.Fields(base[name]) {
+		for word := range strings.FieldsSeq(base[name]) {
 			if !theirs.has(name, word) {
 				merged.remove(name, word)
 			}

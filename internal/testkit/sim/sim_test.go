@@ -25,7 +25,7 @@ func eachNight(t *testing.T, adjust func(*Night), judge func(Night, Outcome) []s
 		night := Random(seed)
 		adjust(&night)
 		outcome := Run(night)
-		if wrongs := append(outcome.Wrongs, judge(night, outcome)...); len(wrongs) > 0 {
+		if wrongs := slices.Concat(outcome.Wrongs, judge(night, outcome)); len(wrongs) > 0 {
 			t.Fatalf("-seed %d: %s\n%v%s", seed, strings.Join(wrongs, "\n"), night, strings.Join(outcome.Timeline[:min(len(outcome.Timeline), 400)], "\n"))
 		}
 	}
@@ -138,7 +138,7 @@ func TestKnownNightsStayWithinTheirBudgets(t *testing.T) {
 		night := Night{Items: known.items, Jobs: 8, Checks: known.slots, Setup: 2 * time.Minute, Check: 5 * time.Minute, Repair: 3 * time.Minute, Naming: NamesTheFile}
 		o := Run(night)
 		t.Logf("%s: %.0f minutes, %d checks, %d turns", known.name, o.Took.Minutes(), o.ChecksRun, o.Turns)
-		wrongs := append(o.Wrongs, unfinished(night, o)...)
+		wrongs := slices.Concat(o.Wrongs, unfinished(night, o))
 		if len(wrongs) > 0 || o.Took > time.Duration(known.minutes)*time.Minute || o.ChecksRun > known.checks || o.Turns > known.turns {
 			t.Errorf("want at most %d minutes, %d checks and %d turns: %v\n%s", known.minutes, known.checks, known.turns, wrongs, strings.Join(o.Timeline, "\n"))
 		}
