@@ -37,7 +37,11 @@ func (m Terminal) Screen() string { return m.Tmux("capture-pane", "-p") }
 // Open runs a command that starts the program, and waits for that to be ready.
 func (m Terminal) Open(argv ...string) {
 	m.lab.t.Helper()
-	m.Tmux(append([]string{"new-session", "-d", "-x", "150", "-y", "50", "sh", "-c", `"$@"; echo "exit $?"; exec cat`, "sh"}, argv...)...)
+	// A server that was just killed may take the request with it.
+	m.Until("tmux starts", func() bool {
+		m.Tmux(append([]string{"new-session", "-d", "-x", "150", "-y", "50", "sh", "-c", `"$@"; echo "exit $?"; exec cat`, "sh"}, argv...)...)
+		return m.Tmux("has-session") == ""
+	})
 	m.lab.t.Cleanup(func() {
 		if m.lab.t.Failed() {
 			m.lab.t.Log(strings.TrimSpace(m.Screen()))
@@ -76,6 +80,18 @@ func (m Terminal) Say(text string) {
 	m.Tmux("set-buffer", text, ";", "paste-buffer", "-p")
 	m.Sees(text)
 	m.Tmux("send-keys", "Enter")
+}
+
+// Quit leaves the program with one of its commands. Some take an Enter that
+// closely follows a paste for a part of it.
+func (m Terminal) Quit(command string) {
+	m.lab.t.Helper()
+	m.Say(command)
+	m.Until("the program exits", func() bool {
+		m.Tmux("send-keys", "Enter")
+		time.Sleep(200 * time.Millisecond)
+		return strings.Contains(m.Tmux("capture-pane", "-p", "-S", "-"), "exit 0")
+	})
 }
 
 // Escape interrupts the turn, or closes a dialog.
