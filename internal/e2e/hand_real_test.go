@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"rouse/internal/testkit/lab"
@@ -37,17 +38,16 @@ func TestRealAgentsAreTakenOverInTheirOwnConversation(t *testing.T) {
 func TestRealAgentsAreSteeredWithinTheirTurn(t *testing.T) {
 	eachInteractiveAgent(t, func(r realRig, agent string) {
 		gate := lab.NewGate()
-		r.On("Make the chair", lab.Write("chair", "oak\n").After(gate), lab.Say("Not steered."))
-		r.On("A stool too", lab.Write("stool", "pine\n"), lab.Say("Made both."))
+		r.On("Make the chair", lab.Write("chair", "oak\n").After(gate), lab.Say("Done."))
+		r.On("A stool too", lab.Say("Done."))
 		r.rouse("run", "-d", r.plan("work: [{id: a, agent: "+agent+", prompt: Make the chair.}]"))
 		r.waitsAt(gate)
 		r.contains(r.rouse("tell", "g", "a", "--now", "A stool too."), "next tool call")
 		r.until("g", func(s status) bool { return s.item("a").Activity == "· you say: A stool too." })
 		gate.Open()
 		r.rouse("wait", "g")
-		s := r.status("g")
-		equal(r, "runs", len(s.Claims), 1)
-		equal(r, "summary", s.item("a").Summary, "Made both.")
-		r.contains(r.filesOf(s.Result.Branch), "stool")
+		equal(r, "runs", len(r.status("g").Claims), 1)
+		requests := r.Requests()
+		equal(r, "times that the model got the words", strings.Count(requests[len(requests)-1].Body, "A stool too."), 1)
 	})
 }

@@ -79,6 +79,7 @@ func TestASupervisorFollowsUpReplacesStopsAndFinishes(t *testing.T) {
 		{"workId":"broken","instruction":"do"},{"workId":"after","instruction":"do","needs":["broken"]}]}`)
 	slow.reached()
 	r.untilItem("g", "after", model.Blocked)
+	r.untilItem("g", "a", model.Succeeded)
 	c.refused("update", `{"finish":{"resultIds":["slow"]}}`, "[invalid_input] slow is running")
 
 	page := c.view(`{"workId":"a"}`)
