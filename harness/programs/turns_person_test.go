@@ -63,7 +63,8 @@ func TestRealProgramsOpenAConversationForThePersonAndTakeItBack(t *testing.T) {
 		terminal.Sees("Said by the operator.")
 		terminal.Say("Now by hand.")
 		terminal.Sees("Said to the person.")
-		terminal.Quit(map[string]string{"claude": "/exit", "opencode": "/exit", "gemini": "/quit"}[program])
+		terminal.Say(map[string]string{"claude": "/exit", "opencode": "/exit", "gemini": "/quit"}[program])
+		terminal.Sees("exit 0")
 
 		turn.FollowUp = "Carry on."
 		equal(t, "conversation", site.run(turn).Conversation, turn.Conversation)

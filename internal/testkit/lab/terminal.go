@@ -78,20 +78,10 @@ func (m Terminal) Say(text string) {
 		return
 	}
 	m.Tmux("set-buffer", text, ";", "paste-buffer", "-p")
-	m.Sees(text)
+	if m.Sees(text); m.program == "gemini" {
+		time.Sleep(time.Second) // it takes an Enter that closely follows a paste for a part of it
+	}
 	m.Tmux("send-keys", "Enter")
-}
-
-// Quit leaves the program with one of its commands. Some take an Enter that
-// closely follows a paste for a part of it.
-func (m Terminal) Quit(command string) {
-	m.lab.t.Helper()
-	m.Say(command)
-	m.Until("the program exits", func() bool {
-		m.Tmux("send-keys", "Enter")
-		time.Sleep(200 * time.Millisecond)
-		return strings.Contains(m.Tmux("capture-pane", "-p", "-S", "-"), "exit 0")
-	})
 }
 
 // Escape interrupts the turn, or closes a dialog.
