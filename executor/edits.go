@@ -1,8 +1,6 @@
 package executor
 
-import (
-	"context"
-)
+import "context"
 
 // Edits are what someone has done to a branch since rouse left it.
 type Edits struct {
@@ -13,15 +11,10 @@ type Edits struct {
 
 // EditsOn compares a branch with the commit since.
 func (r *Repo) EditsOn(ctx context.Context, branch, since string) (Edits, error) {
-	found, err := readObjects(ctx, r.git(), heads+branch+"^{commit}")
-	if err != nil {
-		return Edits{}, err
+	tip, err := r.Tip(ctx, branch)
+	if err != nil || tip == "" || tip == since {
+		return Edits{Tip: tip}, err
 	}
-	tip := found[0]
-	edits := Edits{Tip: tip.id}
-	if tip.id == "" || tip.id == since {
-		return edits, nil
-	}
-	edits.Files, err = r.Files(ctx, since, tip.id)
-	return edits, err
+	files, err := r.Files(ctx, since, tip)
+	return Edits{Tip: tip, Files: files}, err
 }

@@ -75,12 +75,12 @@ func (g *Graph) layer(changes []*change) Layer {
 	if l.Message = lead.Message; lead.item != nil {
 		l.Message = g.message(lead.item)
 	}
-	l.Message = WithTrailers(l.Message, trailers)
+	l.Message = withTrailers(l.Message, trailers)
 	return l
 }
 
-// WithTrailers ends a message with the trailers that it lacks.
-func WithTrailers(message string, trailers []string) string {
+// withTrailers ends a message with the trailers that it lacks.
+func withTrailers(message string, trailers []string) string {
 	message = strings.TrimSpace(message)
 	for _, trailer := range slices.Compact(slices.Sorted(slices.Values(trailers))) {
 		if strings.Contains(message+"\n", "\n"+trailer+"\n") {

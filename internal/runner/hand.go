@@ -17,10 +17,15 @@ func (t *task) whereThePersonLeftOff(ctx context.Context) string {
 		return job.Left
 	}
 	t.handMessages, _ = repo.Messages(ctx, model.Patch{Base: job.Left, Commit: tip}, time.Unix(0, 0)) // only a nicety
-	if _, gone := t.runner.Worker.Diff(ctx, treeOf(t.header, job), job.Left); job.InPlace && gone == nil {
+	if job.InPlace && t.hasTree(ctx) {
 		return job.Left
 	}
 	return tip
+}
+
+func (t *task) hasTree(ctx context.Context) bool {
+	_, err := t.runner.Worker.Diff(ctx, treeOf(t.header, t.job), t.job.Left)
+	return err == nil
 }
 
 func (t *task) awaitPerson(ctx context.Context) (ending model.Ending, _ model.TurnReport, err error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"rouse/model"
 )
@@ -24,7 +23,7 @@ func (t *task) style(ctx context.Context) []string {
 // takeMessage prefers that of the run's own commit to the subject in its answer.
 // Of several commits, none speaks for the whole.
 func (t *task) takeMessage(ctx context.Context, ending *model.Ending) error {
-	own, err := t.runner.Repo.Messages(ctx, model.Patch{Base: t.job.Commit, Commit: ending.Commit}, time.UnixMilli(int64(t.job.BeganAt)))
+	own, err := t.runner.Repo.Messages(ctx, model.Patch{Base: t.job.Commit, Commit: ending.Commit}, t.job.BeganAt.Std())
 	own = slices.DeleteFunc(append(t.handMessages, own...), func(message string) bool { return message == t.job.Work.Subject() })
 	if len(own) == 1 {
 		ending.Message = own[0]
