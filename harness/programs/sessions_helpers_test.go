@@ -74,11 +74,11 @@ type desk struct {
 	cues    int
 
 	mu     sync.Mutex
-	status programs.SessionStatus
+	status *programs.SessionStatus
 }
 
 func newDesk(t *testing.T, program string) *desk {
-	d := &desk{Lab: lab.New(t), t: t, program: program}
+	d := &desk{Lab: lab.New(t), t: t, program: program, status: new(programs.SessionStatus)}
 	d.dir = d.Repo("project")
 	d.Terminal = d.Lab.Terminal(program, d.dir)
 	t.Cleanup(func() {
@@ -135,18 +135,23 @@ func (d *desk) attach() {
 	d.reaches(model.SessionIdle)
 }
 
+// watch follows the session, in place of any earlier one: that of a program which was killed reads the same log.
 func (d *desk) watch() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	current := new(programs.SessionStatus)
+	d.status = current
 	go programs.WatchSession(d.t.Context(), d.session, func(status programs.SessionStatus) {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.status = status
+		*current = status
 	})
 }
 
 func (d *desk) seen() programs.SessionStatus {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.status
+	return *d.status
 }
 
 func (d *desk) reaches(state model.SessionState) {
