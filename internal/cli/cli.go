@@ -53,7 +53,8 @@ func (a *app) root() *cobra.Command {
 		Short: "Supervise durable graphs of coding agents",
 		Long: `rouse runs graphs of coding agents and commands in git worktrees, and merges
 their work into one tested branch. With no command it opens the console.`,
-		Example: `  rouse run plan.yaml    # run a plan
+		Example: `  rouse do "TEXT"        # give an agent one task
+  rouse run plan.yaml    # run a plan
   rouse                  # open the console`,
 		Version:       describeVersion(),
 		SilenceErrors: true,
@@ -69,7 +70,7 @@ their work into one tested branch. With no command it opens the console.`,
 		root.AddCommand(commands...)
 	}
 	cobra.EnableCommandSorting = false
-	group("Start", a.demoCommand(), a.initCommand(), a.doctorCommand(), a.runCommand(), a.superviseCommand())
+	group("Start", a.demoCommand(), a.initCommand(), a.doctorCommand(), a.doCommand(), a.runCommand(), a.superviseCommand())
 	group("Look", a.statusCommand(), a.waitCommand(), a.eventsCommand(), a.logsCommand())
 	group("Steer", a.steerCommands()...)
 	group("Review", a.reportCommand(), a.diffCommand(), a.dropCommand(), a.syncCommand(), a.landCommand())

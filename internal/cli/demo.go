@@ -59,17 +59,17 @@ func (a *app) demo(ctx context.Context, headless bool) error {
 	if err := a.open(d.Repo()); err != nil {
 		return err
 	}
-	request, err := a.runRequest(ctx, runFlags{}, []string{d.Plan()})
+	launch, err := a.launchOfRun(ctx, runFlags{}, []string{d.Plan()})
 	if err != nil {
 		return err
 	}
 	session := d.Session(model.Quote(self) + " demo --take-turn " + model.Quote(dir))
-	request.SessionID = session.ID
+	launch.SessionID = session.ID
 	return a.asMember(ctx, a.daemon.Embed, func(ctx context.Context, m *daemon.Member) error {
 		if err := m.AddSession(ctx, api.SessionRequest{Session: session}); err != nil {
 			return err
 		}
-		receipt, err := m.Run(ctx, request)
+		receipt, err := m.Run(ctx, launch.RunRequest)
 		if err != nil {
 			return err
 		}

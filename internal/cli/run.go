@@ -22,7 +22,7 @@ import (
 	"rouse/tui"
 )
 
-// runFlags are the flags of run.
+// runFlags are the flags of run, most of which do takes too.
 type runFlags struct {
 	graph, session, goal, supervisor         string
 	jobs                                     int
@@ -49,34 +49,59 @@ and saves its runs. Closing the terminal leaves it going in the background.`,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
 	}
 	command.RunE = a.inRepo(func(ctx context.Context, args []string) error {
-		if command.Flags().Changed("jobs") && (f.jobs < 1 || f.jobs > model.MaxJobs) {
-			return usageError(fmt.Sprintf("--jobs must be from 1 to %d", model.MaxJobs))
+		if err := f.check(len(args) > 0); err != nil {
+			return err
 		}
-		return a.run(ctx, f, args)
+		launch, err := a.launchOfRun(ctx, f, args)
+		if err != nil {
+			return err
+		}
+		return a.start(ctx, f, launch)
 	})
+	a.addRunFlags(command, &f)
+	command.Flags().StringVar(&f.goal, "goal", "", "start a supervisor that plans and finishes `TEXT`")
+	command.Flags().BoolVar(&f.approve, "approve", false, "hold the supervisor's first plan until you resume the graph")
+	return command
+}
+
+func (a *app) addRunFlags(command *cobra.Command, f *runFlags) {
 	flags := command.Flags()
-	flags.StringVar(&f.graph, "graph", "", "the graph's `ID`, in place of the plan's")
+	flags.StringVar(&f.graph, "graph", "", "name the graph `ID`")
 	flags.IntVarP(&f.jobs, "jobs", "j", 0, "run at most `N` items at once")
 	flags.StringVar(&f.session, "session", "", "wake the added session `ID` as the graph's supervisor")
 	flags.BoolVar(&f.headless, "headless", false, "print a line for each event, even on a terminal")
 	flags.BoolVarP(&f.detach, "detach", "d", false, "return once the plan is stored, and run it in the background")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check the plan and print it in waves; store nothing")
 	flags.BoolVar(&f.fresh, "fresh", false, "start a new graph from today's code, under the next free name")
-	flags.StringVar(&f.goal, "goal", "", "start a supervisor that plans and finishes `TEXT`")
 	flags.StringVar(&f.supervisor, "supervisor", "", "the `AGENT` that supervises")
-	flags.BoolVar(&f.approve, "approve", false, "hold the supervisor's first plan until you resume the graph")
 	command.MarkFlagsMutuallyExclusive("session", "supervisor")
 	completeFlag(command, "graph", a.completing(a.graphNames))
 	completeFlag(command, "session", a.completing(a.sessionNames))
 	completeFlag(command, "supervisor", a.completing(a.agentNames))
-	return command
+	command.PreRunE = func(*cobra.Command, []string) error {
+		switch {
+		case flags.Changed("jobs") && (f.jobs < 1 || f.jobs > model.MaxJobs):
+			return fmt.Errorf("--jobs must be from 1 to %d", model.MaxJobs)
+		case f.graph != "":
+			return model.CheckID("--graph", f.graph)
+		}
+		return nil
+	}
 }
 
-func (a *app) run(ctx context.Context, f runFlags, args []string) error {
-	req, err := a.runRequest(ctx, f, args)
+// A launch is a request for the host, and what the person is to be told of it.
+type launch struct {
+	api.RunRequest
+	notes []string
+}
+
+// start hands a launch to the host, and follows its graph unless told not to.
+func (a *app) start(ctx context.Context, f runFlags, l launch) error {
+	req := l.RunRequest
+	for _, note := range l.notes {
+		a.errOut.say(plain(note))
+	}
 	switch {
-	case err != nil:
-		return err
 	case f.dryRun:
 		printWaves(a.out, req.Plan)
 		return nil
@@ -99,7 +124,7 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 				a.out.say(plain(receipt.Message))
 				return a.follow(ctx, m, receipt.GraphID, receipt.LastEvent)
 			}
-			return a.console(ctx, m, tui.Options{GraphID: receipt.GraphID, Banner: receipt.Message})
+			return a.console(ctx, m, tui.Options{GraphID: receipt.GraphID, Banner: strings.Join(append(l.notes, receipt.Message), " ")})
 		})
 	})
 }
@@ -121,44 +146,85 @@ func (f runFlags) check(hasPlan bool) error {
 			return usageError(err.Error())
 		}
 	}
-	if err := model.CheckID("--graph", f.graph); f.graph != "" && err != nil {
-		return usageError(err.Error())
-	}
 	return nil
 }
 
-// runRequest finds what mistakes it can before there is a host or a store.
-func (a *app) runRequest(ctx context.Context, f runFlags, args []string) (req api.RunRequest, err error) {
-	if err := f.check(len(args) > 0); err != nil {
-		return req, err
-	}
-	req = api.RunRequest{Dir: a.repo.Root, SessionID: f.session, Goal: f.goal, Supervisor: f.supervisor, Approve: f.approve, Fresh: f.fresh, Env: os.Environ()}
-	if req.Plan.Settings, err = a.settings(); err != nil {
-		return req, err
-	}
-	if len(args) > 0 {
-		if req.Plan, err = plan.Load(args[0], req.Plan.Settings); err != nil {
-			return req, err
-		}
-		req.PlanFile = a.withinRepo(args[0])
-	}
-	req.Plan.GraphID = cmp.Or(f.graph, req.Plan.GraphID)
-	req.Plan.Settings.Jobs = cmp.Or(f.jobs, req.Plan.Settings.Jobs)
-	if agents := req.Plan.Settings.Agents; f.supervisor != "" && agents[f.supervisor].Harness == "" {
-		return req, model.Errorf(model.InvalidInput, "there is no agent %q; choose one of %s, or add it to %s",
-			f.supervisor, strings.Join(slices.Sorted(maps.Keys(agents)), ", "), plan.SettingsFile)
-	}
-	if len(args) == 0 && f.goal == "" {
+// launchOfRun finds what mistakes it can before there is a host or a store.
+func (a *app) launchOfRun(ctx context.Context, f runFlags, args []string) (launch, error) {
+	l, err := a.newLaunch(f)
+	switch {
+	case err != nil:
+		return l, err
+	case len(args) > 0:
+		l.Plan, err = plan.Load(args[0], l.Plan.Settings)
+		l.PlanFile = a.withinRepo(args[0])
+	case f.goal == "":
 		_, err = a.overview(ctx, f.graph)
-		return req, err
+		f.applyTo(&l.Plan)
+		return l, err
+	case f.supervisor == "":
+		err = l.defaultAgent("--supervisor")
 	}
-	if _, err = a.repo.Base(ctx, a.repo.Root, req.Plan.Base); err != nil {
-		return req, err
+	if err != nil {
+		return l, err
 	}
-	if err := environ.Vet(a.repo.Checkouts(), a.repo.Root, req.Env, req.Plan.Settings, req.Plan.Work); err != nil || f.dryRun {
-		return req, err
+	f.applyTo(&l.Plan)
+	return l, a.vet(ctx, l.RunRequest, f.dryRun)
+}
+
+// newLaunch has the checkout's settings, and no work yet.
+func (a *app) newLaunch(f runFlags) (l launch, err error) {
+	l.RunRequest = api.RunRequest{Dir: a.repo.Root, SessionID: f.session, Goal: f.goal, Supervisor: f.supervisor, Approve: f.approve, Fresh: f.fresh, Env: os.Environ()}
+	if l.Plan.Settings, err = a.settings(); err != nil {
+		return l, err
 	}
-	return req, checkAgentsFit(ctx, req)
+	return l, l.admitAgent(f.supervisor)
+}
+
+func (f runFlags) applyTo(p *model.Plan) {
+	p.GraphID = cmp.Or(f.graph, p.GraphID)
+	p.Settings.Jobs = cmp.Or(f.jobs, p.Settings.Jobs)
+}
+
+// admitAgent accepts the agent that a flag names, if any. A known program that
+// is installed needs no entry in the settings.
+func (l *launch) admitAgent(name string) error {
+	agents := l.Plan.Settings.Agents
+	if _, configured := agents[name]; configured || name == "" {
+		return nil
+	}
+	if agent, installed := programs.Installed(l.Env)[name]; installed {
+		agents[name] = agent
+		return nil
+	}
+	return model.Errorf(model.InvalidInput, "there is no agent %q; choose one of %s, or add it to %s",
+		name, strings.Join(slices.Sorted(maps.Keys(agents)), ", "), plan.SettingsFile)
+}
+
+// defaultAgent takes the first agent installed if the settings name none. flag is how to name another.
+func (l *launch) defaultAgent(flag string) error {
+	if l.Plan.Settings.Agent != "" {
+		return nil
+	}
+	installed := slices.Sorted(maps.Keys(programs.Installed(l.Env)))
+	if len(installed) == 0 {
+		return model.Errorf(model.Configuration, "no agent is named, and none of %s is on the PATH; install one, or name your own with agent: in %s",
+			strings.Join(slices.Sorted(maps.Keys(programs.Known())), ", "), plan.SettingsFile)
+	}
+	l.Plan.Settings.Agent = installed[0]
+	l.notes = append(l.notes, fmt.Sprintf("Using %s, the first agent installed; %s names another.", installed[0], flag))
+	return l.admitAgent(installed[0])
+}
+
+// vet refuses work that could not start. A dry run tries no agent's program.
+func (a *app) vet(ctx context.Context, req api.RunRequest, dryRun bool) error {
+	if _, err := a.repo.Base(ctx, a.repo.Root, req.Plan.Base); err != nil {
+		return err
+	}
+	if err := environ.Vet(a.repo.Checkouts(), a.repo.Root, req.Env, req.Plan.Settings, req.Plan.Work); err != nil || dryRun {
+		return err
+	}
+	return checkAgentsFit(ctx, req)
 }
 
 // checkAgentsFit tries the program of each agent that a run is known to need.

@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rouse/internal/testkit/lab"
+)
+
+func TestEachTaskIsANewGraphAndItsTextStaysText(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("")
+	const text = "--fix the {{item}} in \"$(touch $T/ran)\"\n'twice'"
+	r.contains(r.exits(2, "do", text), "put -- before it")
+	r.contains(r.rouse("do", "--", text), "There is no check", "`rouse land fix-item-touch`")
+	r.contains(r.scratch("prompt.task.1"), text)
+	r.sh("! test -e $T/ran")
+
+	r.contains(r.rouse("do", "--", text), "`rouse land fix-item-touch-2`")
+	equal(t, "runs", r.timesStarted("task"), 2)
+	r.rouse("land", "fix-item-touch-2")
+	equal(t, "landed", r.filesOf("main"), "README task")
+}
+
+func TestATaskDoesNotTakeOverThePlanWhoseNameItHas(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("check: 'true'")
+	plan := r.plan("work: [{id: a, run: 'true'}]")
+	r.rouse("run", plan)
+	said := r.rouse("do", "G")
+	r.contains(said, "`rouse land g-2`", "check passed")
+	equal(t, "says that there is no check", strings.Contains(said, "no check"), false)
+	r.contains(r.rouse("run", plan), "g has already finished")
+}
+
+func TestWithNoAgentNamedTheFirstOneInstalledIsTaken(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	git, err := exec.LookPath("git")
+	r.must(err)
+	r.write("../bin/opencode", "")
+	r.must(os.Symlink(git, filepath.Join(r.T, "bin", "git")))
+	r.Env = append(r.Env, "PATH="+filepath.Join(r.T, "bin"))
+	r.contains(r.rouse("do", "tidy up", "--dry-run"), "Using opencode, the first agent installed", "tidy-up: 1 item")
+	r.contains(r.exits(2, "do", "tidy up", "--agent", "nobody"), `there is no agent "nobody"`)
+	r.contains(r.exits(2, "do", " "), "the task is empty")
+
+	r.must(os.Remove(filepath.Join(r.T, "bin", "opencode")))
+	r.contains(r.exits(2, "do", "tidy up"), "none of claude, codex")
+	r.contains(r.exits(2, "run", "--goal", "tidy up"), "none of claude, codex")
+}
+
+func TestRealClaudeCodeTakesATaskAndAGoalWithNoSettings(t *testing.T) {
+	r := newRealRig(t)
+	r.sh("rm rouse.yaml")
+	r.On("fix the typo in the README", lab.Own("Read", `{"file_path":"README"}`), lab.Write("README", "One project.\n"), lab.Say("Fixed."))
+	r.contains(r.rouse("do", "fix the typo in the README"), "Using claude", "There is no check", "`rouse land fix-typo-readme`")
+	r.rouse("land", "fix-typo-readme")
+	equal(t, "landed", r.sh("cat README; git log -1 --format=%s"), "One project.\nfix the typo in the README")
+
+	r.On("Furnish the house", r.wave("chair")...)
+	r.On("Made chair.", finishes...)
+	r.contains(r.rouse("run", "--goal", "Furnish the house", "--graph", "g"), "Using claude", "supervised by claude")
+	equal(t, "result", r.filesOf("rouse/g/result"), "README chair")
+}
