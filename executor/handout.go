@@ -13,8 +13,8 @@ import (
 	"rouse/model"
 )
 
-// Handout is a copy of the file Source, or else of Path as it is in Commit.
-type Handout struct{ Name, Source, Commit, Path string }
+// Handout is a copy of the file Source or of Path as it is in Commit, or else Text.
+type Handout struct{ Name, Source, Commit, Path, Text string }
 
 // Hand adds files to a tree's [model.HandoutFolder], until its next save or
 // placement. One that does not exist is left out.
@@ -52,6 +52,9 @@ func (w *worktree) hand(ctx context.Context, handout Handout) error {
 		}
 		defer source.Close()
 		return w.writeHandout(handout.Name, source)
+	}
+	if handout.Path == "" {
+		return w.writeHandout(handout.Name, strings.NewReader(handout.Text))
 	}
 	object := handout.Commit + ":" + handout.Path
 	if kind, _ := w.git.Line(ctx, "cat-file", "-t", "--end-of-options", object); kind != "blob" {

@@ -146,7 +146,7 @@ func (r *TurnRecord) Finish(answer string, failure error) error {
 		answer = strings.TrimSpace(answer[:lastLine])
 	}
 	return r.save(func(report *model.TurnReport) {
-		report.End, report.Answer = model.TurnCompleted, model.Head(answer, model.MaxSummaryBytes)
+		report.End, report.Answer = model.TurnCompleted, model.Ends(answer, model.MaxSummaryBytes)
 		report.NoChange = failure == nil && (noChange || report.NoChange)
 		if failure == nil {
 			return

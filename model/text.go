@@ -55,6 +55,15 @@ func Tail(text string, maxBytes int) string {
 	return ellipsis + text[from:]
 }
 
+// Ends returns text within maxBytes by cutting its middle, since an outcome often comes last.
+func Ends(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	end := "\n" + Tail(text, maxBytes/8)
+	return Head(text, maxBytes-len(end)) + end
+}
+
 func cutBytes(text string, n int) string {
 	if len(text) <= n {
 		return text

@@ -79,7 +79,7 @@ func (s *shim) commit() (err error) {
 		return err
 	}
 	crashpoint.At("shim-locked")
-	if s.output, err = openOutput(filepath.Join(s.dir, outputFile)); err != nil {
+	if s.output, err = openOutput(filepath.Join(s.dir, outputFile), s.spec.MoreStdout); err != nil {
 		return err
 	}
 	s.mark = mark{StartedAt: model.At(time.Now()), Heartbeat: s.spec.Heartbeat, Family: newFamily()}

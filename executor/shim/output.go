@@ -42,9 +42,9 @@ type output struct {
 	both  sys.Tail
 }
 
-func openOutput(path string) (*output, error) {
+func openOutput(path string, moreStdout int) (*output, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	return &output{file: file, stderr: sys.Tail{Keep: 2 * stderrBytes}, both: sys.Tail{Keep: endingBytes}}, err
+	return &output{file: file, stdout: head{keep: stdoutBytes + moreStdout}, stderr: sys.Tail{Keep: 2 * stderrBytes}, both: sys.Tail{Keep: endingBytes}}, err
 }
 
 // capture returns the write end of a new stream, of which part keeps an excerpt.
@@ -108,7 +108,7 @@ func (o *output) close() (stdout, stderr, both string) {
 		_, _ = o.file.Write(o.both.Bytes()[endingBytes-min(over, endingBytes):])
 	}
 	o.file.Close()
-	return model.Head(text(o.stdout), stdoutBytes),
+	return model.Head(text(o.stdout.data), o.stdout.keep),
 		model.Tail(text(o.stderr.Bytes()), stderrBytes),
 		model.Tail(text(o.both.Bytes()), model.MaxEvidenceBytes)
 }
@@ -127,12 +127,15 @@ func readTail(path string) string {
 
 func text(data []byte) string { return strings.ToValidUTF8(string(data), "\uFFFD") }
 
-// head keeps the start of a stream, and enough beyond stdoutBytes to show a cut.
-type head []byte
+// head keeps the start of a stream, and enough beyond that to show a cut.
+type head struct {
+	data []byte
+	keep int
+}
 
 func (h *head) Write(data []byte) (int, error) {
-	if len(*h) <= stdoutBytes {
-		*h = append(*h, data...)
+	if len(h.data) <= h.keep {
+		h.data = append(h.data, data...)
 	}
 	return len(data), nil
 }

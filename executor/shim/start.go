@@ -31,6 +31,8 @@ type Spec struct {
 	Silence   time.Duration // the longest time with no output and no heartbeat; 0 for any
 	Heartbeat string        // optional: a file in the run's folder, any change to which is a sign of life
 
+	MoreStdout int // how many bytes Exit.Stdout may have beyond the usual
+
 	Joined bool // give the program one pipe for both outputs, which keeps their order
 	Linger bool // leave the program's descendants running if it exits by itself
 }

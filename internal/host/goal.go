@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
-	"slices"
 	"strings"
-	"unicode"
 
 	"rouse/internal/api"
 	"rouse/model"
@@ -39,7 +36,7 @@ func (h *Host) runGoal(ctx context.Context, request api.RunRequest) (model.Recei
 	}
 	err := model.CheckText("the goal", supervisor.Goal, model.MaxInstructionChars)
 	if id == "" && err == nil {
-		id, err = h.freeName(ctx, goalName(supervisor.Goal))
+		id, err = h.freeName(ctx, model.NameFrom(supervisor.Goal, "goal"))
 	}
 	settings.Agent = cmp.Or(settings.Agent, supervisor.Agent)
 	header, baseErr := h.newHeader(ctx, id, request.Dir, request.Plan.Base, settings)
@@ -101,11 +98,4 @@ func (h *Host) openGraphFor(goal string) string {
 		}
 	}
 	return ""
-}
-
-// goalName makes a short name from a goal's first words.
-func goalName(goal string) string {
-	words := strings.FieldsFunc(strings.ToLower(goal), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
-	words = slices.DeleteFunc(words, func(word string) bool { return word == "the" || word == "a" || word == "an" })
-	return cmp.Or(strings.Trim(fmt.Sprintf("%.24s", strings.Join(words[:min(len(words), 3)], "-")), "-"), "goal")
 }

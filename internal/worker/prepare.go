@@ -71,7 +71,7 @@ func (m *Machine) prepare(ctx context.Context, req PrepareRequest) (flags []stri
 	}
 	handouts := make([]executor.Handout, len(req.Handouts))
 	for i, handout := range req.Handouts {
-		if handouts[i] = (executor.Handout{Name: handout.Name, Commit: handout.Commit, Path: handout.Path}); handout.Log.ID != "" {
+		if handouts[i] = (executor.Handout{Name: handout.Name, Text: handout.Text, Commit: handout.Commit, Path: handout.Path}); handout.Log.ID != "" {
 			handouts[i].Source = handout.Log.OutputPath()
 		}
 	}

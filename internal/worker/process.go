@@ -37,6 +37,8 @@ type Launch struct {
 	Linger bool
 	// Joined keeps the order of its two outputs, at the cost of telling them apart.
 	Joined bool
+	// MoreStdout is as in [shim.Spec].
+	MoreStdout int
 
 	// strict ends the script at its first line that fails, as in any tree.
 	strict bool

@@ -52,6 +52,7 @@ func (r Run) spec(launch Launch) (spec shim.Spec, err error) {
 	spec = shim.Spec{
 		Command: []string{"/bin/sh", "-c", "--", launch.Script}, Dir: launch.Dir, Stdin: launch.Stdin,
 		Env: append(slices.Clip(launch.Env), "PWD="+launch.Dir), Timeout: launch.Timeout, Silence: launch.Stall, Linger: launch.Linger, Joined: launch.Joined,
+		MoreStdout: launch.MoreStdout,
 	}
 	if launch.strict {
 		spec.Command[1] = "-ec"

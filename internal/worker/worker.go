@@ -87,10 +87,10 @@ type PrepareRequest struct {
 	Handouts []Handout
 }
 
-// Handout is a file for a run to read: the whole output of Log, or else Path
+// Handout is a file for a run to read: Text, the whole output of Log, or else Path
 // as it is in Commit. It is left out if there is no such file.
 type Handout struct {
-	Name         string
+	Name, Text   string
 	Log          Run
 	Commit, Path string
 }
