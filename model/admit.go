@@ -167,7 +167,7 @@ func (it *item) nextPurpose() Purpose {
 	switch last := it.attempt(); {
 	case last == nil && len(it.repairs) == 0:
 		return FirstRun
-	case last == nil || it.isAgent() && last.record.Review == Faulty:
+	case last == nil || it.isAgent() && last.record.Stage == Faulty:
 		return RepairRun
 	case it.isAgent() && last.record.Outcome != RunFailed:
 		return ResumeRun

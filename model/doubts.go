@@ -20,10 +20,10 @@ func (g *Graph) question(r *run) bool {
 		return earlier != r && earlier.repair == r.repair && earlier.Revision >= it.since && earlier.record != nil && len(earlier.record.Doubts) > 0
 	})
 	if record.Reason = (Reason{Code: InDoubt, Parts: record.Doubts}); asked {
-		record.Review = Doubted
+		record.Stage = Doubted
 		return false
 	}
-	record.Review, record.Again, record.Free = Faulty, true, true
+	record.Stage, record.Again, record.Free = Faulty, true, true
 	g.emit(EventRetrying, r.WorkID, record.Reason)
 	return true
 }
@@ -40,7 +40,7 @@ func (it *item) isAllowed(doubt Reason) bool {
 
 // doubted returns the run whose change waits for the person, if there is one.
 func (it *item) doubted() *run {
-	if r := it.attempt(); r != nil && r.record.Review == Doubted && r.Revision >= it.since {
+	if r := it.attempt(); r != nil && r.record.Stage == Doubted && r.Revision >= it.since {
 		return r
 	}
 	return nil
@@ -72,11 +72,11 @@ func (g *Graph) Decide(workID string, allow bool) bool {
 	}
 	r := it.doubted()
 	if record := r.record; allow {
-		record.Review, record.Reason, record.Allowed = Accepted, Reason{}, true
+		record.Stage, record.Reason, record.Allowed = Accepted, Reason{}, true
 		g.emit(EventResumed, it.ID, Reason{Code: DoubtAllowed, Parts: record.Doubts})
 		g.proceed(r)
 	} else {
-		record.Review, record.Reason.Code = Faulty, DoubtDenied
+		record.Stage, record.Reason.Code = Faulty, DoubtDenied
 		if r.repair != nil && r.repair.Kind == HandRepair {
 			g.closeRepair(r.repair) // the change stands as it was
 		}

@@ -36,7 +36,7 @@ func (g *Graph) End(claimID string, ending Ending) error {
 		g.endRun(r, nil)
 	default:
 		g.endRun(r, g.newRecord(r, ending.Record))
-		g.review(r, ending)
+		g.conclude(r, ending)
 		g.saveRecord(r)
 	}
 	g.queueStale = true // the graph may no longer be busy
@@ -53,7 +53,7 @@ func (g *Graph) newRecord(r *run, record Record) *Record {
 	record.EndedAt, record.Usage = r.EndedAt, cmp.Or(record.Usage, r.Spent)
 	// A run that ended by itself before an interruption reached it stands.
 	if r.CancelledAs == RunStopped || r.CancelledAs == RunInterrupted && record.Outcome == RunInterrupted {
-		record.Outcome, record.Reason, record.Review = r.CancelledAs, r.CancelReason, Accepted
+		record.Outcome, record.Reason, record.Stage = r.CancelledAs, r.CancelReason, Accepted
 	}
 	record.Summary, record.Reason.Text = Head(record.Summary, MaxSummaryBytes), OneLine(record.Reason.Text, 500)
 	record.Evidence, record.Message = Tail(record.Evidence, MaxEvidenceBytes), Head(record.Message, MaxMessageBytes)
@@ -105,8 +105,8 @@ func (g *Graph) subjectOf(r *run) *item {
 	return g.changes[r.repair.Subject-1].item
 }
 
-// review draws what follows from a run's record.
-func (g *Graph) review(r *run, ending Ending) {
+// conclude draws what follows from a run's record.
+func (g *Graph) conclude(r *run, ending Ending) {
 	record := r.record
 	for _, flag := range record.Flags {
 		g.emit(EventFlagged, r.WorkID, Said(flag))
@@ -145,7 +145,7 @@ func (g *Graph) review(r *run, ending Ending) {
 		}
 		record.Change = g.newChange(row).Seq
 	}
-	if record.Review == Doubted {
+	if record.Stage == Doubted {
 		g.notify(EventAttention, r.WorkID, doubtReason(r))
 	} else {
 		g.proceed(r)
@@ -155,7 +155,7 @@ func (g *Graph) review(r *run, ending Ending) {
 // proceed takes a result that nothing puts in doubt to the item's own check, or past it.
 func (g *Graph) proceed(r *run) {
 	if record := r.record; cmp.Or(g.subjectOf(r), r.item) == r.item && r.version().Check != "" && (r.repair == nil || record.Changed) {
-		record.Review, record.FirstCheck = Checking, len(g.shownChecks)+1
+		record.Stage, record.FirstCheck = Checking, len(g.shownChecks)+1
 		g.startOwnCheck(r)
 	} else {
 		g.admitResult(r)
@@ -182,7 +182,7 @@ func (g *Graph) admitResult(r *run) {
 
 // fault takes back the result of a run that had ended well.
 func (g *Graph) fault(r *run, why Reason) {
-	r.record.Review, r.record.Reason = Faulty, why
+	r.record.Stage, r.record.Reason = Faulty, why
 	g.considerAgain(r)
 }
 
@@ -201,7 +201,7 @@ func (g *Graph) considerAgain(r *run) {
 	// An interruption that rouse was asked for is not the agent's fault.
 	wasCut := func(r *run) bool { return r.record.Outcome == RunInterrupted && r.Admission != Cancelled }
 	failed := func(r *run) bool {
-		return r.record.Outcome == RunFailed || !it.isAgent() && (r.record.Review == Faulty || r.record.Outcome == RunInterrupted)
+		return r.record.Outcome == RunFailed || !it.isAgent() && (r.record.Stage == Faulty || r.record.Outcome == RunInterrupted)
 	}
 	why, kind := record.Reason, EventRetrying
 	switch {
@@ -210,7 +210,7 @@ func (g *Graph) considerAgain(r *run) {
 		return
 	case record.Outcome == RunLimited, record.Outcome == RunFailed && record.Free:
 		record.Again = true
-	case it.isAgent() && record.Review == Faulty:
+	case it.isAgent() && record.Stage == Faulty:
 		record.Again = g.repairsLeft(it) > 0
 	case it.isAgent() && record.Outcome == RunInterrupted:
 		record.Again, why, kind = count(wasCut) <= MaxResumes, because(InterruptedOnce).after(why), EventInterrupted

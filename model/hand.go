@@ -116,7 +116,7 @@ func (g *Graph) endByHand(r *run, ending Ending) {
 		leave(because(EditsKept).saying(RunRef(g.header.ID, it.ID, r.Attempt)))
 	case it.leftUnfinished(prior) && it.phase != doubted && (!it.canRetry() || it.phase < ended):
 		r.Repair, r.repair = prior.Repair, prior.repair
-		ending.Again, ending.Free, ending.Review, ending.Reason = true, true, Accepted, because(TakenOver)
+		ending.Again, ending.Free, ending.Stage, ending.Reason = true, true, Accepted, because(TakenOver)
 		record(RunInterrupted, EditsHandedBack)
 	case it.leftUnfinished(prior):
 		if it.canRetry() {
@@ -125,15 +125,15 @@ func (g *Graph) endByHand(r *run, ending Ending) {
 		}
 		r.Repair, r.repair = prior.Repair, prior.repair
 		record(RunSucceeded, EditedByHand)
-		g.review(r, ending)
+		g.conclude(r, ending)
 	case own != nil:
 		r.repair = g.amend(own)
 		r.Repair = r.repair.Seq
 		record(RunSucceeded, EditedByHand)
-		g.review(r, ending)
+		g.conclude(r, ending)
 	default:
 		g.ensureOpen()
-		ending.Review, ending.Notes, ending.Doubts = Accepted, append(ending.Doubts, ending.Notes...), nil
+		ending.Stage, ending.Notes, ending.Doubts = Accepted, append(ending.Doubts, ending.Notes...), nil
 		record(RunSucceeded, EditsApart)
 		edits := Edits{Patch: Patch{r.Commit, ending.Commit}, Files: ending.Edits, Message: cmp.Or(ending.Message, g.message(it))}
 		r.record.Change = g.changeOf(edits, ChangeWaiting).Seq
@@ -187,7 +187,7 @@ func (g *Graph) Upshot(claimID string) (upshot Reason, ended bool) {
 	switch r := g.runByID[claimID]; {
 	case r == nil:
 		return Reason{}, true
-	case r.record != nil && (r.record.Review == Doubted || r.record.Review == Faulty):
+	case r.record != nil && (r.record.Stage == Doubted || r.record.Stage == Faulty):
 		return because(EditsNotAccepted).after(r.record.Reason), true
 	case r.record != nil && r.item.has(ChangeAside):
 		return because(EditsAside), true

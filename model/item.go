@@ -201,7 +201,7 @@ func (it *item) gaveUp() WorkStatus {
 	switch last := it.attempt(); {
 	case it.unpaid() != nil:
 		return Failed
-	case last == nil || last.Revision < it.since || last.record.Again || last.record.Outcome == RunSucceeded && last.record.Review != Faulty:
+	case last == nil || last.Revision < it.since || last.record.Again || last.record.Outcome == RunSucceeded && last.record.Stage != Faulty:
 		return ""
 	case last == it.task && it.change != nil:
 		return "" // a command waits to learn whether its needs are to blame

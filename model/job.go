@@ -332,7 +332,7 @@ func (g *Graph) brief(r *run) Brief {
 // unrepaired is the first result for which an item's own task was sent back.
 func unrepaired(r *run) string {
 	for _, earlier := range r.item.runs {
-		if earlier.repair == nil && earlier.Revision >= r.item.revision && earlier.record != nil && earlier.record.Review == Faulty && !earlier.record.Free {
+		if earlier.repair == nil && earlier.Revision >= r.item.revision && earlier.record != nil && earlier.record.Stage == Faulty && !earlier.record.Free {
 			return earlier.record.Commit
 		}
 	}

@@ -22,7 +22,7 @@ func (g *Graph) endOwnCheck(c *Check) {
 	failures := len(slices.DeleteFunc(slices.Clone(tries), func(try *Check) bool { return try.Outcome != Fail }))
 	switch {
 	case c.Outcome == Pass:
-		r.record.Review = Accepted
+		r.record.Stage = Accepted
 		g.admitResult(r)
 	case failures >= 2:
 		r.record.Check = c.Seq

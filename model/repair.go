@@ -131,7 +131,7 @@ func (g *Graph) repairsLeft(it *item) int {
 		}
 	}
 	for _, r := range it.runs {
-		if r.Revision >= it.since && r.record != nil && r.record.Review == Faulty && r.record.Again && !r.record.Free {
+		if r.Revision >= it.since && r.record != nil && r.record.Stage == Faulty && r.record.Again && !r.record.Free {
 			left--
 		}
 	}
@@ -243,7 +243,7 @@ func (g *Graph) rerun(c *change) {
 	r := c.item.task
 	r.record.Again, r.record.Free = true, true
 	if r.record.Outcome == RunSucceeded {
-		r.record.Review, r.record.Reason = Faulty, because(InputsChanged)
+		r.record.Stage, r.record.Reason = Faulty, because(InputsChanged)
 	}
 	g.saveRecord(r)
 	g.emit(EventRetrying, c.WorkID, because(InputsChanged))

@@ -178,7 +178,7 @@ type Record struct {
 	ID      string  `json:"id"`
 	ClaimID string  `json:"claimId"`
 	Outcome Outcome `json:"outcome"`
-	Review  Review  `json:"review,omitempty"`
+	Stage   Stage   `json:"review,omitempty"`
 	// Reason says why the run, or its result, was no good. Check has the output
 	// behind that, or else Evidence does.
 	Reason   Reason `json:"reason,omitzero"`
@@ -218,17 +218,17 @@ type Record struct {
 	Ending WorkStatus `json:"ending,omitempty"`
 }
 
-// Review is what became of a run that ended well.
-type Review string
+// Stage is how far the result of a run that ended well has come.
+type Stage string
 
-// The states of a review.
+// The stages of a result.
 const (
-	Accepted Review = ""
+	Accepted Stage = ""
 	// Checking waits for the item's own check.
-	Checking Review = "checking"
+	Checking Stage = "checking"
 	// Doubted waits for the person.
-	Doubted Review = "doubted"
-	Faulty  Review = "faulty"
+	Doubted Stage = "doubted"
+	Faulty  Stage = "faulty"
 )
 
-func (r *Record) good() bool { return r.Outcome == RunSucceeded && r.Review == Accepted }
+func (r *Record) good() bool { return r.Outcome == RunSucceeded && r.Stage == Accepted }

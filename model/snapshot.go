@@ -148,7 +148,7 @@ func (r *run) view() ClaimView {
 	}
 	if r.record != nil {
 		view.Outcome, view.Why = r.record.Outcome, r.record.Reason
-		if r.record.Review == Faulty {
+		if r.record.Stage == Faulty {
 			view.Outcome = RunFailed
 		}
 	}

@@ -159,13 +159,13 @@ func (it *item) change() model.Change {
 // a clash. The queue finds such a clash again, and says more about it.
 func (g *graph) queued(it *item) bool {
 	newest := it.runs[len(it.runs)-1]
-	switch review := it.last.record.Review; {
+	switch stage := it.last.record.Stage; {
 	case g.closing != nil || it.stopped || it.retried():
 		return false
-	case review == clashing:
+	case stage == clashing:
 		return it.isAgent() && it.last.again() && (newest.EndedAt != 0 || newest.givenUp())
 	default:
-		return review == merging
+		return stage == merging
 	}
 }
 
@@ -205,12 +205,12 @@ func (r *run) convertRecord(change int) *model.Record {
 	// A summary is that of the first run that changed something, and was that of the last run.
 	record.Changed = r == r.item.last && record.Commit != "" && record.Commit != r.Commit
 	switch {
-	case record.Review == clashing && change == 0:
-		record.Review, record.Clashed = model.Faulty, true
-	case record.Review == clashing:
-		record.Review, record.Reason = model.Accepted, model.Reason{}
-	case record.Review != model.Faulty:
-		record.Review = model.Accepted
+	case record.Stage == clashing && change == 0:
+		record.Stage, record.Clashed = model.Faulty, true
+	case record.Stage == clashing:
+		record.Stage, record.Reason = model.Accepted, model.Reason{}
+	case record.Stage != model.Faulty:
+		record.Stage = model.Accepted
 	}
 	switch {
 	case record.Result == 0:

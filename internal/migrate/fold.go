@@ -130,7 +130,7 @@ func (g *graph) finish() *model.Finish {
 func (g *graph) markMerged() {
 	var selected []string
 	for _, it := range g.items {
-		if it.succeeded() && it.last.record.Review == merged {
+		if it.succeeded() && it.last.record.Stage == merged {
 			selected = append(selected, it.ID)
 		}
 	}

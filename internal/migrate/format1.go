@@ -44,20 +44,20 @@ type claim struct {
 // The reviews that have gone. A result that stayed accepted merged only with
 // what needed it, or by a finish.
 const (
-	merging model.Review = "merging"
-	merged  model.Review = "merged"
+	merging model.Stage = "merging"
+	merged  model.Stage = "merged"
 	// clashing conflicted with the result branch, or failed the check on it.
-	clashing model.Review = "clashing"
+	clashing model.Stage = "clashing"
 )
 
 // What format 1 allowed one item.
 const maxRepairs, maxResumes = 2, 3
 
 func good(r *model.Record) bool {
-	return r.Outcome == model.RunSucceeded && (r.Review == model.Accepted || r.Review == merged)
+	return r.Outcome == model.RunSucceeded && (r.Stage == model.Accepted || r.Stage == merged)
 }
 
-func rejected(r *model.Record) bool { return r.Review == model.Faulty || r.Review == clashing }
+func rejected(r *model.Record) bool { return r.Stage == model.Faulty || r.Stage == clashing }
 
 // tables are a graph's rows, less the bindings, which the claims imply.
 type tables struct {

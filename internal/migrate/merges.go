@@ -71,7 +71,7 @@ func (g *graph) group(merges []*merge) (places []int) {
 		moved = false
 		for it := range index {
 			for _, need := range g.needsAmong(it, index) {
-				if moved = lift(it, need) || moved; need.last.record.Review == merged {
+				if moved = lift(it, need) || moved; need.last.record.Stage == merged {
 					continue
 				}
 				moved = lift(need, it) || moved

@@ -34,7 +34,7 @@ func (t *task) question(ctx context.Context, ending *model.Ending) (err error) {
 		return err
 	}
 	ending.Summary, ending.Message = c.Hide(ending.Summary, repo), c.Hide(ending.Message, repo)
-	if ending.Outcome != model.RunSucceeded || ending.Review != model.Accepted || !changed {
+	if ending.Outcome != model.RunSucceeded || ending.Stage != model.Accepted || !changed {
 		return repo.err
 	}
 	if c.Edits, err = repo.repo.Survey(ctx, c.Patch); err != nil {

@@ -42,7 +42,7 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 		err = t.measureEdits(ctx, ending)
 	}
 	fault := func(code model.ReasonCode, files []string) {
-		ending.Review, ending.Reason = model.Faulty, model.Naming(code, files)
+		ending.Stage, ending.Reason = model.Faulty, model.Naming(code, files)
 	}
 	switch {
 	case err != nil || ending.Outcome != model.RunSucceeded:

@@ -54,7 +54,7 @@ func situation(j model.Job) string {
 				"then leave it and say why, and the person will decide.", doubts(last.Doubts))
 		case last.Reason.Code == model.DoubtDenied:
 			parts = append(parts, "The person has not allowed what your work does below.", doubts(last.Doubts))
-		case last.Review == model.Faulty:
+		case last.Stage == model.Faulty:
 			parts = append(parts, "Your work was not accepted. Mend it.", why)
 		case last.Outcome == model.RunFailed:
 			parts = append(parts, "Your last run failed. What you had done is still in the current directory: check it, and finish the task.", why)
