@@ -127,6 +127,9 @@ type SaveRequest struct {
 	// Reserve is worktrees.min_free, or zero for its default. A save that fails
 	// with more disk than that gives a [*KeptError].
 	Reserve int64
+	// Late marks a run that the host has given up. Of what a worker on another
+	// machine saves, the host then takes Ref, and leaves its branch alone.
+	Late bool
 }
 
 // Side is one side of a conflict.
