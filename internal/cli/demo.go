@@ -16,7 +16,7 @@ import (
 	"rouse/tui"
 )
 
-const demoBanner = "Demo: a real graph on a throwaway repository. Its supervisor is scripted."
+const demoBanner = "Demo: four scripted agents rename a function, and one of them misspells it. Watch callers-web."
 
 func (a *app) demoCommand() *cobra.Command {
 	var headless bool
@@ -24,9 +24,10 @@ func (a *app) demoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch a real graph on a throwaway repository; needs no agent or key",
-		Long: `Run a real graph on a throwaway repository, in about 15 seconds: a fan-out and a
-join, a failure that is retried, and a scripted supervisor that is busy when the
-results arrive, is woken once it is idle, and finishes the graph. Nothing is kept.`,
+		Long: `Run a real graph on a throwaway repository, in about 20 seconds. Four scripted
+agents rename a function, and one misspells it. rouse finds which one, sends the
+failure back to it, and merges the mended rename. A scripted supervisor is then
+woken, once it is idle, and finishes the graph. Nothing is kept.`,
 		Example: "  rouse demo\n  rouse demo --headless",
 		Args:    arity,
 		RunE: a.anywhere(func(ctx context.Context, _ []string) error {
@@ -53,7 +54,7 @@ func (a *app) demo(ctx context.Context, headless bool) error {
 	defer os.RemoveAll(dir)
 	d := demo.Demo{Dir: dir}
 	self, err := os.Executable()
-	if err = errors.Join(err, d.Create(), os.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state")), os.Setenv("DEMO_DIR", dir)); err != nil {
+	if err = errors.Join(err, d.Create(), os.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state"))); err != nil {
 		return err
 	}
 	if err := a.open(d.Repo()); err != nil {
@@ -86,7 +87,7 @@ func (a *app) demo(ctx context.Context, headless bool) error {
 func (a *app) showDemo(ctx context.Context, m *daemon.Member, graphID string, headless bool) error {
 	// The repository is about to go, so no next step in it is any use.
 	a.throwaway = true
-	defer a.out.linef("\nThe demo's repository is gone.\nIn your own, `rouse init` sets things up and `rouse run PLAN` starts work.")
+	defer a.out.linef("\nThe demo's repository is gone.\nIn your own, `rouse do \"TEXT\"` gives an agent a task, and `rouse run PLAN` runs many.")
 	if headless {
 		a.out.linef("%s\n", demoBanner)
 		return a.follow(ctx, m, graphID, 0)

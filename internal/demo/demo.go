@@ -1,5 +1,5 @@
-// Package demo is the throwaway project and the scripted supervisor of
-// `rouse demo`. Both use only what any user's would.
+// Package demo is the throwaway project, agent and supervisor of `rouse demo`.
+// They use only what any user's would.
 package demo
 
 import (

@@ -8,7 +8,7 @@ import (
 	"rouse/internal/testkit/quick"
 )
 
-func TestTheDemoWakesItsSupervisorAndLeavesNothing(t *testing.T) {
+func TestTheDemoMendsABadCallerAndLeavesNothing(t *testing.T) {
 	quick.SkipSlow(t)
 	t.Parallel()
 	r := newRig(t)
@@ -18,12 +18,15 @@ func TestTheDemoWakesItsSupervisorAndLeavesNothing(t *testing.T) {
 	output := r.rouse("-C", r.T, "demo", "--headless")
 
 	rest := output
-	for _, step := range []string{"scripted", "retrying", "waits for the supervisor to be idle", "wake 1 delivered", "check passed"} {
+	for _, step := range []string{
+		"scripted", "web/main.sh", "callers-web: repair", "waits for the supervisor to be idle", "wake 1 delivered", "check passed",
+	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, step); !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", step, output)
 		}
 	}
+	equal(t, "repairs", strings.Count(output, ": repair"), 1)
 	left, _ := os.ReadDir(r.T + "/tmp")
 	equal(t, "files left behind", len(left), 0)
 }

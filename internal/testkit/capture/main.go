@@ -1,6 +1,6 @@
 // Capture runs a command in a terminal emulator and writes its screen as an SVG.
 //
-//	go run ./tui/capture -size 120x32 -wait running -press tab -wait TRY -o claims.svg -- rouse demo
+//	go run ./internal/testkit/capture -size 120x32 -wait running -press tab -wait TRY -o claims.svg -- rouse demo
 //
 // The steps -wait, -press and -sleep may be repeated, and are taken in order.
 package main

@@ -1,0 +1,3 @@
+check: sh test.sh
+agents:
+  scripted: {harness: command, command: [sh, ./agent.sh]}
