@@ -5,7 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"sync"
+	"time"
 
 	"rouse/executor/git"
 )
@@ -21,8 +25,9 @@ func (w *worktree) update(ctx context.Context, c commit) error {
 	return w.populateSubmodules(ctx)
 }
 
-// renew leaves nothing in the tree but c and the caches to keep.
-func (w *worktree) renew(ctx context.Context, c commit) error {
+// renew leaves nothing in the tree but c and the caches to keep. If the index is
+// known to be that of its last commit, only what differs is written, and touched.
+func (w *worktree) renew(ctx context.Context, c commit, known bool, touched []string) error {
 	if err := w.forget(); err != nil {
 		return err
 	}
@@ -33,7 +38,7 @@ func (w *worktree) renew(ctx context.Context, c commit) error {
 	// A tree that git cannot tidy is cheaper to replace than to understand.
 	err := fs.ErrNotExist
 	if isDir(w.Path) {
-		err = w.recycle(ctx, c)
+		err = w.recycle(ctx, c, known, touched)
 	}
 	if err != nil && shortage(err) == "" {
 		err = w.create(ctx, c)
@@ -45,7 +50,10 @@ func (w *worktree) renew(ctx context.Context, c commit) error {
 }
 
 func (w *worktree) checkOut(ctx context.Context, c commit) error {
-	if err := w.smudging(w.git).Run(ctx, "read-tree", "--reset", "-u", c.id); err != nil {
+	err := w.onIndex(func(g git.Runner) error {
+		return w.smudging(g).Config("checkout.workers=0").Run(ctx, "read-tree", "--reset", "-u", c.id)
+	})
+	if err != nil {
 		return err
 	}
 	return w.showWork(ctx, w.git, c.id, c.tree)
@@ -59,10 +67,65 @@ func (w *worktree) smudging(g git.Runner) git.Runner {
 	return g
 }
 
-func (w *worktree) recycle(ctx context.Context, c commit) error {
-	if err := w.checkOut(ctx, c); err != nil {
-		return err
+func (w *worktree) recycle(ctx context.Context, c commit, known bool, touched []string) (err error) {
+	seen := w.clean
+	if seen == nil {
+		if seen, err = w.scan(ctx); err != nil {
+			return err
+		}
 	}
+	plain := !seen.tangled && len(seen.submodules) == 0
+	if !plain || !known || !w.restore(ctx, c, slices.Concat(touched, seen.touched, seen.unsure, seen.resized)) {
+		if err := w.checkOut(ctx, c); err != nil {
+			return err
+		}
+	}
+	if !plain || len(seen.others) > 0 {
+		if err := w.sweep(ctx); err != nil {
+			return err
+		}
+	}
+	if dotGit := filepath.Join(w.Path, ".git"); isDir(dotGit) {
+		err = RemoveAll(dotGit)
+	}
+	return errors.Join(err, w.link())
+}
+
+// restore writes some files, and those that differ between the last commit and c,
+// without git's look at all the others. It declines any but a few plain files.
+func (w *worktree) restore(ctx context.Context, c commit, files []string) (done bool) {
+	changes, err := w.repo.compare(ctx, "--no-renames", w.notes.Head, c.id)
+	if err != nil || w.notes.Inherited.Sparse || len(files)+len(changes) > 4*maxNarrowed {
+		return false
+	}
+	var folders []string
+	for _, change := range changes {
+		if change.to.mode == gitlinkMode || change.to.mode == noMode && w.notes.Inherited.IgnoresCase {
+			return false
+		}
+		files, folders = append(files, change.path), append(folders, path.Dir(change.path))
+	}
+	isFolder := withFolders(folders)
+	if files = sortedUnion(files); len(files) > maxNarrowed ||
+		slices.ContainsFunc(files, func(file string) bool { return isFolder[file] || path.Base(file) == ".gitattributes" }) {
+		return false
+	}
+	// git would leave one that has only been touched out of step with the index.
+	tree, err := os.OpenRoot(w.Path)
+	if err != nil {
+		return false
+	}
+	defer tree.Close()
+	for _, file := range files {
+		_ = tree.Remove(file) // it may be new
+	}
+	return len(files) == 0 || w.onIndex(func(g git.Runner) error {
+		return w.smudging(g).Options("--literal-pathspecs").Run(ctx, append([]string{"restore", "--quiet", "--staged", "--worktree", "--source=" + c.id, "--"}, files...)...)
+	}) == nil
+}
+
+// sweep removes all that is untracked, apart from the caches to keep.
+func (w *worktree) sweep(ctx context.Context) error {
 	clean := []string{"clean", "-ffdxq"}
 	for _, pattern := range w.Settings.Keep {
 		clean = append(clean, "--exclude="+pattern)
@@ -81,16 +144,14 @@ func (w *worktree) recycle(ctx context.Context, c commit) error {
 	for _, module := range found.submodules {
 		err = errors.Join(err, emptyDir(filepath.Join(w.Path, module.path)))
 	}
-	if dotGit := filepath.Join(w.Path, ".git"); isDir(dotGit) {
-		err = errors.Join(err, RemoveAll(dotGit))
-	}
-	return errors.Join(err, w.link())
+	return err
 }
 
 func (w *worktree) create(ctx context.Context, c commit) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	defer w.repo.awaitCheckout(ctx)()
 	if err := os.RemoveAll(w.file(ownIndex)); err != nil {
 		return err
 	}
@@ -104,4 +165,18 @@ func (w *worktree) create(ctx context.Context, c commit) (err error) {
 		return err
 	}
 	return w.checkOut(ctx, c)
+}
+
+// awaitCheckout has new trees made one after another, each with every core, so
+// that the first run need not wait for them all. One that hangs holds up no other for long.
+func (r *Repo) awaitCheckout(ctx context.Context) (done func()) {
+	const patience = time.Minute
+	select {
+	case r.checkingOut <- struct{}{}:
+	case <-ctx.Done():
+		return func() {}
+	}
+	pass := sync.OnceFunc(func() { <-r.checkingOut })
+	overdue := time.AfterFunc(patience, pass)
+	return func() { overdue.Stop(); pass() }
 }

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,25 +18,13 @@ type commit struct {
 
 // readCommits looks up many names in one call. A missing one is the zero commit.
 func readCommits(ctx context.Context, g git.Runner, names ...string) ([]commit, error) {
-	queries := make([]string, len(names))
-	for i, name := range names {
-		if strings.Contains(name, "\n") {
-			return nil, model.Errorf(model.InvalidInput, "%q cannot name a commit", name)
-		}
-		queries[i] = name + "^{commit}"
-	}
-	out, err := g.Input("\n", queries...).Output(ctx, "cat-file", "--batch")
+	objects, err := readObjects(ctx, g, withSuffix(names, "^{commit}")...)
 	if err != nil {
 		return nil, err
 	}
 	commits := make([]commit, len(names))
-	for i := range commits {
-		var header, id string
-		var size int
-		header, out, _ = strings.Cut(out, "\n")
-		if _, err := fmt.Sscanf(header, "%s commit %d", &id, &size); err == nil && size < len(out) {
-			commits[i], out = parseCommit(id, out[:size]), out[size+1:]
-		}
+	for i, found := range objects {
+		commits[i] = parseCommit(found.id, found.content)
 	}
 	return commits, nil
 }

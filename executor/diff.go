@@ -33,12 +33,12 @@ func (r *Repo) DiffTree(ctx context.Context, t Tree, from string) (string, error
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	index := filepath.Join(scratch, "index")
-	if err := copyIndex(w.file(ownIndex), index); err != nil {
+	w.index = filepath.Join(scratch, "index")
+	if err := copyIndex(w.file(ownIndex), w.index); err != nil {
 		return "", err
 	}
 	w.git = w.git.Config("core.fsync=none").
-		Env("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+scratch, alternate(filepath.Join(r.CommonDir, "objects")))
+		Env("GIT_INDEX_FILE="+w.index, "GIT_OBJECT_DIRECTORY="+scratch, alternate(filepath.Join(r.CommonDir, "objects")))
 	secrets, err := w.secrets(ctx)
 	if err != nil {
 		return "", err
@@ -80,11 +80,6 @@ func (b *boundedPatch) Write(p []byte) (int, error) {
 		return 0, errors.New("the patch is too long")
 	}
 	return b.text.Write(p)
-}
-
-// Files names the files that differ between two commits.
-func (r *Repo) Files(ctx context.Context, from, to string) ([]string, error) {
-	return r.git().Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--end-of-options", from, to, "--")
 }
 
 // Fingerprint changes when the checkout at dir is edited or its HEAD moves.

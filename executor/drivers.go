@@ -31,7 +31,7 @@ exit 1`
 // WithoutDrivers is the same repository for building stacks, in which an
 // ordinary merge stands in for each of the person's drivers.
 func (r *Repo) WithoutDrivers() *Repo {
-	return &Repo{Root: r.Root, CommonDir: r.CommonDir, shared: newShared(), driverless: true}
+	return &Repo{Root: r.Root, CommonDir: r.CommonDir, shared: newShared(r.CommonDir), driverless: true}
 }
 
 // merging sets git up to merge by the checkout's attributes and the person's

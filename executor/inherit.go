@@ -39,6 +39,9 @@ func (r *Repo) gitDir() string {
 // inherit makes the tree as sparse as the checkout is now, and as well able to decrypt.
 func (w *worktree) inherit(ctx context.Context) error {
 	checkout := w.repo.gitDir()
+	if w.notes.Head != "" && !w.notes.Inherited.Sparse && !exists(filepath.Join(checkout, sparsePatterns)) {
+		return w.furnish() // whether a disk ignores case does not change
+	}
 	settings, err := git.Plumbing(checkout).Options("--git-dir=.").
 		Matches(ctx, "config", "-z", "--type=bool", "--get-regexp", `^core\.(ignorecase|sparsecheckout|sparsecheckoutcone)$`)
 	if err != nil {
@@ -57,6 +60,7 @@ func (w *worktree) inherit(ctx context.Context) error {
 	}
 	was := w.notes.Inherited
 	if was.Sparse && !now.Sparse { // git would go on hiding what the index hides
+		w.clean = nil
 		if err := os.RemoveAll(w.file(ownIndex)); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"bufio"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -9,35 +10,76 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"rouse/executor/git"
 	"rouse/model"
 )
 
-// An object is a blob or a commit as git stores it. A missing one has no id.
-type object struct{ id, content string }
+// An object is a blob, a tree or a commit as git stores it. A missing one has no id.
+type object struct {
+	id, content string
+	size        int64
+}
 
 // readObjects looks up many names in one call.
 func readObjects(ctx context.Context, g git.Runner, names ...string) ([]object, error) {
-	out, err := g.Input("\x00", names...).Output(ctx, "cat-file", "--batch=%(objectname) %(objectsize)", "-z")
-	if err != nil {
+	return lookUp(ctx, g, "contents", names)
+}
+
+// lookUp asks for the "contents" of objects, or for the "info" alone.
+func lookUp(ctx context.Context, g git.Runner, what string, names []string) ([]object, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	objects, commands := make([]object, len(names)), make([]string, len(names))
+	for i, name := range names {
+		if strings.ContainsRune(name, 0) {
+			return nil, model.Errorf(model.InvalidInput, "%q cannot name anything in git", name)
+		}
+		commands[i] = what + " " + name
+	}
+	read := func(out *bufio.Reader) (err error) {
+		for i, name := range names {
+			if objects[i], err = readObject(out, name, what == "contents"); err != nil {
+				return fmt.Errorf("git cat-file gave no answer to %q: %w", name, err)
+			}
+		}
+		return nil
+	}
+	if err := g.Input("\x00", commands...).Query(ctx, read, "cat-file", "--batch-command", "-z"); err != nil {
 		return nil, err
 	}
-	objects := make([]object, len(names))
-	for i, name := range names {
-		var missing bool
-		if out, missing = strings.CutPrefix(out, name+" missing\n"); missing {
-			continue
-		}
-		var size int
-		header, rest, _ := strings.Cut(out, "\n")
-		if _, err := fmt.Sscanf(header, "%s %d", &objects[i].id, &size); err != nil || size >= len(rest) {
-			return nil, fmt.Errorf("git cat-file answered %q to %q", header, name)
-		}
-		objects[i].content, out = rest[:size], rest[size+1:]
-	}
 	return objects, nil
+}
+
+// readObject reads "ID TYPE SIZE", or else the name, which may have line breaks, and why there is none.
+func readObject(out *bufio.Reader, name string, withContent bool) (found object, err error) {
+	header, err := out.ReadString('\n')
+	for more := ""; err == nil && strings.HasPrefix(name, header); header += more {
+		more, err = out.ReadString('\n')
+	}
+	fields := strings.Fields(header)
+	if err != nil || len(fields) != 3 || header == name+" missing\n" {
+		return object{}, err
+	}
+	found.id = fields[0]
+	if found.size, err = strconv.ParseInt(fields[2], 10, 64); err != nil || !withContent {
+		return found, err
+	}
+	content := make([]byte, found.size+1) // a line break follows
+	_, err = io.ReadFull(out, content)
+	found.content = string(content[:found.size])
+	return found, err
+}
+
+func withSuffix(names []string, suffix string) []string {
+	longer := make([]string, len(names))
+	for i, name := range names {
+		longer[i] = name + suffix
+	}
+	return longer
 }
 
 // A commitWriter stores any number of commits through one git process. Their

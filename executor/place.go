@@ -88,7 +88,7 @@ func (p *placing) look(ctx context.Context) error {
 	if p.notes.Setup.Running { // its edits cannot be told from any made since
 		edits.Commit = p.notes.Setup.Commit
 	}
-	found, err := readCommits(ctx, p.refs(), p.Commit, p.notes.Head, heads+p.Branch, edits.Base, edits.Commit, "refs/stash")
+	found, err := readCommits(ctx, p.repo.git(), p.Commit, p.notes.Head, heads+p.Branch, edits.Base, edits.Commit, "refs/stash")
 	if err != nil {
 		return err
 	}
@@ -152,17 +152,17 @@ func (p *placing) move(ctx context.Context) error {
 		p.Flags = sortedUnion(p.notes.Placed, p.Flags)
 	}
 	p.notes.Placed, p.notes.Keep = p.Flags, p.Settings.Keep
-	if p.notes.Written = 0; !p.Continue {
-		p.stamp()
-	}
 	return p.settle(ctx, branch, p.tip.id, p.target.id)
 }
 
 func (p *placing) writeFiles(ctx context.Context, moves bool) error {
-	if err := p.touch(ctx, p.files); err != nil {
+	touched, err := p.touch(ctx, p.files)
+	if err != nil {
 		return err
 	}
 	torn := p.notes.Changing
+	// The index is that of the tree's last commit, unless a git was cut short in it.
+	known := !torn && !p.last.missing() && !p.usedGit()
 	if !p.Continue {
 		p.notes.Branch = "" // from here on it is nobody's to continue
 	}
@@ -172,7 +172,7 @@ func (p *placing) writeFiles(ctx context.Context, moves bool) error {
 		}
 	}
 	if !p.Continue {
-		if err := p.renew(ctx, p.files); err != nil {
+		if err := p.renew(ctx, p.files, known, touched); err != nil {
 			return err
 		}
 		if p.movedTo != "" {

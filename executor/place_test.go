@@ -194,3 +194,40 @@ func TestATreeForChecksIsRidOfRepositories(t *testing.T) {
 	f.fresh(tree)
 	f.equal(f.sh(tree.Path, "find . | sort | xargs"), ". ./.git ./.gitignore ./a ./b ./dir ./dir/c")
 }
+
+func TestARecycledTreeFollowsEachKindOfChange(t *testing.T) {
+	for name, script := range map[string]string{
+		"plain":          "echo A >a; rm b; mkdir -p new/deep; echo n >new/deep/n; chmod +x dir/c; ln -s a link",
+		"emptied folder": "rm -r dir",
+		"file to folder": "rm a; mkdir a; echo a >a/a",
+		"folder to file": "rm -r dir; echo dir >dir",
+		"folder to link": "mv dir moved; ln -s moved dir",
+		"attributes":     "echo 'n eol=crlf' >.gitattributes; echo n >n",
+		"odd names":      `echo | tee ./'*' ./':(top)b' ./--force`,
+		"many":           "seq 100 | split -l 1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			const look = "git status --porcelain --ignored; git diff-files; find . -name .git -o -print | sort; git ls-files --stage --eol"
+			changed, reused := f.work("one", script), f.tree("reused")
+			f.fresh(reused)
+			for i, commit := range []string{changed, f.base} {
+				made := f.tree(fmt.Sprint(i))
+				f.place(made, commit)
+				f.place(reused, commit)
+				f.equal(f.sh(reused.Path, look), f.sh(made.Path, look))
+			}
+		})
+	}
+}
+
+func TestATreeForChecksIsRidOfEditsThatKeepSizeAndTime(t *testing.T) {
+	f := newFixture(t)
+	tree := Tree{Path: f.tree("check").Path}
+	for _, also := range []string{":", "git status", "git init -q dir"} {
+		f.fresh(tree)
+		f.sh(tree.Path, "cp -p a ../was; echo X >a; touch -r ../was a; "+also)
+		f.fresh(tree)
+		f.equal(f.sh(tree.Path, "cat a"), "a")
+	}
+}

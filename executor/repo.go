@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -38,10 +39,19 @@ type shared struct {
 	code      codeLog
 	stacks    stackMemo
 	landing   chan struct{} // full during a landing
+	// checkingOut is full while a new tree is written.
+	checkingOut chan struct{}
+	residents   git.Residents
 }
 
-func newShared() *shared {
-	return &shared{treeNames: map[string]string{}, landing: make(chan struct{}, 1)}
+func newShared(commonDir string) *shared {
+	s := &shared{treeNames: map[string]string{}, landing: make(chan struct{}, 1), checkingOut: make(chan struct{}, 1)}
+	// A git that has a pack open goes on finding what a gc has pruned from it.
+	s.residents.Era = func() string {
+		changed, _ := changedAt(filepath.Join(commonDir, "objects", "pack")) // without the folder there is no pack
+		return strconv.FormatInt(changed, 10)
+	}
+	return s
 }
 
 // Locate finds the repository from any subfolder or linked worktree.
@@ -68,7 +78,7 @@ func Locate(dir string) (*Repo, error) {
 	case len(lines) != 3 || lines[0] != "false":
 		return nil, model.Errorf(model.InvalidInput, "%s; upgrade it", needGit)
 	}
-	return &Repo{CommonDir: "/" + lines[1], Root: "/" + lines[2], shared: newShared()}, nil
+	return &Repo{CommonDir: "/" + lines[1], Root: "/" + lines[2], shared: newShared("/" + lines[1])}, nil
 }
 
 // Unbind returns env without what ties a child to the caller's git repository.
@@ -81,7 +91,7 @@ func (r *Repo) git() git.Runner {
 	if !isDir(dir) {
 		dir = r.CommonDir
 	}
-	return git.Plumbing(dir).Options("--git-dir=" + r.CommonDir)
+	return git.Plumbing(dir).Options("--git-dir=" + r.CommonDir).Among(&r.residents)
 }
 
 // Checkout returns dir, or the root if the repository has moved away from there.

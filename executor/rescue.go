@@ -127,6 +127,7 @@ func (w *worktree) saveEdits(ctx context.Context, ref string) (listing, error) {
 			return listing{}, err
 		}
 		if found, err := w.changes(ctx, secrets); err == nil && found.clean() {
+			w.clean = found.scan
 			return found, nil
 		}
 	}

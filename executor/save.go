@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"rouse/executor/git"
 	"rouse/internal/sys/crashpoint"
 	"rouse/model"
 )
@@ -119,7 +120,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	} else {
 		s.notes.BeforeEdits, s.notes.Placed = "", nil
 	}
-	s.notes.Stash, s.notes.Written = s.stash.id, 0
+	s.notes.Stash = s.stash.id
 	if err := s.settle(ctx, s.branch, s.tip.id, saved.id, named...); errors.Is(err, errPruned) {
 		return Saved{}, errors.Join(err, os.Remove(s.file(ownIndex))) // it would vouch for what is gone
 	} else if err != nil {
@@ -151,7 +152,9 @@ func (s *saving) look(ctx context.Context) (err error) {
 	if s.branch, err = s.freeBranch(ctx); err != nil {
 		return err
 	}
-	found, err := readCommits(ctx, s.refs(), s.Start, cmp.Or(s.Base, s.Start), "HEAD", heads+s.branch, "MERGE_HEAD", s.Ref, s.notes.Head, "refs/stash")
+	head := "worktrees/" + filepath.Base(s.gitDir) + "/HEAD"
+	merging, _, _ := strings.Cut(readLine(s.gitDir, "MERGE_HEAD"), "\n")
+	found, err := readCommits(ctx, s.repo.git(), s.Start, cmp.Or(s.Base, s.Start), head, heads+s.branch, merging, s.Ref, s.notes.Head, "refs/stash")
 	if err != nil {
 		return err
 	}
@@ -340,6 +343,7 @@ func (s *saving) snapshot(ctx context.Context) (tree string, err error) {
 		}
 	}
 	// The index is not synced, so a power cut may have torn it. Start anew.
+	s.vouched = false
 	if err := s.rebuildIndex(ctx, since); err != nil {
 		return "", err
 	}
@@ -348,11 +352,11 @@ func (s *saving) snapshot(ctx context.Context) (tree string, err error) {
 
 func (s *saving) writeTree(ctx context.Context) (string, error) {
 	usedGit := s.usedGit()
-	done, err := s.vouch(ctx)
-	if err != nil {
-		return "", err
+	if len(s.staged) > 0 { // this spares git the reading of a new tree
+		if _, err := s.scan(ctx); err != nil {
+			return "", err
+		}
 	}
-	defer done()
 	if err := s.enterStaged(ctx, s.staged); err != nil {
 		return "", err
 	}
@@ -373,7 +377,9 @@ func (s *saving) writeTree(ctx context.Context) (string, error) {
 	for _, what := range s.unsavable(ctx, found) {
 		s.flag("the run left %s", what)
 	}
-	return s.index().Line(ctx, "write-tree")
+	var tree string
+	err = s.onIndex(func(g git.Runner) (err error) { tree, err = g.Line(ctx, "write-tree"); return err })
+	return tree, err
 }
 
 // mendLink restores the tree's .git file. A repository that has taken its

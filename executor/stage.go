@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"path/filepath"
@@ -26,6 +27,8 @@ type listing struct {
 	// nested are the tracked folders that hold a repository.
 	nested     []string
 	submodules []submodule
+	// scan is what came before the listing, if anything did.
+	scan *scan
 }
 
 func (l listing) clean() bool { return len(l.changed)+len(l.orphaned)+len(l.unentered) == 0 }
@@ -33,7 +36,11 @@ func (l listing) clean() bool { return len(l.changed)+len(l.orphaned)+len(l.unen
 // list reads the index, and whatever else the ls-files options ask for, in one call.
 func (w *worktree) list(ctx context.Context, options ...string) (listing, error) {
 	var out strings.Builder
-	warnings, err := w.index().Stream(ctx, &out, append([]string{"ls-files", "-z", "-t", "--stage"}, options...)...)
+	var warnings string
+	err := w.onIndex(func(g git.Runner) (err error) {
+		warnings, err = g.Options("--literal-pathspecs").Stream(ctx, &out, append([]string{"ls-files", "-z", "-t", "--stage"}, options...)...)
+		return err
+	})
 	if err != nil {
 		return listing{}, err
 	}
@@ -107,8 +114,22 @@ func (f *folderCheck) check(dir string) bool {
 
 // changes lists what differs from the index, apart from ignored files, secrets
 // and what setup changed.
-func (w *worktree) changes(ctx context.Context, secrets set) (listing, error) {
-	found, err := w.list(ctx, "--modified", "--others", "--exclude-standard")
+func (w *worktree) changes(ctx context.Context, secrets set) (found listing, err error) {
+	seen, err := w.scan(ctx)
+	if err != nil {
+		return listing{}, err
+	}
+	options := []string{"--modified", "--others", "--exclude-standard", "--"}
+	switch paths, all := seen.doubts(w.notes.Inherited.IgnoresCase); {
+	case all:
+		found, err = w.list(ctx, options...)
+	case len(paths) > 0:
+		found, err = w.list(ctx, append(options, paths...)...)
+		fallthrough
+	default:
+		found.changed = append(found.changed, seen.resized...)
+	}
+	found.scan = seen
 	found.changed = slices.DeleteFunc(found.changed, func(file string) bool { return secrets[file] || w.asSetupLeft(file) })
 	found.unentered = slices.DeleteFunc(found.unentered, w.asSetupLeft)
 	return found, err
@@ -161,8 +182,11 @@ func (w *worktree) updateIndex(ctx context.Context, records []string, options ..
 	if len(records) == 0 {
 		return nil
 	}
-	var none strings.Builder
-	warnings, err := w.index().Input("\x00", records...).Stream(ctx, &none, append([]string{"update-index", "-z"}, options...)...)
+	var warnings string
+	err := w.onIndex(func(g git.Runner) (err error) {
+		warnings, err = g.Input("\x00", records...).Stream(ctx, io.Discard, append([]string{"update-index", "-z"}, options...)...)
+		return err
+	})
 	if _, refused, ok := strings.Cut(warnings, "Ignoring path "); ok {
 		name, _, _ := strings.Cut(refused, "\n")
 		return fmt.Errorf("git cannot store a file named %q; rename it in %s", name, w.Path)

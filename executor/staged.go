@@ -23,7 +23,7 @@ type stagedEdit struct {
 	from, to treeEntry
 }
 
-func (e stagedEdit) removes() bool { return e.to.mode == "000000" }
+func (e stagedEdit) removes() bool { return e.to.mode == noMode }
 
 // readStaged finds what the run has done to its index. Some work shows nowhere
 // else: a file untracked, a mode, an ignored file added, new line endings.

@@ -54,33 +54,31 @@ func (l *codeLog) forget(tree string) {
 
 // touch gives the present time to those files of c that other code may have
 // been built in place of. The rest keep theirs, so that a cache still serves.
-func (w *worktree) touch(ctx context.Context, c commit) (err error) {
+func (w *worktree) touch(ctx context.Context, c commit) (files []string, err error) {
 	others := w.repo.code.take(w.Path)
 	if !isDir(w.Path) {
-		return nil
+		return nil, nil
 	}
-	var pairs, files []string
-	for other := range others {
-		if other != c.id && other != w.notes.Head { // the checkout writes what differs from its own
-			pairs = append(pairs, c.id+" "+other)
+	delete(others, w.notes.Head) // the checkout writes what differs from its own
+	changes, err := w.repo.compare(ctx, "--no-renames", c.id, slices.Collect(maps.Keys(others))...)
+	for _, change := range changes {
+		if change.from.mode != noMode {
+			files = append(files, change.path)
 		}
 	}
-	if len(pairs) > 0 {
-		files, err = w.refs().Input("\n", pairs...).Records(ctx, "diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", "--diff-filter=d")
-	}
-	if others == nil || err != nil || w.notes.Changing {
+	if files = sortedUnion(files); others == nil || err != nil || w.notes.Changing {
 		if files, err = w.repo.Tracked(ctx, c.id); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	tree, err := os.OpenRoot(w.Path)
 	if err != nil {
-		return nil // a tree that cannot be entered is replaced
+		return nil, nil // a tree that cannot be entered is replaced
 	}
 	defer tree.Close()
 	now := time.Now()
-	for file := range setOf(files) {
+	for _, file := range files {
 		_ = tree.Chtimes(file, now, now) // the checkout writes one that is missing
 	}
-	return nil
+	return files, nil
 }

@@ -52,8 +52,8 @@ type notes struct {
 	Placed    []string
 	Setup     setupNotes
 	Inherited inherited
-	// Written is the stamp of a tree that has not been saved since it was renewed.
-	Written int64
+	// Start is the commit of the last placement, which is safely on disk.
+	Start string
 	// Keep are the patterns of the caches that outlast a placement.
 	Keep []string
 	// Stash is the top of the repository's stash when the run began.
@@ -67,12 +67,17 @@ type notes struct {
 // A worktree is a Tree at work.
 type worktree struct {
 	Tree
-	repo    *Repo
-	gitDir  string
-	git     git.Runner // uses ownIndex
-	notes   notes
-	lock    *os.File
+	repo   *Repo
+	gitDir string
+	// index is rouse's own, which git uses.
+	index string
+	git   git.Runner
+	notes notes
+	lock  *os.File
+	// vouched is set once a scan has checked the times in the index.
 	vouched bool
+	// clean is the scan that found nothing to rescue, if there was one.
+	clean *scan
 	// movedTo is where what could not be deleted has gone.
 	movedTo string
 }
@@ -82,10 +87,11 @@ type worktree struct {
 func (r *Repo) worktree(t Tree) *worktree {
 	t.Path = filepath.Clean(t.Path)
 	w := &worktree{Tree: t, repo: r, gitDir: filepath.Join(r.CommonDir, "worktrees", treeID(t.Path))}
-	w.git = git.Plumbing(t.Path).Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
+	w.index = w.file(ownIndex)
+	w.git = git.Plumbing(t.Path).Unflushed().Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
 		Config("index.sparse=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false",
 			"core.checkStat=default", "sparse.expectFilesOutsideOfPatterns=false").
-		Env("GIT_INDEX_FILE=" + w.file(ownIndex))
+		Env("GIT_INDEX_FILE=" + w.index)
 	_ = w.readNotes() // open reads them again
 	return w
 }
@@ -96,7 +102,7 @@ func (w *worktree) file(name string) string { return filepath.Join(w.gitDir, nam
 
 // refs runs git on the tree's HEAD and refs, which outlive its folder and its index.
 func (w *worktree) refs() git.Runner {
-	return git.Plumbing(w.gitDir).Options("--git-dir=.").Env("GIT_INDEX_FILE=" + w.file("no-index")).Holding(w.lock)
+	return git.Plumbing(w.gitDir).Unflushed().Options("--git-dir=.").Env("GIT_INDEX_FILE=" + w.file("no-index")).Holding(w.lock)
 }
 
 // runsGit runs git on the index that the run uses.
@@ -324,20 +330,44 @@ func (w *worktree) settle(ctx context.Context, branch, from, to string, also ...
 	if branch != "" {
 		head = swap(heads+branch, from, to)
 	}
-	if err := w.repo.updateRefs(ctx, w.refs(), append(also, head)...); err != nil {
+	if err := w.moveRefs(ctx, append(also, head)); err != nil {
 		return err
 	}
 	crashpoint.At("tree-ref-moved")
 	w.repo.code.note(w.Path, to)
-	if branch != "" && headBranch(ctx, w.gitDir) != branch {
-		if err := w.refs().Run(ctx, "symbolic-ref", "HEAD", heads+branch); err != nil {
-			return err
-		}
+	if err := w.putOn(ctx, branch); err != nil {
+		return err
 	}
-	w.notes.Head, w.notes.Branch, w.notes.Changing = to, w.Branch, false
+	if w.notes.Head, w.notes.Branch, w.notes.Changing = to, w.Branch, false; len(also) == 0 {
+		w.notes.Start = to
+	}
 	if err := errors.Join(w.writeNotes(), w.unlock()); err != nil || !isDir(w.Path) {
 		return err
 	}
 	// This comes last: until the indexes agree, the tree counts as unsaved.
 	return copyIndex(w.file(ownIndex), w.file("index"))
+}
+
+// moveRefs costs one sync for all the refs and the objects before them, and none
+// for going back to where the tree began.
+func (w *worktree) moveRefs(ctx context.Context, updates []refUpdate) error {
+	first := updates[0]
+	if first.ref == "HEAD" || readLine(w.gitDir, "HEAD") == reftableHead {
+		return w.repo.updateRefs(ctx, w.refs().Flushed(), updates...)
+	}
+	if err := w.repo.updateRefs(ctx, w.refs(), updates...); err != nil || len(updates) == 1 && first.to == w.notes.Start {
+		return err
+	}
+	return syncFolder(filepath.Dir(filepath.Join(w.repo.CommonDir, first.ref)))
+}
+
+// putOn points HEAD at a branch, if one is named.
+func (w *worktree) putOn(ctx context.Context, branch string) error {
+	switch {
+	case branch == "":
+		return nil
+	case readLine(w.gitDir, "HEAD") == reftableHead:
+		return w.refs().Run(ctx, "symbolic-ref", "HEAD", heads+branch)
+	}
+	return writeLine(w.gitDir, "HEAD", "ref: "+heads+branch)
 }

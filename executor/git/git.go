@@ -24,6 +24,8 @@ type Runner struct {
 	options []string
 	input   string
 	held    []*os.File
+	// residents, if set, answer queries.
+	residents *Residents
 }
 
 // AsUser runs git in dir with the identity, signing and hooks of env. It
@@ -43,6 +45,14 @@ func Plumbing(dir string) Runner {
 			"GIT_AUTHOR_NAME=rouse", "GIT_AUTHOR_EMAIL=rouse@localhost",
 			"GIT_COMMITTER_NAME=rouse", "GIT_COMMITTER_EMAIL=rouse@localhost")
 }
+
+// Unflushed has git hand each object and ref to the disk before it gives that a
+// name, without waiting for the disk to empty its cache. The next full sync does
+// that for them all, as it does within one call under git's own batch method.
+func (g Runner) Unflushed() Runner { return g.Config("core.fsyncMethod=writeout-only") }
+
+// Flushed undoes [Runner.Unflushed].
+func (g Runner) Flushed() Runner { return g.Config("core.fsyncMethod=batch") }
 
 // Options adds options that go before the subcommand.
 func (g Runner) Options(options ...string) Runner {

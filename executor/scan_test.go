@@ -1,0 +1,60 @@
+package executor
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestAnEditThatKeepsSizeAndTimeIsSavedAndRescued(t *testing.T) {
+	f := newFixture(t, "git config core.trustctime false")
+	tree, ref := f.tree("one"), f.ref()
+	start := f.fresh(tree)
+	// As if the files had been written long before the index.
+	age := func() {
+		later := time.Now().Add(time.Hour)
+		for _, name := range []string{ownIndex, "index"} {
+			f.ok(os.Chtimes(f.worktree(tree).file(name), later, later))
+		}
+	}
+	age()
+	f.equal(f.files(f.run(tree, start, "cp -p a ../was; echo A >a; touch -r ../was a").Commit), "a:A b:b dir/c:c")
+	age()
+	f.sh(tree.Path, "cp -p dir/c ../was; echo C >dir/c; touch -r ../was dir/c")
+	f.ok(f.Remove(f.ctx, tree, ref))
+	f.equal(f.files(ref), "a:A b:b dir/c:C")
+}
+
+func TestEveryVersionOfTheIndexIsReadAndATornOneIsNot(t *testing.T) {
+	long := strings.Repeat("x", 200)
+	f := newFixture(t, "echo >dir/"+long+"; echo >dir/y")
+	for _, script := range []string{"git update-index --index-version 2", "git update-index --skip-worktree b", "git update-index --index-version 4"} {
+		want := f.user("%s; git ls-files --stage", script)
+		data := must(os.ReadFile(filepath.Join(f.CommonDir, "index")))
+		entries, _ := parseIndex(data, len(f.base)/2)
+		var lines []string
+		for _, entry := range entries {
+			lines = append(lines, entry.object().mode+" "+entry.object().id+" 0\t"+entry.path)
+			f.equal(entry.special, entry.path == "b" && !strings.HasSuffix(script, "2"))
+		}
+		f.equal(strings.Join(lines, "\n"), want)
+		for end := range data {
+			if torn, ok := parseIndex(data[:end], len(f.base)/2); ok {
+				f.equal(torn, entries) // only what follows them is missing
+			}
+		}
+	}
+}
+
+func TestAQuestionAboutARefOrAnObjectGetsTodaysAnswer(t *testing.T) {
+	f := newFixture(t)
+	other := f.user("git switch -qc other; echo o >'two\nlines'; git add .; git commit -qm other; git switch -q main; git gc -q; git rev-parse other")
+	f.equal(must(f.Tip(f.ctx, "other")), other)
+	f.equal(must(f.Contents(f.ctx, f.base+":two\nlines", other+":two\nlines", other+":a 1 2", other+":a")), []string{"", "o\n", "", "a\n"})
+	f.user("git branch -f other main")
+	f.equal(must(f.Tip(f.ctx, "other")), f.base)
+	f.user("git reflog expire --expire=now --all; git gc -q --prune=now")
+	f.equal(must(f.Contents(f.ctx, other)), []string{""})
+}
