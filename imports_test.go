@@ -10,6 +10,7 @@ import (
 var owners = map[string]string{
 	"go.etcd.io/bbolt":         "boltstore",
 	"github.com/fsnotify":      "harness",
+	"github.com/nats-io":       "internal/fleet",
 	"charm.land":               "tui",
 	"github.com/charmbracelet": "tui",
 }
@@ -29,7 +30,7 @@ func TestImportsPointDownToTheModel(t *testing.T) {
 				t.Errorf("%s imports %s, and only internal may join packages", imports[0], imported)
 			}
 			for library, owner := range owners {
-				if strings.HasPrefix(imported, library) && from != owner && !strings.HasPrefix(imports[0], "rouse/internal/testkit/") {
+				if strings.HasPrefix(imported, library) && !strings.HasPrefix(imports[0]+"/", "rouse/"+owner+"/") && !strings.HasPrefix(imports[0], "rouse/internal/testkit/") {
 					t.Errorf("%s imports %s, which belongs to %s", imports[0], imported, owner)
 				}
 			}

@@ -75,6 +75,7 @@ their work into one tested branch. With no command it opens the console.`,
 	group("Steer", a.steerCommands()...)
 	group("Review", a.reportCommand(), a.diffCommand(), a.dropCommand(), a.syncCommand(), a.landCommand())
 	group("Supervisors", a.mcpCommand(), a.sessionCommand(), a.wakeCommand())
+	group("Other machines", a.hubCommand(), a.workerCommand(), a.workersCommand())
 	group("Upkeep", a.serveCommand(), a.shutdownCommand(), a.gcCommand(), a.storeCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Upkeep")
 	root.SetCompletionCommandGroupID("Upkeep")

@@ -19,6 +19,7 @@ import (
 //	checks-xxxxxxxx/       a repository's check trees, beside turns/
 //	slots/                 who has each ROUSE_SLOT
 //	leftovers/             what only another user may delete
+//	workers/NAME/          what this machine keeps as a worker for other hosts
 const (
 	runsFolder    = "runs"
 	scratchFolder = "scratch"
@@ -26,6 +27,7 @@ const (
 	turnsFolder   = "turns"
 	slotsFolder   = "slots"
 	atticFolder   = "leftovers"
+	workersFolder = "workers"
 )
 
 func stateRoot() (string, error) {
@@ -51,6 +53,12 @@ func NewGraphDir(checkout, graphID string) (string, error) {
 	state, err := stateRoot()
 	name := fmt.Sprintf("%.24s-%.24s-%.8s", model.Slug(filepath.Base(checkout)), model.Slug(graphID), strings.ToLower(rand.Text()))
 	return filepath.Join(state, name), err
+}
+
+// DiskDir is the folder of this machine as the worker of that name.
+func DiskDir(name string) (string, error) {
+	state, err := stateRoot()
+	return filepath.Join(state, workersFolder, name), err
 }
 
 // IsOwnTree reports whether dir is one of rouse's worktrees, and so an agent's.

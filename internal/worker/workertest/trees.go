@@ -2,7 +2,6 @@ package workertest
 
 import (
 	"math"
-	"path/filepath"
 
 	"rouse/internal/worker"
 	"rouse/model"
@@ -86,9 +85,12 @@ func handouts(h *host) {
 func recycles(h *host) {
 	one, two := h.tree("t", "one"), h.tree("t", "two")
 	first := h.work(h.request(one, h.base, false), "echo 1 >one; echo >one.log")
-	h.work(h.request(two, h.base, true), "test ! -e one; test ! -e one.log; echo 2 >two; echo >two.log")
-	req := h.request(one, first.Commit, true)
-	h.sh(filepath.Join(h.graph, "t"), "echo by hand >b")
+	req := h.request(two, h.base, true)
+	where := h.prepare(req).Where
+	h.play(req, "test ! -e one; test ! -e one.log; echo 2 >two; echo >two.log")
+	h.save(saving(req))
+	req = h.request(one, first.Commit, true)
+	h.sh(where, "echo by hand >b")
 	h.prepare(req)
 	h.equal(h.play(req, "ls; cat b; git status --porcelain --branch"), "a b dir one b ## "+one.Branch)
 	h.equal(h.files(rescueRef(req.Run)), "a:a b:by hand two:2")
@@ -143,6 +145,7 @@ func fileTimes(h *host) {
 	h.equal(look("t"), "")
 	h.work(h.request(h.tree("u", "u"), h.base, false), "echo A >a; "+build)
 	h.equal(look("t"), "b")
+	h.work(h.request(h.tree("u", "u"), h.base, false), "echo A >a; echo B >b; "+build)
 	h.restart()
 	h.equal(look("t"), "")
 }

@@ -1,0 +1,161 @@
+package hub
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"rouse/model"
+)
+
+// register says who may connect. The only secret in it is the key that has the
+// hub read its files again.
+type register struct {
+	Admin       Key    `json:"admin"`
+	AdminPublic string `json:"adminPublic"`
+	HostPublic  string `json:"hostPublic"`
+	// Workers has each one's public key.
+	Workers map[string]string `json:"workers"`
+}
+
+func (r register) write(dir string) error {
+	var users strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(r.Workers)) {
+		publish, subscribe := permissions(name)
+		fmt.Fprintf(&users, "      # %s\n      {nkey: %s, permissions: {publish: %s, subscribe: %s}}\n", name, r.Workers[name], quoted(publish), quoted(subscribe))
+	}
+	conf := fmt.Sprintf(`# rouse writes this file anew at each invitation and revocation.
+system_account: ADMIN
+accounts {
+  ADMIN { users: [{nkey: %s}] }
+  ROUSE {
+    jetstream: enabled
+    users: [
+      # hosts
+      {nkey: %s}
+%s    ]
+  }
+}
+`, r.AdminPublic, r.HostPublic, &users)
+	if err := writePrivate(filepath.Join(dir, usersFile), []byte(conf)); err != nil {
+		return err
+	}
+	return writeJSON(filepath.Join(dir, registerFile), r)
+}
+
+// amend changes the register of the hub in dir.
+func amend(dir string, change func(*register) error) (r register, err error) {
+	folder, err := os.Open(filepath.Join(dir, privateFolder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, model.Errorf(model.Configuration, "%s holds no hub; go to the folder in which you ran `rouse hub init`", dir)
+	} else if err != nil {
+		return r, err
+	}
+	defer folder.Close()
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
+		return r, err
+	}
+	if err := readJSON(filepath.Join(dir, registerFile), &r); err != nil {
+		return r, err
+	}
+	if err := change(&r); err != nil {
+		return r, err
+	}
+	return r, r.write(dir)
+}
+
+// Amended is a change to a hub's keys.
+type Amended struct {
+	// Unheard has the address of each node that did not read its files again.
+	Unheard []string
+	// Copy, if the hub has several nodes, is the file that each must have.
+	Copy string
+}
+
+// Invite makes a key for a worker of the hub in dir.
+func Invite(ctx context.Context, dir, name string) (key Key, _ Amended, err error) {
+	if err := model.CheckWorkerName(name); err != nil {
+		return key, Amended{}, err
+	}
+	r, err := amend(dir, func(r *register) (err error) {
+		if _, taken := r.Workers[name]; taken {
+			return model.Errorf(model.Refused, "%s has a key already; for a new one, run `rouse hub revoke %[1]s` first", name)
+		}
+		key = Key{Addresses: r.Admin.Addresses, Certificate: r.Admin.Certificate, Worker: name}
+		key.Seed, r.Workers[name], err = newSeed()
+		return err
+	})
+	if err != nil {
+		return key, Amended{}, err
+	}
+	return key, r.announce(ctx), nil
+}
+
+// Revoke takes a worker's key out of the hub in dir, which ends its connection.
+func Revoke(ctx context.Context, dir, name string) (Amended, error) {
+	r, err := amend(dir, func(r *register) error {
+		if _, known := r.Workers[name]; !known {
+			return model.Errorf(model.InvalidInput, "no worker named %q has a key to this hub", name)
+		}
+		delete(r.Workers, name)
+		return nil
+	})
+	if err != nil {
+		return Amended{}, err
+	}
+	amended := r.announce(ctx)
+	if host, err := HostKey(); err == nil && slices.Equal(host.Certificate, r.Admin.Certificate) {
+		forget(ctx, host, name)
+	}
+	return amended, nil
+}
+
+// forget takes a worker off the list. If that fails, it stays there as unreachable.
+func forget(ctx context.Context, host Key, name string) {
+	link, err := Connect(ctx, host)
+	if err != nil {
+		return
+	}
+	defer link.Close()
+	var alive jetstream.KeyValue
+	if alive, err = link.JS.KeyValue(ctx, Alive); err == nil {
+		_ = alive.Purge(ctx, name)
+	}
+	_ = link.JS.DeleteConsumer(ctx, Errands, name)
+	_ = link.JS.DeleteObjectStore(ctx, PacksPrefix+name)
+}
+
+func (r register) announce(ctx context.Context) (amended Amended) {
+	if len(r.Admin.Addresses) > 1 {
+		amended.Copy = usersFile
+	}
+	for _, address := range r.Admin.Addresses {
+		key := r.Admin
+		key.Addresses = []string{address}
+		if !reload(ctx, key) {
+			amended.Unheard = append(amended.Unheard, address)
+		}
+	}
+	return amended
+}
+
+func reload(ctx context.Context, admin Key) (done bool) {
+	link, err := Connect(ctx, admin)
+	if err != nil {
+		return false
+	}
+	defer link.Close()
+	var answer struct{ Error json.RawMessage }
+	reply, err := link.Request("$SYS.REQ.SERVER."+link.ConnectedServerId()+".RELOAD", nil, Patience)
+	return err == nil && json.Unmarshal(reply.Data, &answer) == nil && answer.Error == nil
+}
