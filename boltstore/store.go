@@ -74,6 +74,16 @@ func (s *Store) Update(graphID string, change func(*model.Graph) error) error {
 	return s.submit(func(t *transaction) error { return t.update(graphID, change) })
 }
 
+// UpdateThen is [Store.Update] with a second step after one that succeeds, for the cost of one sync.
+func (s *Store) UpdateThen(graphID string, change func(*model.Graph) error, next func(*model.Graph)) error {
+	return s.submit(func(t *transaction) error {
+		if err := t.update(graphID, change); err != nil {
+			return err
+		}
+		return t.update(graphID, func(g *model.Graph) error { next(g); return nil })
+	})
+}
+
 // Delete removes every row of a graph that is closed and at rest.
 func (s *Store) Delete(graphID string) error {
 	return s.submit(func(t *transaction) error {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"rouse/executor/git"
 )
@@ -41,7 +42,7 @@ func (r *Repo) refuseCheckedOut(ctx context.Context, branch, except string) erro
 		return err
 	}
 	for _, gitDir := range gitDirs {
-		if gitDir == except || !slices.Contains(branchesOf(ctx, gitDir), branch) {
+		if gitDir == except || !slices.Contains(r.branchesOf(ctx, gitDir), branch) {
 			continue
 		}
 		dir, err := r.checkoutOf(ctx, gitDir)
@@ -80,7 +81,11 @@ func headFile(gitDir string) string {
 
 // headBranch names the branch that a worktree is on, or "" if it is detached.
 func headBranch(ctx context.Context, gitDir string) string {
-	head := readLine(gitDir, "HEAD")
+	return branchAt(ctx, gitDir, readLine(gitDir, "HEAD"))
+}
+
+// branchAt is [headBranch] for a HEAD file that has been read.
+func branchAt(ctx context.Context, gitDir, head string) string {
 	if head == reftableHead {
 		ref, _ := git.Plumbing(gitDir).Options("--git-dir=.").Line(ctx, "symbolic-ref", "--quiet", "HEAD")
 		head = "ref: " + ref
@@ -91,13 +96,31 @@ func headBranch(ctx context.Context, gitDir string) string {
 	return ""
 }
 
-// branchesOf names the branches that a worktree is on, is rebasing or is bisecting. Any may be "".
-func branchesOf(ctx context.Context, gitDir string) []string {
-	return []string{
-		headBranch(ctx, gitDir), readLine(gitDir, "BISECT_START"),
+// heldBranches are those of a worktree, as of the last change to its git directory.
+type heldBranches struct {
+	names   []string
+	changed int64
+}
+
+// branchesOf names the branches that a worktree is on, is rebasing or is bisecting.
+// Any may be "". git makes or replaces a file in its directory when they change,
+// so one look does for each of the many trees that are at rest.
+func (r *Repo) branchesOf(ctx context.Context, gitDir string) []string {
+	changed, err := changedAt(gitDir)
+	if known := r.branches.get(gitDir); err == nil && known.changed == changed && known.names != nil {
+		return known.names
+	}
+	atRest := err == nil && settledBy(changed, time.Now().Add(-time.Second))
+	head := readLine(gitDir, "HEAD")
+	names := []string{
+		branchAt(ctx, gitDir, head), readLine(gitDir, "BISECT_START"),
 		strings.TrimPrefix(readLine(gitDir, "rebase-merge/head-name"), heads),
 		strings.TrimPrefix(readLine(gitDir, "rebase-apply/head-name"), heads),
 	}
+	if atRest && head != "" && head != reftableHead && gitDir != r.CommonDir {
+		r.branches.put(gitDir, heldBranches{names, changed})
+	}
+	return names
 }
 
 // checkoutOf returns the folder that belongs to a git directory, or "" if it is bare.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"rouse/executor/git"
 )
@@ -33,13 +34,32 @@ func Includes(ctx context.Context, checkout string) ([]string, error) {
 	return slices.DeleteFunc(ignored, isNestedRepo), err
 }
 
+// An includeList is what [Includes] found, when it was called at some time.
+type includeList struct {
+	paths []string
+	at    time.Time
+}
+
+// IncludesOf is [Includes] as it was when a tree was placed, if that was here and
+// after since. That spares a second walk of the checkout.
+func (r *Repo) IncludesOf(ctx context.Context, tree string, since time.Time) ([]string, error) {
+	if known := r.includes.get(tree); known.at.After(since) {
+		return slices.Clone(known.paths), nil
+	}
+	return Includes(ctx, r.Root)
+}
+
 // copyIncludes copies those files in, and notes them so that no save takes them.
 // Another checkout's never stand in for them: its keys may open other doors.
 func (p *placing) copyIncludes(ctx context.Context) error {
 	p.notes.Copied, p.notes.Handouts = nil, nil
+	began := time.Now()
 	paths, err := Includes(ctx, p.repo.Root)
-	if err != nil || len(paths) == 0 {
+	if err != nil {
 		return err
+	}
+	if p.repo.includes.put(p.Path, includeList{slices.Clone(paths), began}); len(paths) == 0 {
+		return nil
 	}
 	if p.repo.gone != "" {
 		p.Flags = append(p.Flags, "the checkout "+p.repo.gone+" is gone, so new worktrees lack the files of its .worktreeinclude")

@@ -128,7 +128,7 @@ func (p *placing) carryOver(ctx context.Context, edits model.Patch) error {
 }
 
 // move writes the files and then moves HEAD.
-func (p *placing) move(ctx context.Context) error {
+func (p *placing) move(ctx context.Context) (err error) {
 	// A tip at which rouse left this tree is in a ref of its own, if it holds work.
 	if named := p.tip.id == p.last.id && (p.notes.BeforeEdits == "" || p.notes.Ref != ""); !named {
 		if err := p.repo.keep(ctx, "", p.target.id, p.tip.id); err != nil {
@@ -143,9 +143,11 @@ func (p *placing) move(ctx context.Context) error {
 	if err := p.planSetup(ctx, moves); err != nil {
 		return err
 	}
-	branch, err := p.freeBranch(ctx)
-	if err != nil {
-		return err
+	branch := p.Branch
+	if !p.tip.missing() { // nobody is on a branch that has yet to be made
+		if branch, err = p.freeBranch(ctx); err != nil {
+			return err
+		}
 	}
 	p.notes.BeforeEdits, p.notes.Ref, p.notes.Flags = "", "", nil
 	if p.Continue {

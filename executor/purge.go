@@ -56,7 +56,7 @@ func (r *Repo) RefuseInUse(ctx context.Context, refs []Ref, own string) error {
 		names.add(ref.Name)
 	}
 	for _, gitDir := range gitDirs {
-		for _, branch := range branchesOf(ctx, gitDir) {
+		for _, branch := range r.branchesOf(ctx, gitDir) {
 			if !names[heads+branch] {
 				continue
 			}

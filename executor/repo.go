@@ -41,6 +41,9 @@ type shared struct {
 	landing   chan struct{} // full during a landing
 	// checkingOut is full while a new tree is written.
 	checkingOut chan struct{}
+	bareFolders cache[map[folderState]bool]
+	branches    cache[heldBranches]
+	includes    cache[includeList]
 	residents   git.Residents
 }
 

@@ -76,6 +76,9 @@ func (w *worktree) remove() error {
 	}
 	crashpoint.At("tree-emptied")
 	w.repo.code.forget(w.Path)
+	w.repo.bareFolders.forget(w.Path)
+	w.repo.includes.forget(w.Path)
+	w.repo.branches.forget(w.gitDir)
 	return w.unregister()
 }
 

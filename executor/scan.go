@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"hash/maphash"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,9 @@ type scan struct {
 	partial bool
 	// disguised are the entries of files that may have changed with no sign that git would see.
 	disguised []string
+	// bare are the folders that hold nothing untracked, and wereBare those of the last scan.
+	bare, wereBare map[folderState]bool
+	buffer         [16 << 10]byte
 }
 
 // maxNarrowed is how many paths git matches faster than it looks at a whole tree.
@@ -47,8 +51,9 @@ func (w *worktree) scan(ctx context.Context) (*scan, error) {
 		s.tangled = true
 		return s, nil //nolint:nilerr // as above
 	}
-	s.written = info.ModTime()
+	s.written, s.bare, s.wereBare = info.ModTime(), map[folderState]bool{}, w.repo.bareFolders.get(w.Path)
 	s.folder(unix.AT_FDCWD, w.Path, "", entries)
+	w.repo.bareFolders.put(w.Path, s.bare)
 	// Entered anew, a file has no times for git to go by.
 	w.vouched = !s.partial
 	return s, w.updateIndex(ctx, s.disguised, "--index-info")
@@ -61,29 +66,58 @@ func (s *scan) folder(parent int, name, prefix string, entries []indexEntry) {
 		s.tangled, s.partial = true, s.partial || err != unix.ENOENT
 		return
 	}
-	dir := os.NewFile(uintptr(fd), name)
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	untracked := setOf(names)
+	defer unix.Close(fd)
+	present := make([]string, 0, 32)
 	for len(entries) > 0 {
 		name, _, isFolder := strings.Cut(entries[0].path[len(prefix):], "/")
-		n, present := 1, true
+		n := 1
 		if isFolder {
 			inner := entries[0].path[:len(prefix)+len(name)+1]
 			for n < len(entries) && strings.HasPrefix(entries[n].path, inner) {
 				n++
 			}
 			s.folder(fd, name, inner, entries[:n])
-		} else {
-			present = s.file(fd, name, entries[0])
 		}
-		s.tangled = s.tangled || present != untracked[name] // it is spelled in another way
-		delete(untracked, name)
+		if isFolder || s.file(fd, name, entries[0]) {
+			present = append(present, name)
+		}
 		entries = entries[n:]
 	}
-	s.tangled = s.tangled || err != nil || untracked[".git"] && prefix != ""
-	delete(untracked, ".git")
-	for name := range untracked {
+	s.findOthers(fd, prefix, present)
+}
+
+// A folderState is a folder as it was when it held just some names.
+type folderState struct {
+	inode, names uint64
+	changed      int64
+}
+
+var namesSeed = maphash.MakeSeed()
+
+// findOthers lists a folder, unless that has stayed as it was when it had none.
+func (s *scan) findOthers(fd int, prefix string, tracked []string) {
+	var stat unix.Stat_t
+	err := unix.Fstat(fd, &stat)
+	state := folderState{stat.Ino, maphash.String(namesSeed, strings.Join(tracked, "/")), stat.Ctim.Nano()}
+	if s.wereBare[state] {
+		s.bare[state] = true
+		return
+	}
+	var names []string
+	for n := 1; n > 0 && err == nil; {
+		n, err = unix.ReadDirent(fd, s.buffer[:])
+		_, _, names = unix.ParseDirent(s.buffer[:max(n, 0)], -1, names)
+	}
+	if prefix == "" {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == ".git" })
+	}
+	count := len(names)
+	others := slices.DeleteFunc(names, setOf(tracked).has)
+	respelled := count-len(others) != len(tracked)
+	if s.tangled = s.tangled || err != nil || respelled || slices.Contains(others, ".git"); !s.tangled && len(others) == 0 && settledBy(state.changed, s.written) {
+		s.bare[state] = true
+	}
+	for _, name := range others {
 		s.others = append(s.others, prefix+name)
 	}
 }

@@ -23,7 +23,7 @@ func (a *app) eventsCommand() *cobra.Command {
 		Args:              arity,
 		ValidArgsFunction: a.completeArgs,
 		RunE: a.inRepo(func(ctx context.Context, args []string) error {
-			t := timeline{app: a, graphID: workRef(args).GraphID, asJSON: asJSON, seen: map[string]int{}}
+			t := timeline{app: a, out: a.out, graphID: workRef(args).GraphID, asJSON: asJSON, seen: map[string]int{}}
 			if follow {
 				return a.watch(ctx, t.graphID, func(graphs []model.Overview, _ model.Snapshot) error { return t.catchUp(ctx, graphs) })
 			}
@@ -54,6 +54,7 @@ func (a *app) graphsNamed(ctx context.Context, ids []string) (graphs []model.Ove
 // timeline prints the events of one graph, or of all, once each.
 type timeline struct {
 	app     *app
+	out     *printer
 	graphID string
 	asJSON  bool
 	seen    map[string]int
@@ -66,22 +67,31 @@ func (t *timeline) catchUp(ctx context.Context, graphs []model.Overview) error {
 			return !slices.ContainsFunc(graphs, func(g model.Overview) bool { return g.GraphID == id })
 		})
 	}
-	for _, g := range graphs {
-		if g.LastEvent <= t.seen[g.GraphID] || t.graphID != "" && g.GraphID != t.graphID {
-			continue
+	graphs = slices.DeleteFunc(slices.Clone(graphs), func(g model.Overview) bool {
+		return g.LastEvent <= t.seen[g.GraphID] || t.graphID != "" && g.GraphID != t.graphID
+	})
+	if len(graphs) == 0 {
+		return t.out.err
+	}
+	pages, err := daemon.Read(ctx, t.app.daemon, func(r api.Reader) (pages []api.Events, err error) {
+		pages = make([]api.Events, len(graphs))
+		for i := 0; i < len(graphs) && err == nil; i++ {
+			pages[i], err = allEvents(ctx, r, api.EventsRequest{GraphID: graphs[i].GraphID, After: t.seen[graphs[i].GraphID]})
 		}
-		page, err := t.app.readEvents(ctx, api.EventsRequest{GraphID: g.GraphID, After: t.seen[g.GraphID]})
-		if err != nil {
-			return err
-		}
-		events, t.seen[g.GraphID] = append(events, page.Events...), page.Graph.LastEvent
+		return pages, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, page := range pages {
+		events, t.seen[page.Graph.GraphID] = append(events, page.Events...), page.Graph.LastEvent
 	}
 	subject := func(e model.Event) string { return e.WorkID }
 	if t.graphID == "" {
 		slices.SortStableFunc(events, func(a, b model.Event) int { return int(a.At - b.At) })
 		subject = func(e model.Event) string { return strings.TrimSpace(e.GraphID + " " + e.WorkID) }
 	}
-	out := t.app.out
+	out := t.out
 	for _, e := range events {
 		if t.asJSON {
 			out.jsonLine(e)

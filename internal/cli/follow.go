@@ -88,7 +88,9 @@ func ended(g model.Overview) bool { return g.Status.Closed() && !g.Live }
 func (a *app) follow(ctx context.Context, m *daemon.Member, graphID string, after int) error {
 	for {
 		req := api.EventsRequest{GraphID: graphID, After: after, Wait: true}
+		done := a.showTrees(ctx, m, graphID)
 		page, err := allEvents(ctx, m, req)
+		done()
 		hosted := !errors.Is(err, api.ErrNoHost)
 		if !hosted {
 			req.Wait = false

@@ -30,7 +30,9 @@ landed. A graph that you name is purged whether or not it has.`,
 			request.GraphIDs = args
 			graphs, err := a.graphsNamed(ctx, args)
 			if err == nil && len(graphs) > 0 {
+				done := whenSlow(ctx, func(context.Context) { a.saySlow("looking through the trees, and saving any edits in them") })
 				c, err = daemon.Visit(ctx, a.daemon, a.openDormant, func(h api.Host) (api.Collected, error) { return h.Collect(ctx, request) })
+				done()
 			}
 			if err != nil {
 				return err

@@ -40,7 +40,8 @@ func (r *rig) withSources() {
 	r.must(err)
 	r.Env = append(r.Env, "SOURCES="+strings.TrimSpace(string(root))+"/src")
 	r.sh(`(cd "$SOURCES" && find . -name '*.go' | grep -v '^./cmd/' | sort | head -n 2000 | tar -cf - -T -) | tar -xf -
-		chmod -R u+w . && git add . && git commit -qm sources && git gc -q && sleep 1 && git status`)
+		chmod -R u+w . && git add . && git commit -qm sources && git gc -q && sleep 1 && git status
+		touch -t 200001010000 .git/objects/pack # just after a gc, rouse takes extra care`)
 }
 
 func noOps(items int, chained bool) (plan, makefile string) {
@@ -55,61 +56,6 @@ func noOps(items int, chained bool) (plan, makefile string) {
 		fmt.Fprintf(&rules, "all: w%d\nw%d: %s\n\t@true\n", i, i, need)
 	}
 	return yaml.String(), rules.String()
-}
-
-func BenchmarkCommandsAgainstMake(b *testing.B) {
-	for _, shape := range []struct {
-		name    string
-		items   int
-		chained bool
-	}{{"fan-out-1000", 1000, false}, {"chain-200", 200, true}} {
-		b.Run(shape.name, func(b *testing.B) {
-			r := newSpeedRig(b)
-			plan, makefile := noOps(shape.items, shape.chained)
-			r.write("../Makefile", makefile)
-			path, round := r.plan(plan), 0
-			took := medians(3,
-				func() { round++; r.rouse("run", path, "--headless", "--jobs", "4", "--graph", fmt.Sprint("g", round)) },
-				func() { r.sh("make -j4 -C $T all") })
-			b.ReportMetric(float64(shape.items)/took[0], "items/s")
-			b.ReportMetric(took[0]/took[1], "x-slower")
-		})
-	}
-}
-
-func BenchmarkEditsAgainstAShellScript(b *testing.B) {
-	r := newSpeedRig(b)
-	r.withSources()
-	files := strings.Fields(r.sh("git ls-files | awk 'NR % 10 == 0' | head -n 200 | tee $T/files"))
-	plan := "work:\n"
-	for i, file := range files {
-		plan += fmt.Sprintf("- {id: w%d, run: 'echo // edited >>%s'}\n", i, file)
-	}
-	// Adding worktrees at once can fail, so the script takes turns at that, as rouse does.
-	r.write("../edit.sh", `flock "$T/lock" git worktree add -q --no-checkout -b "edit-$1" "$T/trees/$1" main
-		cd "$T/trees/$1" && git reset -q --hard && echo // edited >>"$2" && git commit -qam edit`)
-	// The floor is the fewest git calls that recycle 16 trees, with no rescue, sync or record.
-	r.write("../recycle.sh", `awk "NR % 16 == $1" $T/files | while read file; do
-			test -d $T/pool/$1 || flock $T/lock git worktree add -q --no-checkout --detach $T/pool/$1 main
-			(cd $T/pool/$1 && git read-tree --reset -u main && git clean -ffdxq && echo // edited >>$file && git add -A &&
-				git commit-tree -p main -m edit $(git write-tree) >>$T/commits)
-		done`)
-	took := medians(1,
-		func() { r.rouse("run", r.plan(plan), "--headless", "--jobs", "4") },
-		func() {
-			r.sh(`awk '{print NR, $0}' $T/files | xargs -P4 -n2 sh -e $T/edit.sh; git worktree add -q -b merged $T/merged main`)
-			r.sh(`cd $T/merged; for n in $(seq 200); do git merge -q --no-edit edit-$n; done`)
-		},
-		func() {
-			r.sh(`seq 0 15 | xargs -P4 -n1 sh -e $T/recycle.sh; tip=main
-				for c in $(cat $T/commits); do tip=$(git commit-tree -p $tip -p $c -m merge $(git merge-tree --write-tree $tip $c)); done
-				git branch floor $tip`)
-		})
-	equal(b, "the floor's result", r.sh("git rev-parse floor^{tree}"), r.sh("git rev-parse merged^{tree}"))
-	equal(b, "the result", r.sh("git rev-parse rouse/g/result^{tree}"), r.sh("git rev-parse merged^{tree}"))
-	b.ReportMetric(took[0], "s")
-	b.ReportMetric(took[1]/took[0], "x-faster")
-	b.ReportMetric(took[1]/took[2], "x-faster-at-the-floor")
 }
 
 func BenchmarkStatusAgainstGitStatus(b *testing.B) {

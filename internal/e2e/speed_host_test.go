@@ -87,19 +87,24 @@ func timed(work func()) time.Duration {
 }
 
 // medians times each piece of work in turn, so that all meet the same machine.
-func medians(rounds int, work ...func()) []float64 {
+func medians(rounds int, work ...func()) []float64 { return mediansBy(timed, rounds, work...) }
+
+func mediansBy(measure func(func()) time.Duration, rounds int, work ...func()) []float64 {
 	samples := make([][]time.Duration, len(work))
 	for range rounds {
 		for i := range work {
-			samples[i] = append(samples[i], timed(work[i]))
+			samples[i] = append(samples[i], measure(work[i]))
 		}
 	}
 	seconds := make([]float64, len(work))
 	for i := range samples {
-		slices.Sort(samples[i])
-		seconds[i] = samples[i][rounds/2].Seconds()
+		seconds[i] = median(samples[i])
 	}
 	return seconds
+}
+
+func median(samples []time.Duration) (seconds float64) {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2].Seconds()
 }
 
 func bareCommits(r *rig, n int) {

@@ -8,6 +8,16 @@ import (
 	"rouse/model"
 )
 
+// newFiles is a plan whose items each add a file.
+func newFiles(items int) string {
+	var plan strings.Builder
+	plan.WriteString("work:\n")
+	for n := range items {
+		fmt.Fprintf(&plan, "- {id: w%d, run: 'mkdir -p p%d; echo %[1]d >p%[2]d/w%[1]d'}\n", n, n%32)
+	}
+	return plan.String()
+}
+
 // ROUSE_BENCH_ITEMS is the size of the smaller graph.
 func BenchmarkDropAndLandOfTenTimesTheItems(b *testing.B) {
 	const rounds = 3
@@ -15,12 +25,7 @@ func BenchmarkDropAndLandOfTenTimesTheItems(b *testing.B) {
 	few := setting("ROUSE_BENCH_ITEMS", 100)
 	for _, items := range []int{few, 10 * few} {
 		r := newSpeedRig(b)
-		var plan strings.Builder
-		plan.WriteString("work:\n")
-		for n := range items {
-			fmt.Fprintf(&plan, "- {id: w%d, run: 'mkdir -p p%d; echo %[1]d >p%[2]d/w%[1]d'}\n", n, n%32)
-		}
-		r.rouse("run", "-d", r.plan(plan.String()))
+		r.rouse("run", "-d", r.plan(newFiles(items)))
 		r.untilQuiet()
 		for round := range rounds {
 			r.sh(fmt.Sprint("git branch onto", round))

@@ -64,7 +64,7 @@ const maxSecretFiles, maxSecretFileBytes = 200, 64 << 10
 func (t *task) secrets(ctx context.Context) ([]doubt.Secret, error) {
 	secrets := doubt.OfVariables(t.runner.Envs.Of(t.header))
 	checkout := t.runner.Repo.Checkout(t.header.Checkout)
-	paths, err := executor.Includes(ctx, checkout)
+	paths, err := t.runner.Repo.From(checkout).IncludesOf(ctx, t.job.Where, t.job.ClaimedAt.Std())
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(len(filepath.Dir(a)), len(filepath.Dir(b))) })
 	for _, path := range paths[:min(len(paths), maxSecretFiles)] {
 		path = filepath.Join(checkout, path)
