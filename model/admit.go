@@ -21,7 +21,7 @@ type turn struct {
 	urgency int
 }
 
-// before puts repairs first, since the queue waits for them, then the longest chain.
+// before puts repairs and verdicts first, since the queue waits for them, then the longest chain.
 func (t turn) before(other turn) bool {
 	return cmp.Or(cmp.Compare(other.urgency, t.urgency), cmp.Compare(t.index, other.index)) < 0
 }
@@ -37,7 +37,7 @@ func (it *item) turn() turn {
 	if last := it.attempt(); last != nil && last.record.Fault != "" && last.record.Free {
 		return turn{it, -it.excuses()}
 	}
-	if len(it.repairs) > 0 {
+	if len(it.repairs) > 0 || it.judges() || it.heldAt(Reviewing) != nil {
 		return turn{it, math.MaxInt}
 	}
 	return turn{it, it.chain}
@@ -77,8 +77,19 @@ func (g *Graph) measureChains(added []*item) {
 
 func (g *Graph) provider(agent string) string { return g.header.Settings.Agents[agent].Provider() }
 
+// nextProvider is that of the item's next run.
+func (g *Graph) nextProvider(it *item) string {
+	if it.heldAt(Reviewing) != nil {
+		return g.provider(g.reviewer(it))
+	}
+	return g.provider(it.operator.first.Agent)
+}
+
 func (g *Graph) enqueue(it *item) {
-	provider := g.provider(it.operator.first.Agent)
+	if it.judges() || it.heldAt(Reviewing) != nil {
+		g.unheard = append(g.unheard, it)
+	}
+	provider := g.nextProvider(it)
 	if g.ready[provider] == nil {
 		g.ready[provider] = &readyQueue{}
 	}
@@ -111,8 +122,28 @@ func (g *Graph) readyCount() (n int) {
 	return n
 }
 
+// forgoVerdicts spares a judge who has no choice, and a reviewer who is no longer wanted.
+func (g *Graph) forgoVerdicts() {
+	for ; len(g.unheard) > 0; g.unheard = g.unheard[1:] {
+		switch it := g.unheard[0]; {
+		case it.phase != ready:
+		case it.judges() && len(it.candidates()) == 1:
+			g.crown(it.candidates()[0], Choice{By: ChosenAlone})
+		case it.heldAt(Reviewing) != nil && g.reviewer(it) == "":
+			subject := it.heldAt(Reviewing)
+			g.admitResult(subject)
+			g.saveRecord(subject)
+			g.refresh(it)
+		}
+	}
+}
+
 // Admit claims every item that may start now.
-func (g *Graph) Admit() {
+func (g *Graph) Admit() { g.AdmitWithin(math.MaxInt, 0) }
+
+// AdmitWithin claims at most room items, which is what other graphs have left of
+// a cap on them all. It reports whether it would have claimed more.
+func (g *Graph) AdmitWithin(room, sharedCap int) (crowded bool) {
 	g.enforceBudget()
 	for g.status() == GraphActive && len(g.running) < g.header.Settings.Jobs {
 		var next turn
@@ -121,11 +152,20 @@ func (g *Graph) Admit() {
 				next = line.front()
 			}
 		}
-		if next.item == nil {
+		if crowded = next.item != nil && room <= 0; next.item == nil || crowded {
 			break
 		}
 		g.claim(next.item)
+		room--
 	}
+	if !crowded {
+		sharedCap = 0
+	}
+	if sharedCap != g.crowdedBy {
+		g.crowdedBy = sharedCap
+		g.touched.noteAll()
+	}
+	return crowded
 }
 
 // newClaim runs inside the transaction that read the schedule, so the revision
@@ -133,6 +173,10 @@ func (g *Graph) Admit() {
 func (g *Graph) newClaim(it *item, purpose Purpose) *Claim {
 	attempt := len(it.runs) + 1
 	id := NewID("graph_claim_", g.header.ID, it.ID, strconv.Itoa(attempt), it.Prompt, it.Run)
+	if purpose == ReviewRun {
+		attempt = len(it.reviews) + 1
+		id = NewID("graph_claim_", id, strconv.Itoa(attempt))
+	}
 	return &Claim{
 		Seq: len(g.runs) + 1, ID: id, WorkID: it.ID, OperatorID: it.operator.id,
 		RunID: NewID("graph_run_", g.header.Dir, id), Revision: g.Revision(), Sees: len(g.changes), Attempt: attempt,
@@ -141,6 +185,10 @@ func (g *Graph) newClaim(it *item, purpose Purpose) *Claim {
 }
 
 func (g *Graph) claim(it *item) {
+	if subject := it.heldAt(Reviewing); subject != nil {
+		g.claimReview(it, subject)
+		return
+	}
 	claim := g.newClaim(it, it.nextPurpose())
 	var prior *run
 	if len(it.repairs) == 0 {
@@ -156,7 +204,9 @@ func (g *Graph) claim(it *item) {
 	}
 	g.saveRun(g.addRun(claim))
 	var why Reason
-	if claim.Purpose != FirstRun {
+	if claim.Purpose == JudgeRun {
+		why = because(Judging)
+	} else if claim.Purpose != FirstRun && claim.Attempt > 1 {
 		why = because(NthAttempt).saying(string(claim.Purpose)).numbered(claim.Attempt)
 	}
 	g.emit(EventStarted, it.ID, why)
@@ -165,6 +215,10 @@ func (g *Graph) claim(it *item) {
 
 func (it *item) nextPurpose() Purpose {
 	switch last := it.attempt(); {
+	case it.judges():
+		return JudgeRun
+	case it.Each != nil:
+		return ListRun
 	case last == nil && len(it.repairs) == 0:
 		return FirstRun
 	case last == nil || it.isAgent() && last.record.Stage == Faulty:
@@ -214,8 +268,14 @@ func (it *item) awaitsMerge() bool {
 }
 
 func (g *Graph) addRun(claim *Claim) *run {
-	r := &run{Claim: claim, item: g.itemByID[claim.WorkID], operator: g.operatorByID[claim.OperatorID]}
-	g.runs, g.running, r.item.runs = append(g.runs, r), append(g.running, r), append(r.item.runs, r)
+	r := &run{Claim: claim, item: g.itemByID[claim.WorkID]}
+	if r.isReview() {
+		g.addReviewer(claim)
+		r.item.reviews = append(r.item.reviews, r)
+	} else {
+		r.item.runs = append(r.item.runs, r)
+	}
+	r.operator, g.runs, g.running = g.operatorByID[claim.OperatorID], append(g.runs, r), append(g.running, r)
 	if g.runByID[claim.ID], r.operator.live = r, r; !r.byHand() {
 		r.item.live = r
 	}
@@ -236,6 +296,7 @@ func (g *Graph) addRun(claim *Claim) *run {
 func (g *Graph) saveRun(r *run) {
 	save(&g.unsaved.Claims, r.Claim)
 	g.touched.note(claimRow, r.Seq-1)
+	g.touched.note(workRow, r.item.index)
 	g.noteItems(r.operator)
 }
 
@@ -262,6 +323,8 @@ func (g *Graph) cancelUnwanted() {
 		switch it := r.item; {
 		case it.replacedBy != nil || r.Revision < it.revision:
 			g.cancel(r, RunStopped, because(ReplacedBy, it.current().ID))
+		case it.resolved:
+			g.cancel(r, RunStopped, g.outcome(it))
 		case it.stoppedAt > r.Revision:
 			g.cancel(r, RunStopped, it.stop)
 		case g.closing != nil:
@@ -277,6 +340,9 @@ func (g *Graph) cancel(r *run, as Outcome, reason Reason) {
 		g.saveRun(r)
 	}
 }
+
+// JobsInUse counts the live claims.
+func (g *Graph) JobsInUse() int { return len(g.running) }
 
 // LiveClaims returns the claims whose runs have not been recorded.
 func (g *Graph) LiveClaims() []Claim {

@@ -131,12 +131,17 @@ func (g *Graph) TakePrices(agents map[string]Agent) {
 	}
 }
 
-// AgentsWithWork names the agents of the items that have yet to end.
-func (g *Graph) AgentsWithWork() (names []string) {
+// AgentsWithWork names the agents of the items that have yet to end, and of their reviews.
+func (g *Graph) AgentsWithWork() []string {
+	names := map[string]bool{}
 	for _, it := range g.items {
-		if name := it.operator.first.Agent; it.isAgent() && it.phase < ended && !slices.Contains(names, name) {
-			names = append(names, name)
+		if it.phase < ended {
+			maps.Copy(names, setOf(append(it.operator.first.Agents(), g.reviewer(it))))
+		}
+		if each := it.Each; each != nil && it.phase < ended && each.Prompt != "" && each.Review == "" && !each.Unreviewed {
+			names[g.header.Settings.Review] = true
 		}
 	}
-	return names
+	delete(names, "")
+	return slices.Sorted(maps.Keys(names))
 }

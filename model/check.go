@@ -27,7 +27,7 @@ type Check struct {
 	Onto    string   `json:"onto,omitempty"`
 	Layers  [][]int  `json:"layers,omitempty"`
 	Commits []string `json:"commits,omitempty"`
-	// RecordID is the run whose result an item's own check is about.
+	// RecordID is the run whose result an item's own check, or an attempt's, is about.
 	RecordID string `json:"recordId,omitempty"`
 
 	Cancelled bool         `json:"cancelled,omitempty"`
@@ -50,6 +50,7 @@ type CheckPurpose = queue.Purpose
 const (
 	ForBase    CheckPurpose = "base"
 	ForItem    CheckPurpose = "item"
+	ForAttempt CheckPurpose = "attempt"
 	ForCommand CheckPurpose = "command"
 	ForFinish  CheckPurpose = "finish"
 	ForDrop    CheckPurpose = "drop"
@@ -113,7 +114,7 @@ func (g *Graph) addCheck(c *Check) {
 		g.noteVerdict(c)
 		return
 	}
-	if g.liveChecks = append(g.liveChecks, c); c.Why == ForItem && !c.Cancelled {
+	if g.liveChecks = append(g.liveChecks, c); c.RecordID != "" && !c.Cancelled {
 		g.runByID[c.RecordID].item.ownCheck = c
 	}
 }
@@ -142,7 +143,7 @@ func (g *Graph) cancelCheck(c *Check) {
 	c.Cancelled = true
 	g.closeCheck(c)
 	g.saveCheck(c)
-	if c.Why == ForItem {
+	if c.RecordID != "" {
 		g.runByID[c.RecordID].item.ownCheck = nil
 	}
 }
@@ -234,7 +235,7 @@ func (g *Graph) EndCheck(seq int, passed bool, failure *Failure) {
 		g.refund(c, g.changesAt(slices.Concat(c.Layers...)))
 	}
 	switch {
-	case c.Why == ForItem:
+	case c.RecordID != "":
 		g.endOwnCheck(c)
 	case c.ofTip():
 		g.endTipCheck(c)

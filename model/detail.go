@@ -27,12 +27,14 @@ func (g *Graph) Trace(workID string) (Trace, error) {
 		return Trace{}, err
 	}
 	trace := Trace{Ended: it.live == nil && (it.phase == ended || it.phase == cut || it.status == Blocked)}
-	for _, r := range it.runs {
-		if r.BeganAt != 0 && !r.byHand() {
+	for _, r := range it.allRuns() {
+		// A review that has given its verdict leaves the stage to the author.
+		if r.BeganAt != 0 && !r.byHand() && (!r.isReview() || r.verdict() == "") {
 			trace.RunID, trace.Live = r.RunID, r.EndedAt == 0
 		}
 	}
-	if r := it.live; trace.Live && r.Tree != "" && (r.repair == nil || g.subjectOf(r) == it) {
+	it = it.winner()
+	if r := it.live; r != nil && r.BeganAt != 0 && !r.Advises() && r.Tree != "" && (r.repair == nil || g.subjectOf(r) == it) {
 		trace.Tree, trace.Base = r.Tree, r.Base
 	}
 	if r := it.doubted(); r != nil && r.repair != nil {
@@ -55,10 +57,10 @@ func (g *Graph) Detail(workID string) (Detail, error) {
 	if err != nil {
 		return Detail{}, err
 	}
-	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run, Notes: g.notes(it)}
+	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run, Reviews: it.reviewViews(), Notes: g.notes(it)}
 	newest := 0
 	for _, r := range it.runs {
-		if r.record != nil {
+		if r.record != nil && r.record.Reason.Code != WasRejected {
 			detail.CheckOutput, newest = cmp.Or(r.record.Evidence, detail.CheckOutput), max(newest, r.record.Check)
 			detail.Denied = append(detail.Denied, r.record.Denied...)
 		}

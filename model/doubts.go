@@ -64,19 +64,27 @@ func doubtReason(r *run) Reason {
 func (w WorkView) InDoubt() bool { return w.Status == Blocked && w.Why.Code == InDoubt }
 
 // Decide lets an item's change in doubt go on to the queue, or fails the item.
-// It reports whether there was one.
+// To allow also overrules a reviewer. It reports whether there was either.
 func (g *Graph) Decide(workID string, allow bool) bool {
 	it := g.itemByID[workID]
-	if it == nil || it.phase != doubted {
+	if it == nil {
 		return false
 	}
-	r := it.doubted()
-	if record := r.record; allow {
+	it = it.winner()
+	r, refused := it.doubted(), it.failedReview()
+	switch {
+	case refused != nil && allow && g.status() != GraphStopped:
+		r = refused
+		g.overrule(r)
+	case it.phase != doubted:
+		return false
+	case allow:
+		record := r.record
 		record.Stage, record.Reason, record.Allowed = Accepted, Reason{}, true
 		g.emit(EventResumed, it.ID, Reason{Code: DoubtAllowed, Parts: record.Doubts})
 		g.proceed(r)
-	} else {
-		record.Stage, record.Reason.Code = Faulty, DoubtDenied
+	default:
+		r.record.Stage, r.record.Reason.Code = Faulty, DoubtDenied
 		if r.repair != nil && r.repair.Kind == HandRepair {
 			g.closeRepair(r.repair) // the change stands as it was
 		}

@@ -13,7 +13,7 @@ type edgeKind int
 const (
 	needsCode edgeKind = iota
 	needsSummary
-	// needsTurn keeps an operator's items in order.
+	// needsTurn keeps an operator's items in order, and a judge after the attempts.
 	needsTurn
 )
 
@@ -30,7 +30,7 @@ const (
 // carries reports whether the item that waits has started from the other's code, or will.
 func (e *edge) carries() bool {
 	to := e.to
-	return e.kind == needsCode && to.When == WhenSucceeded || to.task == nil || to.change == nil && !to.treeless() || slices.Contains(to.task.Carries, e.from.ID)
+	return e.kind == needsCode && to.When == WhenSucceeded || to.task == nil || to.change == nil && !to.changeless() || slices.Contains(to.task.Carries, e.from.ID)
 }
 
 // count adds the edge's share to the counters of the item that waits, or with
@@ -52,9 +52,20 @@ func connect(from, to *item, kind edgeKind) {
 	e := &edge{from, to, kind}
 	from.dependents, to.needs = append(from.dependents, e), append(to.needs, e)
 	e.count(+1)
+	for _, member := range from.members {
+		connect(member.current(), to, kind)
+	}
 }
 
 func (g *Graph) wire(it *item) {
+	if it.judges() {
+		it.attempts = g.itemsOf(it.AttemptIDs())
+		for _, attempt := range it.attempts {
+			attempt.contest = it
+			connect(attempt, it, needsTurn)
+		}
+		return
+	}
 	for _, id := range it.Needs {
 		connect(g.itemByID[id].current(), it, needsCode)
 	}

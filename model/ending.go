@@ -18,6 +18,8 @@ type Ending struct {
 	Heard int
 	// Failure is read from the output of a command that failed.
 	Failure Failure
+	// Listing is all that a listing printed.
+	Listing string
 }
 
 // End records how a claim's run ended, and frees its job. A claim that was
@@ -40,9 +42,13 @@ func (g *Graph) End(claimID string, ending Ending) error {
 		g.saveRecord(r)
 	}
 	g.queueStale = true // the graph may no longer be busy
-	g.refreshOperator(r.operator, r.item)
+	op := r.operator
+	if r.isReview() {
+		op = r.item.operator
+	}
+	g.refreshOperator(op, r.item)
 	g.followUp(r, ending.Heard)
-	if op := r.operator; r.CancelReason.Code == TakenOver && op.last != nil && !op.busy() {
+	if r.CancelReason.Code == TakenOver && op.last != nil && !op.busy() && op.liveReview() == nil {
 		g.claimByHand(op)
 	}
 	return nil
@@ -70,6 +76,9 @@ func (g *Graph) endRun(r *run, record *Record) {
 	if g.running, r.operator.live, r.progress = without(g.running, r), nil, (Progress{}); it.live == r {
 		it.live = nil
 	}
+	if r.isReview() {
+		g.pool.lent = append(g.pool.lent, r.operator)
+	}
 	if r.WaitsFor != 0 {
 		it.waitsFor = g.repairs[r.WaitsFor-1]
 		it.waitsFor.waiters = append(it.waitsFor.waiters, it)
@@ -84,13 +93,14 @@ func (g *Graph) endRun(r *run, record *Record) {
 	if record.Commit != "" {
 		r.operator.last = r
 	}
-	if r.Revision < it.revision {
+	if r.repair != nil {
+		r.repair.last = r
+	}
+	if r.Revision < it.revision || r.isReview() {
 		return
 	}
 	if it.last = r; r.repair == nil {
 		it.task = r
-	} else {
-		r.repair.last = r
 	}
 	if record.Commit != "" && (r.repair == nil || g.subjectOf(r) == it) {
 		it.own, r.operator.saved = r, r
@@ -114,24 +124,33 @@ func (g *Graph) conclude(r *run, ending Ending) {
 	if record.Outcome == RunSucceeded {
 		g.liftHold(r)
 	}
-	if r.item.isAgent() && (record.Outcome == RunSucceeded || record.Outcome == RunFailed && record.Usage.Tokens > 0) {
+	if r.isAgent() && (record.Outcome == RunSucceeded || record.Outcome == RunFailed && record.Usage.Tokens > 0) {
 		g.notePricing(r.operator.first.Agent, record.Usage)
 	}
-	record.Free = g.weighFault(r)
-	if !record.good() {
+	switch record.Free = g.weighFault(r); {
+	case r.isReview():
+		g.endReview(r)
+	case !record.good():
 		g.considerAgain(r)
 		g.spareCommand(r, ending.Failure)
-		return
+	case r.Purpose == JudgeRun:
+		g.endJudging(r)
+	case r.Purpose == ListRun:
+		g.endListing(r, ending.Listing)
+	case !g.question(r):
+		g.stateChange(r, ending.Files)
 	}
-	if g.question(r) {
-		return
-	}
+}
+
+// stateChange stores the change that a run made, and sends it on its way.
+func (g *Graph) stateChange(r *run, files []string) {
+	record := r.record
 	for _, note := range record.Notes {
 		g.emit(EventFlagged, r.WorkID, note)
 	}
 	owner := cmp.Or(g.subjectOf(r), r.item)
 	if record.Commit != "" {
-		row := Change{WorkID: owner.ID, Patch: Patch{r.Base, record.Commit}, Files: ending.Files, State: ChangeUnchecked}
+		row := Change{WorkID: owner.ID, Patch: Patch{r.Base, record.Commit}, Files: files, State: ChangeUnchecked}
 		if repair := r.repair; repair != nil {
 			if row.Mend = repair.Subject == 0; !row.Mend {
 				row.Origin, row.Mend = g.changes[repair.Subject-1].Origin, g.changes[repair.Subject-1].Mend
@@ -158,26 +177,39 @@ func (g *Graph) proceed(r *run) {
 		record.Stage, record.FirstCheck = Checking, len(g.shownChecks)+1
 		g.startOwnCheck(r)
 	} else {
-		g.admitResult(r)
+		g.passOwnCheck(r)
+	}
+}
+
+// passOwnCheck takes a result to its contest, or past that to its review.
+func (g *Graph) passOwnCheck(r *run) {
+	if r.item.contends() && r.repair == nil {
+		g.enter(r)
+	} else {
+		g.submit(r)
 	}
 }
 
 // admitResult hands the change of a run that was good to the queue.
 func (g *Graph) admitResult(r *run) {
-	if r.record.Change == 0 {
+	if r.record.Stage = Accepted; r.record.Change == 0 {
 		return
 	}
-	switch made := g.changes[r.record.Change-1]; {
-	case r.repair != nil:
+	if made := g.changes[r.record.Change-1]; r.repair != nil {
 		g.endRepair(r.repair, made, r.record.Changed)
-	case r.item.Merge == MergeNever:
-		g.setChange(made, ChangeAside)
-	default:
-		g.setChange(made, ChangeWaiting)
+	} else {
+		g.setChange(made, r.item.admittedAs())
 	}
 	if !r.item.isAgent() {
 		g.pool.offer(r.item)
 	}
+}
+
+func (it *item) admittedAs() ChangeState {
+	if it.Merge == MergeNever {
+		return ChangeAside
+	}
+	return ChangeWaiting
 }
 
 // fault takes back the result of a run that had ended well.
@@ -210,6 +242,8 @@ func (g *Graph) considerAgain(r *run) {
 		return
 	case record.Outcome == RunLimited, record.Outcome == RunFailed && record.Free:
 		record.Again = true
+	case it.judges() && record.Outcome != RunInterrupted:
+		record.Again = count(func(r *run) bool { return failed(r) || r.record.Stage == Faulty }) < MaxVerdictTries
 	case it.isAgent() && record.Stage == Faulty:
 		record.Again = g.repairsLeft(it) > 0
 	case it.isAgent() && record.Outcome == RunInterrupted:

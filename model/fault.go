@@ -9,7 +9,7 @@ import "slices"
 // weighFault reports whether a run's failure is put down to its provider.
 func (g *Graph) weighFault(r *run) (excused bool) {
 	record, provider := r.record, g.providerOf(r)
-	if !r.item.isAgent() || r.BeganAt == 0 || record.Outcome != RunSucceeded && record.Outcome != RunFailed {
+	if !r.isAgent() || r.BeganAt == 0 || record.Outcome != RunSucceeded && record.Outcome != RunFailed {
 		return false
 	}
 	streak := g.takeStreak(provider, record.Fault)
@@ -55,7 +55,10 @@ func (g *Graph) takeStreak(provider, fault string) (streak []*run) {
 // nobody has acted on that since, the item goes on.
 func (g *Graph) giveBack(r *run) {
 	it := r.item
-	revived := it.status == Failed && it.attempt() == r && it.leftAt == 0 && g.closing == nil
+	revived := it.status == Failed && (it.attempt() == r || slices.Contains(it.fruitless(), r)) && it.leftAt == 0 && g.closing == nil
+	if r.isReview() && it.status == Failed && !revived {
+		return // its item's failure is read from it
+	}
 	r.record.Free, r.record.Again = true, r.record.Again || revived
 	g.saveRecord(r)
 	if revived {
@@ -66,7 +69,7 @@ func (g *Graph) giveBack(r *run) {
 
 // excuses counts the attempts of its present set that were given back.
 func (it *item) excuses() (n int) {
-	for _, r := range it.runs {
+	for _, r := range it.allRuns() {
 		if r.record != nil && r.record.Fault != "" && r.record.Free && r.Revision >= it.since {
 			n++
 		}

@@ -69,7 +69,7 @@ func (g *Graph) Selected(id string) (Handoff, error) {
 	if err != nil {
 		return Handoff{}, err
 	}
-	if g.status() != GraphFinished || !it.change.onBranch() && (!it.treeless() || !slices.Contains(g.closing.Finish.WorkIDs, it.ID)) {
+	if it = it.winner(); g.status() != GraphFinished || !it.change.onBranch() && (!it.treeless() || !slices.Contains(g.closing.Finish.WorkIDs, it.ID)) {
 		return Handoff{}, Errorf(InvalidInput, "%s is not among the results that a finish of graph %s selected", id, g.header.ID)
 	}
 	return g.handoff(it), nil

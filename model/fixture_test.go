@@ -229,8 +229,11 @@ func (b *bench) end(id string, record Record) Job {
 func (b *bench) endWith(id string, record Record, files ...string) Job {
 	b.Helper()
 	job, ending := b.begin(id), Ending{Record: record}
-	if job.Tree != "" {
+	if job.Tree != "" && !job.Advises() {
 		ending.Commit, ending.Files, ending.Changed = job.Base+"+"+id+strings.Repeat("'", job.Attempt-1), files, len(files) > 0
+	}
+	if job.Work.AttemptAt != "" {
+		ending.Tree = ending.Commit
 	}
 	b.must(func() error { return b.End(job.ID, ending) })
 	return job

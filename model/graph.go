@@ -29,8 +29,10 @@ type Graph struct {
 	wakeByID     map[string]*wake
 	attemptByID  map[string]*Attempt
 
-	ready     map[string]*readyQueue // by provider
-	running   []*run
+	ready   map[string]*readyQueue // by provider
+	running []*run
+	// unheard have lately become ready for a verdict, which they may not need.
+	unheard   []*item
 	openWakes []*wake
 	// delivering holds the attempts that have begun and not completed.
 	delivering []*Attempt
@@ -70,6 +72,8 @@ type Graph struct {
 	sessionWhy   string
 	holdup       string
 	holdupPasses bool
+	// crowdedBy is the cap on all graphs, while that keeps an item from starting.
+	crowdedBy int
 	// heldChecks has the fault that keeps each of some checks from running.
 	heldChecks map[int]string
 
@@ -122,7 +126,7 @@ func emptyGraph(header Header) *Graph {
 // has seen of the world outside. No row holds that.
 func (g *Graph) KeepSeen(earlier *Graph) {
 	g.session, g.sessionWhy, g.holdup, g.heldChecks = earlier.session, earlier.sessionWhy, earlier.holdup, earlier.heldChecks
-	g.holdupPasses = earlier.holdupPasses
+	g.holdupPasses, g.crowdedBy = earlier.holdupPasses, earlier.crowdedBy
 	for _, r := range g.running {
 		if seen := earlier.runByID[r.ID]; seen != nil {
 			r.progress = seen.progress
@@ -208,6 +212,15 @@ func (g *Graph) item(id string) (*item, error) {
 		return it, nil
 	}
 	return nil, Errorf(InvalidInput, "graph %s has no item %q; %s lists them", g.header.ID, id, g.command("status"))
+}
+
+// addressed is the item that words or a look are meant for: of a contest, its winner.
+func (g *Graph) addressed(id string) (*item, error) {
+	it, err := g.item(id)
+	if err != nil {
+		return nil, err
+	}
+	return it.winner(), nil
 }
 
 func (g *Graph) checkOpen() error { return g.Overview().CheckOpen() }

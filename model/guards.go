@@ -92,6 +92,15 @@ func (o Overview) CheckDrop(w WorkView) error {
 	return cmp.Or(o.CheckFinished(), refuseIf(!w.Merged, Refused, "%s is not on the result branch", w.WorkID))
 }
 
+// CheckChoose guards the choice of an attempt.
+func (o Overview) CheckChoose(w WorkView) error {
+	return cmp.Or(o.CheckReopen(),
+		refuseIf(w.BestOf > 0, Refused, "name the attempt to take, from %[1]s-1 to %[1]s-%[2]d", w.WorkID, w.BestOf),
+		refuseIf(w.AttemptAt == "", Refused, "%s is not one of the attempts of a best_of", w.WorkID),
+		refuseIf(w.Winner == w.WorkID, Refused, "%s is already the winner", w.WorkID),
+		refuseIf(!w.Choosable, Refused, "%s has no finished work to take", w.WorkID))
+}
+
 // CheckTellSupervisor guards words for the supervisor.
 func (o Overview) CheckTellSupervisor() error {
 	return cmp.Or(refuseIf(o.Root == "", Refused, "graph %s has no supervisor; name the item whose agent to tell", o.GraphID), o.CheckReopen())

@@ -14,14 +14,17 @@ func (r *run) byHand() bool { return r != nil && r.Purpose == ByHand }
 // Attach claims an item's tree for the person. It interrupts a running agent,
 // and returns no claim until the tree is free.
 func (g *Graph) Attach(workID string) (claimID string, err error) {
-	it, err := g.item(workID)
+	it, err := g.addressed(workID)
 	if err = cmp.Or(err, g.Overview().CheckReopen()); err != nil {
 		return "", err
 	}
 	switch op := it.operator; {
-	case it.treeless():
+	case it.changeless() || it.Each != nil:
 		return "", Errorf(Refused, "%s has no worktree", it.ID)
 	case op.live.byHand():
+	case op.liveReview() != nil:
+		g.cancel(op.liveReview(), RunInterrupted, because(TakenOver))
+		return "", nil
 	case op.live != nil && !it.isAgent():
 		return "", Errorf(Refused, "%s is a command that is running; wait for it, or %s", it.ID, Typed("stop", g.header.ID, it.ID))
 	case op.live != nil:

@@ -22,6 +22,15 @@ type item struct {
 	operator          *operator
 	follows           *item
 
+	// A listing or a contest that is resolved stands for its members.
+	resolved bool
+	members  []*item
+	chosenBy ReasonCode
+	attempts []*item
+	contest  *item
+	// redone means that what it was built on has since been exchanged.
+	redone bool
+
 	needs, dependents      []*edge
 	openNeeds, brokenNeeds int
 	// chain counts the items in the longest line that waits for it.
@@ -30,7 +39,7 @@ type item struct {
 	// runs covers every version. Of this one, last is the newest that is
 	// recorded, task the newest for its own task, and own the newest that left
 	// its own work in a tree.
-	runs                  []*run
+	runs, reviews         []*run
 	last, task, own, live *run
 	ownCheck              *Check
 
@@ -57,6 +66,7 @@ const (
 	running
 	doubted
 	checking
+	competing
 	queued
 	ended
 	// cut is work that the graph's closing ended. It blocks nothing, so that a
@@ -96,7 +106,9 @@ type run struct {
 }
 
 // takesWork is false for an unknown operator, and for one whose item has a newer version.
-func (op *operator) takesWork() bool { return op != nil && op.items[0].operator == op }
+func (op *operator) takesWork() bool {
+	return op != nil && len(op.items) > 0 && op.items[0].operator == op
+}
 
 func (it *item) current() *item {
 	for it.replacedBy != nil {
@@ -110,13 +122,19 @@ func (it *item) isAgent() bool { return it.Run == "" }
 // treeless reports whether it runs in an empty folder, as its operator's first item decides.
 func (it *item) treeless() bool { return it.operator.first.Scratch }
 
+// changeless reports whether it only passes on the code of others. A listing
+// counts as the items that it will make, until it has.
+func (it *item) changeless() bool { return it.treeless() || it.judges() || it.resolved }
+
+func (r *run) isAgent() bool { return r.operator.first.Run == "" }
+
 func (it *item) canRetry() bool { return it.status.canRetry() }
 
 func (it *item) endedBadly() bool { return it.phase == ended && it.status != Succeeded }
 
 // settled reports whether the item's result stands, on the branch or aside.
 func (it *item) settled() bool {
-	return it.task != nil && it.task.record.good() && (it.treeless() || it.change != nil) && !it.has(ChangeWaiting) && len(it.repairs) == 0
+	return it.resolved || it.task != nil && it.task.record.good() && (it.treeless() || it.change != nil) && !it.has(ChangeWaiting) && len(it.repairs) == 0
 }
 
 // reply is the answer to the item's task, which a repair does not replace.
@@ -156,8 +174,12 @@ func (g *Graph) derive(it *item) (phase, WorkStatus) {
 		return ended, gaveUp
 	case it.live == nil && !repairing && (it.brokenNeeds > 0 || resolver != nil && resolver.endedBadly()):
 		return ended, Blocked
+	case it.live == nil && it.judges() && it.openNeeds == 0 && len(it.candidates()) == 0:
+		return ended, Blocked
 	case g.closing != nil:
 		return cut, Stopped
+	case it.heldAt(Competing) != nil && it.contends():
+		return competing, Waiting
 	case waiting && !repairing && it.wait.Blocked():
 		return queued, Blocked
 	case waiting && !repairing:
@@ -199,7 +221,7 @@ func (it *item) unpaid() *repair {
 // gaveUp says how an item has ended if it did not succeed, and nothing follows by itself.
 func (it *item) gaveUp() WorkStatus {
 	switch last := it.attempt(); {
-	case it.unpaid() != nil:
+	case it.unpaid() != nil, len(it.fruitless()) >= MaxVerdictTries:
 		return Failed
 	case last == nil || last.Revision < it.since || last.record.Again || last.record.Outcome == RunSucceeded && last.record.Stage != Faulty:
 		return ""
@@ -213,9 +235,9 @@ func (it *item) gaveUp() WorkStatus {
 
 func (g *Graph) offerOf(it *item, phase phase, status WorkStatus) offer {
 	switch own := it.change; {
-	case phase == ended && (status != Succeeded || it.has(ChangeDropped)):
+	case phase == ended && (status != Succeeded || it.has(ChangeDropped)), phase == doubted && it.contends():
 		return broken
-	case phase == ended:
+	case phase == ended, phase == competing:
 		return met
 	case own == nil || own.Failure != 0 || g.repairOf(own) != nil || own.State == ChangeWaiting && it.openNeeds > 0:
 		return open
@@ -245,6 +267,8 @@ func (g *Graph) refresh(it *item) {
 		for _, r := range it.repairs {
 			defer g.refreshWaiters(r)
 		}
+	} else if phase == ready && it.queue != g.ready[g.nextProvider(it)] {
+		g.setPhase(it, ready)
 	}
 	if offer == it.offer {
 		return
@@ -272,14 +296,14 @@ func (g *Graph) setPhase(it *item, phase phase) {
 }
 
 func (g *Graph) noteEnd(it *item) {
-	if it.status == Succeeded {
+	if it.status == Succeeded || it.lost() {
 		g.pool.offer(it)
 	}
 	if g.restoring {
 		return
 	}
 	why := g.reason(it)
-	if it.status == Succeeded {
+	if it.status == Succeeded && !it.resolved {
 		view := WorkView{Agent: it.operator.first.Agent, Summary: it.summary()}
 		why = Said(view.Gist())
 	}
@@ -294,7 +318,8 @@ func (g *Graph) noteEnd(it *item) {
 }
 
 func (g *Graph) noteResult(r *run) {
-	if r.record.Ending != Succeeded {
+	// An attempt that fails leaves the others.
+	if r.record.Ending != Succeeded && r.item.AttemptAt == "" {
 		g.lastFailure = r.record.Result
 	}
 }

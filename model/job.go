@@ -16,8 +16,9 @@ type Job struct {
 	Read      int
 	AgentName string
 	Agent     Agent
-	// Folder names the run's tree or scratch folder, and Branch is where a tree is saved.
-	Folder, Branch string
+	// Folder names the run's tree or scratch folder. A tree is saved on Branch, if
+	// its work is to be kept, and under Ref.
+	Folder, Branch, Ref string
 	// Conversation is the operator's, and Home names the folder that goes with it.
 	Conversation, Home string
 	Inputs             []Handoff
@@ -36,7 +37,8 @@ type Job struct {
 	// OnBranch means that whatever Branch has beyond Left is the person's doing.
 	OnBranch bool
 
-	Brief Brief
+	Brief    Brief
+	Exhibits []Exhibit
 }
 
 // Recipe is some patches on a commit.
@@ -64,11 +66,16 @@ type Brief struct {
 	// operator's own earlier work is among them.
 	TakenOut []string
 	Dropped  bool
-	Note     string
+	// Redone means that its earlier work was built on an attempt that has since lost.
+	Redone bool
+	Note   string
 	// Told is all that the person has added to its task.
 	Told []string
 	// Unrepaired is the item's own task as it was before its own check sent it back, if that did.
 	Unrepaired string
+	// A reviewer is told the task that the item FollowsUp, and the last verdict on it.
+	FollowsUp string
+	Reviewed  *ReviewView
 }
 
 // Job describes a live claim.
@@ -78,14 +85,21 @@ func (g *Graph) Job(claimID string) (Job, error) {
 		return Job{}, err
 	}
 	job := g.jobOf(r)
-	job.Inputs, job.Brief = g.handoffs(r.item), g.brief(r)
+	if !r.isReview() {
+		job.Inputs, job.Brief = g.handoffs(r.item), g.brief(r)
+	}
 	if r.Tree != "" {
 		job.Checks = slices.DeleteFunc([]string{g.header.Settings.Check, job.Work.Check}, func(check string) bool { return check == "" })
 	}
-	if r.byHand() {
+	switch {
+	case r.isReview():
+		g.briefReviewer(r, &job)
+	case r.Purpose == JudgeRun:
+		g.briefJudge(r.item, &job)
+	case r.byHand():
 		prior := g.runs[r.Continues-1]
 		job.Prior, job.Left, job.InPlace, job.OnBranch = new(r.Start), prior.record.Commit, r.operator.where != "", prior == r.operator.atRest()
-	} else if r.Tree != "" && r.Admission == Claimed {
+	case r.Tree != "" && r.Admission == Claimed:
 		g.planTree(r, &job)
 	}
 	return job, nil
@@ -96,6 +110,12 @@ func (g *Graph) jobOf(r *run) Job {
 	job := Job{
 		Claim: *r.Claim, Work: *r.version(), Read: g.Revision(), AgentName: op.first.Agent, Agent: g.header.Settings.Agents[op.first.Agent],
 		Folder: cmp.Or(r.Tree, op.id), Branch: WorkBranch(g.header.ID, op.first.ID), Conversation: op.conversation, Home: "agents/" + op.id,
+	}
+	if job.Ref = RunRef(g.header.ID, r.WorkID, r.Attempt); r.isReview() {
+		job.Ref += "-review"
+	}
+	if r.Advises() {
+		job.Branch = ""
 	}
 	if r.Tree == "" && job.Work.Run != "" {
 		job.Folder = r.RunID
@@ -113,12 +133,12 @@ func (r *run) version() *Work {
 
 // OwesChange reports whether an agent that changes no file must say that it meant to.
 func (j Job) OwesChange() bool {
-	return j.Tree != "" && j.Work.Prompt != "" && j.Work.Merge != MergeNever && j.Repair == 0 && j.Purpose != ByHand
+	return j.Tree != "" && j.Work.Prompt != "" && !j.Advises() && j.Work.Merge != MergeNever && j.Repair == 0 && j.Purpose != ByHand
 }
 
 // OwesSubject reports whether an agent is asked for the subject of its commit.
 func (j Job) OwesSubject() bool {
-	return j.Tree != "" && j.Work.Prompt != "" && j.Work.Message == "" && j.Repair == 0 && (j.Purpose != RepairRun || !j.Brief.Last.Changed)
+	return j.Tree != "" && j.Work.Prompt != "" && !j.Advises() && j.Work.Message == "" && j.Repair == 0 && (j.Purpose != RepairRun || !j.Brief.Last.Changed)
 }
 
 func (g *Graph) planTree(r *run, job *Job) {
@@ -198,7 +218,7 @@ func (g *Graph) carried(ids []string) (items []*item) {
 	for ids = slices.Clone(ids); len(ids) > 0; ids = ids[1:] {
 		switch it := g.itemByID[ids[0]].current(); {
 		case seen[it]:
-		case it.treeless() && it.task != nil:
+		case it.changeless() && it.task != nil:
 			seen[it], ids = true, append(ids, it.task.Carries...)
 		default:
 			seen[it], items = true, append(items, it)
@@ -284,10 +304,7 @@ func (g *Graph) Obstruct(job Job, conflict Conflict) error {
 func (g *Graph) brief(r *run) Brief {
 	it := r.item
 	brief := Brief{Note: it.note, Knows: it.task != nil && it.task.record.Conversation != ""}
-	brief.Told = []string{it.note}
-	for _, earlier := range it.runs {
-		brief.Told = append(brief.Told, earlier.Words...)
-	}
+	brief.Told, brief.Redone = it.told(), it.redone && it.task == nil
 	if last := it.attempt(); last != nil {
 		brief.Last = new(*last.record)
 	}
@@ -365,7 +382,7 @@ func (it *item) patch() Patch {
 // Long summaries give way first, so that every result keeps its share.
 func (g *Graph) handoffs(it *item) []Handoff {
 	handoffs := append([]Handoff{}, it.Earlier...)
-	for _, id := range it.needIDs(func(e *edge) bool { return e.kind != needsTurn }) {
+	for _, id := range it.needIDs(func(e *edge) bool { return e.kind != needsTurn && !e.from.resolved }) {
 		handoffs = append(handoffs, g.handoff(g.itemByID[id]))
 	}
 	sizes := make([]int, len(handoffs))

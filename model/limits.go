@@ -18,6 +18,10 @@ const (
 	MaxIDChars          = 256
 	MaxJobs             = 1_024
 	MaxRetries          = 100
+	MaxAttempts         = 32
+	// MaxTextBytes bounds the prompts and commands of a plan, with each written out.
+	MaxTextBytes    = 64 << 20
+	MaxListingBytes = 16 << 20
 )
 
 // Bounds on text that is kept or handed on.
@@ -35,6 +39,8 @@ const (
 	MaxResumes      = 3
 	MaxWakeAttempts = 3
 	MaxReminders    = 2
+	// MaxVerdictTries is how often a reviewer or a judge is asked for one verdict.
+	MaxVerdictTries = 3
 	// MaxExcuses is how often an item gets its attempts back over a provider's fault.
 	MaxExcuses = 8
 )

@@ -226,6 +226,7 @@ func (g *Graph) holdUp(fault string, passes bool) {
 func (g *Graph) Settle() {
 	for g.queueStale {
 		g.queueStale = false
+		g.forgoVerdicts()
 		g.mergeEmpty()
 		g.rerunCommands()
 		g.pruneChecks()
@@ -242,7 +243,7 @@ func (g *Graph) Settle() {
 // mergeEmpty merges the changes that hold nothing, once their needs have.
 func (g *Graph) mergeEmpty() {
 	for _, c := range slices.Clone(g.waiting) {
-		if len(c.Files) > 0 || c.Failure != 0 || !g.inQueue(c) || len(g.live(c.With)) > 0 || c.item != nil && len(c.item.repairs) > 0 {
+		if len(c.Files) > 0 || c.Failure != 0 || !g.inQueue(c) || len(g.live(c.With)) > 0 || g.repairOf(c) != nil || c.item != nil && len(c.item.repairs) > 0 {
 			continue
 		}
 		if needs, unmet := g.needsOf(c); len(needs)+len(unmet) == 0 {

@@ -31,7 +31,7 @@ func CutSubject(answer string) (subject, rest string) {
 
 // message is that of a commit which the item leads. Repairs have no say in it.
 func (g *Graph) message(it *item) string {
-	planned, reworded := g.header.Reworded[it.ID]
+	planned, reworded := g.header.Reworded[cmp.Or(it.AttemptAt, it.ID)]
 	if !reworded {
 		planned = it.Message
 	}
@@ -101,7 +101,7 @@ var endsInTrailers = regexp.MustCompile(`\n(\n[\w-]+: .*)+$`)
 func (g *Graph) Reword(plan []Work) (reworded []string) {
 	messages := map[string]string{}
 	maps.Copy(messages, g.header.Reworded)
-	for _, work := range plan {
+	for _, work := range g.writtenOut(plan) {
 		it := g.itemByID[work.ID]
 		if it == nil {
 			continue

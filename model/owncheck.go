@@ -21,16 +21,19 @@ func (g *Graph) endOwnCheck(c *Check) {
 	tries := slices.DeleteFunc(slices.Clone(g.shownChecks[r.record.FirstCheck-1:]), func(other *Check) bool { return other.RecordID != c.RecordID })
 	failures := len(slices.DeleteFunc(slices.Clone(tries), func(try *Check) bool { return try.Outcome != Fail }))
 	switch {
+	case c.Outcome == Pass && c.Why == ForAttempt:
+		r.record.Stage = Competing
 	case c.Outcome == Pass:
-		r.record.Stage = Accepted
-		g.admitResult(r)
+		g.passOwnCheck(r)
+	case failures >= 2 && c.Why == ForAttempt:
+		r.record.Stage, r.record.Check = Competing, c.Seq
 	case failures >= 2:
 		r.record.Check = c.Seq
 		g.fault(r, because(FailsOwnCheck).saying(c.Failure.Headline))
 	case len(tries)-failures > MaxResumes:
 		g.fault(r, because(CheckKeepsDying).numbered(len(tries)))
 	default:
-		g.startOwnCheck(r)
+		g.startCheck(Check{Why: c.Why, Commit: c.Commit, Tree: c.Tree, WorkIDs: c.WorkIDs, RecordID: c.RecordID, Recipe: c.Recipe})
 	}
 	g.saveRecord(r)
 	g.refreshOperator(r.operator, r.item)

@@ -105,6 +105,11 @@ func (g *Graph) Configure(settings Settings, noCheck bool) (changed []string) {
 	h.Settings, g.queueStale = settings, true
 	g.saveHeader()
 	g.touched.noteAll()
+	for _, it := range g.items {
+		if it.phase == ready && it.heldAt(Reviewing) != nil {
+			g.setPhase(it, ready) // its reviewer may be another
+		}
+	}
 	g.emit(EventFlagged, "", because(SettingsChanged, changed...))
 	return changed
 }

@@ -12,6 +12,8 @@ type pool struct {
 	// idle holds commands whose run has ended well, and spare holds agents that
 	// have succeeded, each oldest first.
 	idle, spare []*item
+	// lent holds reviewers that have ended.
+	lent []*operator
 }
 
 func (p *pool) assign(tree string, op *operator) {
@@ -26,8 +28,8 @@ func (p *pool) assign(tree string, op *operator) {
 
 func (p *pool) offer(it *item) {
 	switch {
-	case it.operator.tree == "":
-	case it.isAgent():
+	case it.operator.tree == "" || it.last == nil:
+	case it.isAgent() && !it.judges():
 		p.spare = append(p.spare, it)
 	default:
 		p.idle = append(p.idle, it)
@@ -36,7 +38,7 @@ func (p *pool) offer(it *item) {
 
 // take returns the first of some operators that is still done with its tree.
 func take(offers *[]*item) *operator {
-	inUse := func(it *item) bool { return it.status != Succeeded && (it.isAgent() || it.offer != met) }
+	inUse := func(it *item) bool { return it.status != Succeeded && !it.lost() && (it.isAgent() || it.offer != met) }
 	for len(*offers) > 0 {
 		op := (*offers)[0].operator
 		if *offers = (*offers)[1:]; op.tree != "" && op.live == nil && !slices.ContainsFunc(op.items, inUse) {
@@ -53,6 +55,13 @@ func (g *Graph) lease(it *item) string {
 	// A new version takes over the old one's tree, which has its branch checked out.
 	if n := len(it.runs); n > 0 && it.runs[n-1].operator.first.ID == it.ID && it.runs[n-1].operator.tree != "" && it.runs[n-1].operator.live == nil {
 		return it.runs[n-1].operator.tree
+	}
+	return g.spareTree()
+}
+
+func (g *Graph) spareTree() string {
+	if g.pool.lent = slices.DeleteFunc(g.pool.lent, func(op *operator) bool { return op.tree == "" }); len(g.pool.lent) > 0 {
+		return g.pool.lent[0].tree
 	}
 	done := take(&g.pool.idle)
 	if done == nil && len(g.pool.holder) >= g.header.Settings.MaxTrees() {

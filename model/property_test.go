@@ -42,6 +42,7 @@ func TestAnyHistoryKeepsTheInvariants(t *testing.T) {
 		w := &walk{t: t, mark: -1, proven: map[string]bool{}, dropped: map[string]bool{}}
 		w.bench = newBench(t, func(s *Settings) {
 			s.Jobs, s.Worktrees.Max, s.Check, s.Checks, s.Repairs = 3, 3, pick(t, "test", "test", ""), pick(t, 1, 2), pick(t, 1, 2, 0)
+			s.Review = pick(t, "", "", "other")
 		})
 		w.clashes = func(string, Patch) bool { return pick(t, false, false, false, false, false, true) }
 		if pick(t, false, false, true) {
@@ -69,11 +70,18 @@ func (w *walk) addWork(t *rapid.T) {
 		work.Needs = append(work.Needs, w.anyItem().WorkID)
 	}
 	work.When, work.Merge, work.Retries = pick(t, WhenSucceeded, WhenSettled), pick(t, MergeAuto, MergeAuto, MergeAlways, MergeNever), pick(t, 0, 1)
-	switch other := w.anyItem(); pick(t, "", "", "", "scratch", "check", "input", "replace", "edit", "follow", "taken id", "no such need") {
+	switch other := w.anyItem(); pick(t, "", "", "", "scratch", "check", "input", "replace", "edit", "follow", "taken id", "no such need", "review", "best of", "best of", "each") {
 	case "scratch":
 		work.Scratch = true
 	case "check":
 		work.Check = "lint"
+	case "review":
+		work.Review = "other"
+	case "best of":
+		work = bestOf(2, work)
+	case "each":
+		template := pick(t, agent(work.ID), script(work.ID), bestOf(2, agent(work.ID)))
+		work.Prompt, work.Agent, work.Run, work.Each = "", "", "ls", &template
 	case "input":
 		work.Inputs = []string{other.WorkID}
 	case "replace":
@@ -92,7 +100,7 @@ func (w *walk) addWork(t *rapid.T) {
 
 func (w *walk) steer(t *rapid.T) {
 	var err error
-	id, verb := w.anyItem().WorkID, pick(t, "retry", "stop", "tell", "retry all", "resume", "interrupt", "tell the supervisor", "change the check", "stop all")
+	id, verb := w.anyItem().WorkID, pick(t, "retry", "stop", "tell", "retry all", "resume", "interrupt", "tell the supervisor", "change the check", "stop all", "allow", "change the reviewer")
 	switch verb {
 	case "stop":
 		err = w.request(Request{Stop: []Stop{{WorkID: id, Reason: "no", Cascade: pick(t, false, true)}}})
@@ -115,6 +123,10 @@ func (w *walk) steer(t *rapid.T) {
 		if err = w.try(func() error { return w.Pause(Pause{Cause: ByPerson, Reason: Said("paused")}) }); err == nil {
 			w.do(func() { w.Interrupt(Said("Ctrl-C")) })
 		}
+	case "allow":
+		w.do(func() { w.Decide(id, true) })
+	case "change the reviewer":
+		w.configure(func(s *Settings) { s.Review = pick(t, "", "coder", "other") })
 	case "resume":
 		err = w.try(w.Resume)
 	case "change the check":
@@ -133,8 +145,17 @@ func (w *walk) review(t *rapid.T) {
 	var selection Selection
 	var request Request
 	var err error
-	id, verb := w.anyItem().WorkID, pick(t, "drop", "sync", "select", "finish")
+	id, verb := w.anyItem().WorkID, pick(t, "drop", "sync", "select", "finish", "choose", "choose")
 	switch verb {
+	case "choose":
+		for _, work := range w.Snapshot().Work {
+			if work.Choosable && pick(t, true, false) {
+				id = work.WorkID
+			}
+		}
+		t.Logf("choose %s: %v", id, w.try(func() error { _, err := w.Choose(id, nil); return err }))
+		clear(w.dropped) // a winner that was dropped may be chosen again
+		return
 	case "sync":
 		onto := Rebase{Commit: pick(t, w.Header().Base, fmt.Sprint("base", w.now))}
 		t.Logf("sync onto %s: %v", onto.Commit, w.try(func() error { return w.Sync(onto) }))
@@ -174,6 +195,10 @@ func (w *walk) run(t *rapid.T) {
 		w.leave(t, claim)
 		return
 	}
+	if claim.Advises() && pick(t, true, true, true, false) {
+		w.giveAdvice(t, claim, pick(t, true, true, false))
+		return
+	}
 	id := claim.WorkID
 	const begins, obstructed, changesNothing Outcome = "begins", "is obstructed", "changes nothing"
 	job, outcome := w.claim(id), pick(t, RunSucceeded, RunSucceeded, RunSucceeded, begins, RunFailed, RunInterrupted, RunLimited, obstructed, changesNothing)
@@ -199,6 +224,19 @@ func (w *walk) run(t *rapid.T) {
 		}
 		refused(t, w.try(func() error { return w.End(job.ID, Ending{}) }), ClaimConflict)
 	}
+}
+
+// giveAdvice ends a review, a judgement or a listing.
+func (w *walk) giveAdvice(t *rapid.T, claim Claim, well bool) {
+	ending := verdict(Approved)
+	if exhibits := w.begin(claim.WorkID).Exhibits; claim.Purpose == JudgeRun && len(exhibits) > 0 {
+		ending.Verdict = Verdict(pick(t, exhibits...).WorkID)
+	}
+	if ending.Listing = pick(t, "a\nb", "a", ""); !well {
+		ending.Verdict, ending.Listing = pick(t, Rejected, Rejected, ""), "a\nA"
+	}
+	t.Logf("%s (%s) says %s, or lists %q", claim.WorkID, claim.Purpose, ending.Verdict, ending.Listing)
+	w.advise(claim.WorkID, claim.Purpose, ending)
 }
 
 // endsWithFiles reports whether a recipe's last patch could conflict, as an empty one cannot.
@@ -285,6 +323,8 @@ func (w *walk) comeToRest(t *rapid.T) {
 			w.pass(w.LiveChecks()[0])
 		case len(w.LiveClaims()) > 0 && w.LiveClaims()[0].Purpose == ByHand:
 			w.leave(t, w.LiveClaims()[0])
+		case len(w.LiveClaims()) > 0 && w.LiveClaims()[0].Advises():
+			w.giveAdvice(t, w.LiveClaims()[0], true)
 		case len(w.LiveClaims()) > 0:
 			t.Logf("%s succeeds", w.end(w.LiveClaims()[0].WorkID, Record{Outcome: RunSucceeded}).WorkID)
 		case wakes:
@@ -309,6 +349,9 @@ func (w *walk) check(t *rapid.T) {
 	}
 	w.checkClaims(t)
 	for _, work := range snapshot.Work {
+		if work.Merged && work.AttemptAt != "" && work.Winner != work.WorkID {
+			t.Fatalf("%s has merged, and the winner is %q", work.WorkID, work.Winner)
+		}
 		if work.Status != Succeeded && work.Status != Running && work.Why.IsZero() {
 			t.Fatalf("%s is %s, and does not say why", work.WorkID, work.Status)
 		}
@@ -340,9 +383,13 @@ func (w *walk) checkAtRest(t *rapid.T, snapshot Snapshot) {
 	if !snapshot.Stuck || snapshot.Needs.IsZero() {
 		t.Fatalf("nothing can move, and the person is not told: %s", asJSON(snapshot.Overview))
 	}
-	if snapshot.Tally.Waiting+snapshot.Tally.Running > 0 && snapshot.Tally.Blocked == 0 && snapshot.Needs.Code != CheckKeepsDying {
+	if snapshot.Tally.Waiting+snapshot.Tally.Running > 0 && snapshot.Tally.Blocked == 0 && !slices.ContainsFunc(snapshot.Work, failedJudge) && snapshot.Needs.Code != CheckKeepsDying {
 		t.Fatalf("nothing can move, yet some items seem to: %s", w.rowsInBrief())
 	}
+}
+
+func failedJudge(work WorkView) bool {
+	return work.BestOf > 0 && (work.Status == Failed || work.Status == Interrupted)
 }
 
 func (w *walk) rowsInBrief() (text string) {

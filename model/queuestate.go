@@ -46,7 +46,7 @@ func (g *Graph) queueState() queue.State {
 }
 
 func (g *Graph) busy() bool {
-	return len(g.running) > 0 || g.HasReady() || slices.ContainsFunc(g.liveChecks, func(c *Check) bool { return c.Why == ForItem })
+	return len(g.running) > 0 || g.HasReady() || slices.ContainsFunc(g.liveChecks, func(c *Check) bool { return c.RecordID != "" })
 }
 
 // inQueue is false for the change of an item that has failed or is blocked by
@@ -140,19 +140,19 @@ func describeDependents(c *queue.Change, via *item, merges map[*item]bool) {
 		if e.kind == needsSummary || d.replacedBy != nil || !e.carries() {
 			continue
 		}
-		if d.treeless() && !d.endedBadly() || d.has(ChangeAside) {
+		if d.changeless() && !d.endedBadly() || d.has(ChangeAside) {
 			describeDependents(c, d, merges)
 		}
 		switch {
 		case !d.wouldMerge(merges):
-			if !d.treeless() {
+			if !d.changeless() {
 				c.Role = max(c.Role, queue.SideStep)
 			}
 			continue
 		case d.status == Succeeded, d.change != nil && d.phase != ended:
 		case d.phase == ended:
 			c.Lacks = append(c.Lacks, d.ID)
-		case !d.treeless():
+		case !d.changeless():
 			c.Awaited = true
 		}
 		c.Role = queue.Step
@@ -162,7 +162,7 @@ func describeDependents(c *queue.Change, via *item, merges map[*item]bool) {
 // wouldMerge reports whether an item's code, or that which it passes on, is
 // meant for the result branch.
 func (it *item) wouldMerge(known map[*item]bool) bool {
-	if it.Merge != MergeNever && !it.treeless() {
+	if it.Merge != MergeNever && !it.changeless() {
 		return true
 	}
 	merges, seen := known[it]

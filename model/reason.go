@@ -122,6 +122,7 @@ const (
 	Attached         ReasonCode = "attached"          //
 	TakenOver        ReasonCode = "taken-over"        //
 	AwaitsJob        ReasonCode = "awaits-job"        // Number of jobs
+	AwaitsSharedJob  ReasonCode = "awaits-shared-job" // Number of jobs
 	AwaitsResolution ReasonCode = "awaits-resolution" // Names: who resolves
 	PreparingTree    ReasonCode = "preparing"         //
 	EndingRun        ReasonCode = "ending"            //
@@ -161,6 +162,29 @@ const (
 	ChangedNothing  ReasonCode = "changed-nothing"  //
 	TreeWasDeleted  ReasonCode = "tree-was-deleted" //
 	InterruptedOnce ReasonCode = "will-resume"      // Cause
+)
+
+// What a review, a contest or a listing is at, or has come to.
+const (
+	AwaitsReview   ReasonCode = "awaits-review"   // Cause
+	InReview       ReasonCode = "in-review"       // Names: the reviewer
+	WasApproved    ReasonCode = "approved"        // Names: the reviewer
+	WasRejected    ReasonCode = "rejected"        // Names: the reviewer; Text
+	Unreviewed     ReasonCode = "unreviewed"      // Names: the reviewer; Number of tries; Cause
+	GaveNoVerdict  ReasonCode = "no-verdict"      //
+	ReviewerEdited ReasonCode = "reviewer-edited" //
+	Overruled      ReasonCode = "overruled"       // Cause
+	AwaitsJudge    ReasonCode = "awaits-judge"    // Names: the contest; Cause
+	FailsAlone     ReasonCode = "fails-alone"     // Text: headline
+	Judging        ReasonCode = "judging"         //
+	NamedNoWinner  ReasonCode = "no-winner"       //
+	ChosenByJudge  ReasonCode = "chosen-by-judge" // Names: the winner; Text: what the judge said
+	ChosenByHand   ReasonCode = "chosen-by-hand"  // Names: the winner
+	ChosenAlone    ReasonCode = "chosen-alone"    // Names: the winner
+	LostTo         ReasonCode = "lost"            // Names: the winner; Cause
+	ListedItems    ReasonCode = "listed-items"    // Number
+	ListedNothing  ReasonCode = "listed-nothing"  //
+	BadListing     ReasonCode = "bad-listing"     // Text
 )
 
 // Why a change is in doubt, or is flagged.

@@ -91,7 +91,7 @@ func (g *Graph) saveRepair(r *repair) {
 func (g *Graph) closeRepair(r *repair) {
 	r.Done, g.openRepairs, r.item.repairs = true, without(g.openRepairs, r), without(r.item.repairs, r)
 	g.saveRepair(r)
-	if live := r.item.live; live != nil && live.Repair == r.Seq {
+	if live := r.item.live; live != nil && (live.Repair == r.Seq || live.isReview() && g.runs[live.Reviews-1].Repair == r.Seq) {
 		g.cancel(live, RunStopped, because(InputsChanged))
 	}
 	if check := r.item.ownCheck; check != nil && g.runByID[check.RecordID].Repair == r.Seq {
@@ -324,7 +324,7 @@ func (g *Graph) resolver(c *change) *item {
 		it := near[0]
 		// Each lost race is another item's win, so only a loop can pass this bound.
 		inALoop := len(it.asked) > 2*len(g.items)+g.header.Settings.Repairs && it.asked[len(it.asked)-1].Revision >= it.since
-		if it.isAgent() && !it.treeless() && !inALoop && !it.endedBadly() {
+		if it.isAgent() && !it.changeless() && !inALoop && !it.endedBadly() {
 			return it
 		}
 		for _, e := range it.dependents {

@@ -97,6 +97,7 @@ const (
 	DoAdd        Verb = "add"         // Work; an empty id or agent gets a default
 	DoSync       Verb = "sync"        // Onto
 	DoDrop       Verb = "drop"        // WorkIDs
+	DoChoose     Verb = "choose"      // WorkIDs[0]
 	DoLand       Verb = "land"        // Onto or Branch, NoVerify, Squash, Text as the squash's message
 	DoAllow      Verb = "allow"       // WorkIDs[0], ID of the request if known
 	DoDeny       Verb = "deny"        // as allow

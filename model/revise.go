@@ -11,7 +11,7 @@ import (
 // Revise returns the items of a plan that are new or edited, the edited ones
 // marked as new versions. Running a plan again thus repeats nothing.
 func (g *Graph) Revise(plan []Work) (changed []Work) {
-	for _, work := range plan {
+	for _, work := range g.writtenOut(plan) {
 		it := g.itemByID[work.ID]
 		if it != nil && sameWork(*it.Work, work) {
 			continue
@@ -23,6 +23,9 @@ func (g *Graph) Revise(plan []Work) (changed []Work) {
 	}
 	return changed
 }
+
+// IsAnotherJob reports whether none of a plan's items is as the graph has it.
+func (g *Graph) IsAnotherJob(plan []Work) bool { return len(g.Revise(plan)) == len(g.writtenOut(plan)) }
 
 // sameWork compares what a plan asks of an item. Its message is for [Graph.Reword].
 func sameWork(a, b Work) bool {
@@ -36,7 +39,7 @@ func sameWork(a, b Work) bool {
 // Tell turns the person's words for an item's operator into a request: another
 // go if the item did not succeed or is in doubt, else a follow-up.
 func (g *Graph) Tell(workID, text string) (Request, error) {
-	it, err := g.item(workID)
+	it, err := g.addressed(workID)
 	if err != nil {
 		return Request{}, err
 	}
@@ -45,6 +48,9 @@ func (g *Graph) Tell(workID, text string) (Request, error) {
 	}
 	if g.Decide(it.ID, false); it.canRetry() {
 		return Request{Retry: []Redo{{WorkID: it.ID, Note: text}}}, nil
+	}
+	if it.lost() {
+		return Request{}, Errorf(Refused, "%s has lost to %s; tell that one, or first %s", it.ID, it.current().ID, Typed("choose", g.header.ID, it.ID))
 	}
 	op := it.operator
 	work := Work{ID: g.FreeID(op.first.ID), Prompt: text, Operator: op.id, Check: it.Check, Timeout: it.Timeout}

@@ -122,6 +122,9 @@ type Claim struct {
 	Purpose  Purpose `json:"purpose"`
 	// Repair is what the run is for, if not for the item's own task.
 	Repair int `json:"repair,omitempty"`
+	// Reviews is the claim whose result a review is about, and Reviewer its agent.
+	Reviews  int    `json:"reviews,omitempty"`
+	Reviewer string `json:"reviewer,omitempty"`
 	// Tree names the worktree leased for the run; empty is a scratch folder.
 	// Where is the worker's word for its place.
 	Tree  string `json:"tree,omitempty"`
@@ -194,6 +197,9 @@ type Record struct {
 
 	Summary string `json:"summary,omitempty"`
 	Commit  string `json:"commit,omitempty"`
+	// Tree is that of Commit, for an attempt. Verdict is a reviewer's or a judge's.
+	Tree    string  `json:"tree,omitempty"`
+	Verdict Verdict `json:"verdict,omitempty"`
 	// Message is what the run offers for the commit of its change.
 	Message string `json:"message,omitempty"`
 	// Changed means that the run changed some file. Change is the row that it
@@ -224,8 +230,11 @@ type Stage string
 // The stages of a result.
 const (
 	Accepted Stage = ""
-	// Checking waits for the item's own check.
+	// Checking waits for the item's own check, or an attempt's.
 	Checking Stage = "checking"
+	// Competing waits for its contest's end. Record.Check is then set if the check fails on it.
+	Competing Stage = "competing"
+	Reviewing Stage = "reviewing"
 	// Doubted waits for the person.
 	Doubted Stage = "doubted"
 	Faulty  Stage = "faulty"

@@ -18,6 +18,9 @@ type Request struct {
 	Retry  []Redo  `json:"retry,omitempty"`
 	Finish *Finish `json:"finish,omitempty"`
 	Reopen *Reopen `json:"reopen,omitempty"`
+	Choose *Choice `json:"choose,omitempty"`
+	// Listed is the listing that Add came of.
+	Listed string `json:"listed,omitempty"`
 }
 
 // Reopen has a finished graph go on under its own name.
@@ -92,11 +95,8 @@ func (g *Graph) Commit(request Request, fingerprint string) (_ Update, created b
 		return *stored, false, nil
 	}
 	id := g.updateID(request.Source, request.Key)
-	request.Add = slices.Clone(request.Add)
-	for i := range request.Add {
-		if request.Add[i].ID == "" {
-			request.Add[i].ID = NewID("graph_work_", id, strconv.Itoa(i))
-		}
+	if request.Add, err = g.complete(request, id); err != nil {
+		return Update{}, false, err
 	}
 	if err := g.CheckRequest(request); err != nil {
 		return Update{}, false, err
@@ -126,6 +126,27 @@ func (g *Graph) Commit(request Request, fingerprint string) (_ Update, created b
 	}
 	g.afterUpdate(update)
 	return *update, true, nil
+}
+
+// complete gives a request's work all that it leaves to the graph.
+func (g *Graph) complete(request Request, updateID string) ([]Work, error) {
+	add := slices.Clone(request.Add)
+	for i := range add {
+		work := &add[i]
+		if work.ID == "" {
+			work.ID = NewID("graph_work_", updateID, strconv.Itoa(i))
+		}
+		if op := g.operatorByID[work.Operator]; op.takesWork() {
+			work.Operator = op.items[0].winner().operator.id
+		}
+		if request.Source == "" {
+			continue
+		}
+		if err := g.keepReviews(work); err != nil {
+			return nil, err
+		}
+	}
+	return g.withAttempts(add), nil
 }
 
 // takeBack withdraws the work of items that are about to get a new version.
@@ -191,7 +212,7 @@ func (g *Graph) afterUpdate(update *Update) {
 	case g.closing != nil:
 		g.closeWakes(update, g.endReason())
 		g.emit(EventStopped, "", g.closeReason())
-	case supervisor.Approve && len(update.Add) > 0:
+	case supervisor.Approve && len(update.Add) > 0 && update.Listed == "":
 		supervisor.Approve = false
 		g.pause(Pause{Cause: ForApproval, Reason: because(AwaitsApproval)})
 	}
@@ -212,15 +233,30 @@ func (g *Graph) fold(update *Update) (touched []*item) {
 	}
 	for _, it := range added {
 		if old := g.itemByID[it.Replaces]; old != nil && old != it {
-			touched = append(append(touched, old), g.supersede(old, it)...)
+			for _, old := range append([]*item{old}, old.attempts...) {
+				touched = append(append(touched, old), g.supersede(old, it)...)
+			}
 		}
 	}
 	for _, it := range added {
 		g.wire(it)
 	}
 	touched = append(touched, added...)
+	if listing := g.itemByID[update.Listed]; listing != nil {
+		members := slices.DeleteFunc(added, func(it *item) bool { return it.AttemptAt != "" })
+		touched = append(append(touched, listing.standFor(members...)...), listing)
+	}
+	if update.Choose != nil {
+		touched = append(touched, g.foldChoice(update)...)
+	}
 	for _, redo := range update.Retry {
 		it := g.itemByID[redo.WorkID]
+		// A contest and its attempts are no use without each other.
+		for _, other := range append(slices.Clip(it.attempts), it.contest) {
+			if other != nil && other.stoppedAt > 0 {
+				other.since, other.stoppedAt, other.leftAt, touched = update.Revision, 0, 0, append(touched, other)
+			}
+		}
 		it.since, it.note, it.stoppedAt, it.leftAt = update.Revision, redo.Note, 0, 0
 		touched = append(touched, it)
 	}
@@ -265,7 +301,7 @@ func (g *Graph) addItem(work *Work, revision int) *item {
 		}
 	}
 	it.Work, it.revision, it.since = work, revision, revision
-	it.note, it.stoppedAt, it.leftAt, it.follows, it.waitsFor = "", 0, 0, nil, nil
+	it.note, it.stoppedAt, it.leftAt, it.follows, it.waitsFor, it.redone = "", 0, 0, nil, nil, false
 	it.last, it.task, it.own, g.hasTrees = nil, nil, nil, g.hasTrees || !work.Scratch
 	if op := g.operatorByID[work.Operator]; op != nil {
 		it.operator, it.follows = op, op.items[len(op.items)-1]
@@ -282,6 +318,11 @@ func stopItem(target *item, stop Stop, revision int) []*item {
 	reason := because(StoppedWith).after(Said(stop.Reason))
 	target.stop, target.stoppedAt = reason, revision
 	stopped := []*item{target}
+	for _, attempt := range target.attempts {
+		if attempt.contends() {
+			attempt.stop, attempt.stoppedAt, stopped = reason, revision, append(stopped, attempt)
+		}
+	}
 	if !stop.Cascade {
 		return stopped
 	}

@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Selection is a stack that the person wants in place of the present one. The
 // host builds Layers on Onto, which is as much of the present one as stays.
@@ -26,10 +29,12 @@ func (g *Graph) Select(ids []string) (Selection, error) {
 		if err != nil {
 			return Selection{}, err
 		}
-		if it.status != Succeeded {
-			return Selection{}, Errorf(InvalidInput, "%s is %s; only an item that succeeded can be a result", it.ID, it.status)
+		for _, it := range it.meant() {
+			if it.status != Succeeded {
+				return Selection{}, Errorf(InvalidInput, "%s is %s; only an item that succeeded can be a result", it.ID, it.status)
+			}
+			chosen = append(chosen, it.ID)
 		}
-		chosen = append(chosen, it.ID)
 	}
 	if len(ids) == 0 {
 		for _, it := range g.items {
@@ -71,13 +76,14 @@ func (g *Graph) SelectDrop(ids []string, standing []bool) (Selection, error) {
 	overview, gone := g.Overview(), map[*item]bool{}
 	for _, id := range ids {
 		it, err := g.item(id)
-		if err == nil {
-			err = overview.CheckDrop(g.workView(it))
-		}
 		if err != nil {
 			return Selection{}, err
 		}
-		gone[it] = true
+		merged := slices.DeleteFunc(it.meant(), func(meant *item) bool { return !meant.change.onBranch() })
+		if err := overview.CheckDrop(WorkView{WorkID: it.ID, Merged: len(merged) > 0}); err != nil {
+			return Selection{}, err
+		}
+		maps.Copy(gone, setOf(merged))
 	}
 	var workIDs []string
 	var dropped []int

@@ -11,6 +11,8 @@ import (
 // Settings are a graph's copy of rouse.yaml, with its plan's overrides.
 type Settings struct {
 	Jobs int `json:"jobs"`
+	// MaxJobs caps the runs of all graphs together. Zero is no cap.
+	MaxJobs int `json:"maxJobs,omitempty"`
 	// Checks caps how many checks run at once.
 	Checks int    `json:"checks"`
 	Setup  string `json:"setup,omitempty"`
@@ -32,6 +34,8 @@ type Settings struct {
 	Worktrees Worktrees     `json:"worktrees"`
 	// Agent is the default for an item with a prompt, and for a supervisor.
 	Agent string `json:"agent,omitempty"`
+	// Review is the agent that must approve the work of the others.
+	Review string `json:"review,omitempty"`
 	// Agents are all that work may name, the built-in ones included.
 	Agents map[string]Agent `json:"agents,omitempty"`
 }

@@ -28,7 +28,7 @@ func (g *Graph) queuedCount() int {
 		}
 	}
 	for _, c := range g.liveChecks {
-		if c.Why == ForItem && !c.Cancelled && g.runByID[c.RecordID].item.phase == checking {
+		if c.RecordID != "" && !c.Cancelled && g.runByID[c.RecordID].item.phase == checking {
 			n--
 		}
 	}
@@ -84,7 +84,7 @@ func (g *Graph) SnapshotOf(workID string) (Snapshot, error) {
 	}
 	snapshot := g.emptySnapshot()
 	snapshot.Work = append(snapshot.Work, g.workView(it))
-	for _, r := range it.runs {
+	for _, r := range it.allRuns() {
 		snapshot.Claims = append(snapshot.Claims, r.view())
 	}
 	for _, c := range g.shownChecks {
@@ -102,10 +102,10 @@ func (g *Graph) workView(it *item) WorkView {
 		Needs:  it.needIDs(func(*edge) bool { return true }),
 		Queued: it.phase == queued, Merged: it.change.onBranch(), Optional: it.Merge == MergeNever, Dropped: it.has(ChangeDropped), Attempts: len(it.runs),
 	}
-	if it.operator.tree != "" && !g.header.TornDown {
+	if it.operator.tree != "" && !g.header.TornDown && !it.judges() && it.Each == nil {
 		view.Worktree = it.operator.where
 	}
-	for _, r := range it.runs {
+	for _, r := range it.allRuns() {
 		if r.byHand() {
 			continue
 		}
@@ -117,7 +117,9 @@ func (g *Graph) workView(it *item) WorkView {
 		if r.Purpose == RepairRun || r.repair != nil {
 			view.RepairUsage = view.RepairUsage.Plus(r.usage())
 		}
-		if r.record != nil {
+		if r.isReview() && r.Revision >= it.revision {
+			view.Reviewer, view.Verdict = r.Reviewer, r.verdict()
+		} else if r.record != nil && !r.isReview() {
 			view.Conversation = cmp.Or(r.record.Conversation, view.Conversation)
 		}
 		if r.Purpose == RepairRun && (r.BeganAt != 0 || r.EndedAt == 0) {
@@ -132,7 +134,13 @@ func (g *Graph) workView(it *item) WorkView {
 	}
 	if it.live != nil {
 		view.Activity, view.ActivityAt, view.Ask = it.live.progress.Activity, it.live.progress.At, it.live.progress.Ask
+	}
+	if it.live != nil && !it.live.isReview() {
 		view.Conversation = cmp.Or(it.live.progress.Conversation, view.Conversation)
+	}
+	view.BestOf, view.AttemptAt, view.Choosable = len(it.BestOf), it.AttemptAt, it.choosable()
+	if contest := cmp.Or(it.contest, it); contest.judges() && contest.resolved {
+		view.Winner = contest.members[0].ID
 	}
 	if notes := g.notes(it); len(notes) > 0 {
 		first := slices.IndexFunc(notes, func(note Reason) bool { return note.Code != SentBack })
@@ -144,7 +152,7 @@ func (g *Graph) workView(it *item) WorkView {
 func (r *run) view() ClaimView {
 	view := ClaimView{
 		Index: r.Seq - 1, ClaimID: r.ID, WorkID: r.WorkID, RunID: r.RunID, Admission: r.Admission,
-		Attempt: r.Attempt, Purpose: r.Purpose, Why: r.CancelReason, ClaimedAt: r.ClaimedAt, EndedAt: r.EndedAt,
+		Attempt: r.Attempt, Purpose: r.Purpose, Reviewer: r.Reviewer, Verdict: r.verdict(), Why: r.CancelReason, ClaimedAt: r.ClaimedAt, EndedAt: r.EndedAt,
 	}
 	if r.record != nil {
 		view.Outcome, view.Why = r.record.Outcome, r.record.Reason

@@ -8,8 +8,8 @@ import (
 // Steer notes words for an item's agent in the middle of its turn, and returns
 // the job that is to hear them. It reports false if no turn can.
 func (g *Graph) Steer(workID, text string, steers func(Agent) bool) (Job, bool) {
-	it := g.itemByID[workID]
-	if it == nil || it.live == nil || !it.isAgent() || it.live.Admission != Executing || CheckText("", text, MaxInstructionChars) != nil || !steers(g.jobOf(it.live).Agent) {
+	it, _ := g.addressed(workID) // whoever tells it instead says that there is none
+	if it == nil || it.live == nil || it.live.Advises() || !it.isAgent() || it.live.Admission != Executing || CheckText("", text, MaxInstructionChars) != nil || !steers(g.jobOf(it.live).Agent) {
 		return Job{}, false
 	}
 	r := it.live

@@ -35,7 +35,7 @@ func (g *Graph) CheckRequest(request Request) error {
 
 // checkOpenTo lets only the person reopen a finished graph.
 func (g *Graph) checkOpenTo(request Request) error {
-	switch reopens := len(request.Add)+len(request.Retry) > 0 || request.Finish != nil || request.Reopen != nil; {
+	switch reopens := len(request.Add)+len(request.Retry) > 0 || request.Finish != nil || request.Reopen != nil || request.Choose != nil; {
 	case request.Source != "":
 		return g.Overview().checkSupervised()
 	case reopens:
@@ -54,7 +54,7 @@ func (g *Graph) checkWork(work Work) error {
 	if err := CheckText("the instruction of "+work.ID, work.Prompt+work.Run, MaxInstructionChars); err != nil {
 		return err
 	}
-	if err := g.checkReplaceable(work.Replaces); err != nil {
+	if err := cmp.Or(g.checkReplaceable(work.Replaces), g.checkContest(work)); err != nil {
 		return err
 	}
 	if old := g.itemByID[work.ID]; old != nil && (len(old.operator.items) > 1 || work.Operator != "") {
@@ -68,8 +68,13 @@ func (g *Graph) checkWork(work Work) error {
 			return Errorf(InvalidInput, "%s needs %s, which was dropped; give that work a new id so that it runs again", work.ID, id)
 		}
 	}
-	if work.Prompt != "" && work.Operator == "" {
-		return g.header.Settings.CheckAgent(work.Agent)
+	if work.Prompt != "" && work.Operator == "" && work.Agent == "" {
+		return g.header.Settings.CheckAgent("")
+	}
+	for _, name := range work.Agents() {
+		if err := g.header.Settings.CheckAgent(name); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -105,7 +110,7 @@ func (s Settings) AgentNames() []string {
 // checkShape holds the checks that depend on the schedule alone.
 func (g *Graph) checkShape(request Request) error {
 	switch {
-	case len(request.Add)+len(request.Stop)+len(request.Retry) == 0 && request.Finish == nil && request.Reopen == nil:
+	case len(request.Add)+len(request.Stop)+len(request.Retry) == 0 && request.Finish == nil && request.Reopen == nil && request.Choose == nil && request.Listed == "":
 		return Errorf(InvalidInput, "the update is empty")
 	case len(request.Add) > 0 && request.Finish != nil:
 		return Errorf(InvalidInput, "an update cannot both add work and finish; finish in a later one")
@@ -201,6 +206,9 @@ func (a addition) checkNeeds(add []Work) error {
 		for _, id := range slices.Concat(work.Needs, work.Inputs) {
 			if a.work[id] == nil && a.itemByID[id] == nil {
 				return Errorf(InvalidInput, "%s needs %q, which is not an item of this graph or of this update", work.ID, id)
+			}
+			if need := a.work[id]; need != nil && need.AttemptAt != "" {
+				return errContends(need)
 			}
 		}
 	}

@@ -170,6 +170,15 @@ type WorkView struct {
 	// Optional marks merge: false, which a default finish leaves out.
 	Optional bool `json:"optional,omitempty"`
 	Dropped  bool `json:"dropped,omitempty"`
+	// BestOf counts the attempts that this item judges, and Winner is the one taken.
+	BestOf int    `json:"bestOf,omitempty"`
+	Winner string `json:"winner,omitempty"`
+	// AttemptAt is the item that this one attempts. Choosable means that it could be made the winner.
+	AttemptAt string `json:"attemptAt,omitempty"`
+	Choosable bool   `json:"choosable,omitempty"`
+	// Reviewer is the agent of its newest review, and Verdict what that came to.
+	Reviewer string  `json:"reviewer,omitempty"`
+	Verdict  Verdict `json:"verdict,omitempty"`
 	// Flagged counts the notes for a reviewer, and Flag is the one to read first.
 	Flagged int    `json:"flagged,omitempty"`
 	Flag    Reason `json:"flag,omitzero"`
@@ -195,8 +204,12 @@ func (w *WorkView) Gist() string {
 	if w.Agent == "" {
 		return LastLine(w.Summary)
 	}
-	opening, _, _ := strings.Cut(strings.TrimSpace(Head(w.Summary, 1000)), "\n\n")
-	return OneLine(opening, 200)
+	return opening(w.Summary)
+}
+
+func opening(answer string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(Head(answer, 1000)), "\n\n")
+	return OneLine(paragraph, 200)
 }
 
 // ClockStart is when a clock that counts only the item's runs would have started.
@@ -221,6 +234,10 @@ const (
 	RetryRun  Purpose = "retry"
 	ResumeRun Purpose = "resume"
 	RepairRun Purpose = "repair"
+	// These keep nothing of their tree.
+	ReviewRun Purpose = "review"
+	JudgeRun  Purpose = "judge"
+	ListRun   Purpose = "list"
 	// ByHand is what the person does in the item's tree.
 	ByHand Purpose = "hand"
 )
@@ -245,9 +262,11 @@ type ClaimView struct {
 	WorkID    string    `json:"workId"`
 	RunID     string    `json:"runId"`
 	Admission Admission `json:"admissionStatus"`
-	// Attempt counts the item's claims, from 1.
-	Attempt int     `json:"attempt"`
-	Purpose Purpose `json:"purpose"`
+	// Attempt counts the item's claims, from 1. Its reviews are counted apart.
+	Attempt  int     `json:"attempt"`
+	Purpose  Purpose `json:"purpose"`
+	Reviewer string  `json:"reviewer,omitempty"`
+	Verdict  Verdict `json:"verdict,omitempty"`
 	// Outcome is empty while the run lasts, and if it never began.
 	Outcome   Outcome `json:"outcome,omitempty"`
 	Why       Reason  `json:"why,omitzero"`
@@ -305,8 +324,9 @@ type Detail struct {
 	Instruction string   `json:"instruction"`
 	Files       []string `json:"files,omitempty"`
 	// CheckOutput is the failing part of its last failed check, or the files of its last conflict.
-	CheckOutput string   `json:"checkOutput,omitempty"`
-	Denied      []string `json:"denied,omitempty"`
+	CheckOutput string       `json:"checkOutput,omitempty"`
+	Denied      []string     `json:"denied,omitempty"`
+	Reviews     []ReviewView `json:"reviews,omitempty"`
 	// Notes are what a reviewer should know, such as a resolved conflict.
 	Notes []Reason `json:"notes,omitempty"`
 	Flags []string `json:"flags,omitempty"`

@@ -17,8 +17,12 @@ func (g *Graph) reason(it *item) Reason {
 	switch {
 	case it.operator.live.byHand():
 		return because(Attached)
+	case it.resolved:
+		return g.outcome(it)
 	case it.status == Succeeded:
 		return Reason{}
+	case it.lost():
+		return g.lossReason(it)
 	case it.status == Superseded:
 		return because(ReplacedBy, it.replacedBy.ID)
 	case it.phase == cut:
@@ -27,11 +31,15 @@ func (g *Graph) reason(it *item) Reason {
 		return retry(it.stop, it.ID)
 	case it.phase == doubted:
 		return doubtReason(it.doubted())
+	case it.phase == competing:
+		return because(AwaitsJudge, it.AttemptAt).after(g.failsAlone(it))
 	case it.phase == queued:
 		return g.queueReason(it)
 	case it.status == Blocked:
 		needs := it.needIDs((*edge).broken)
-		if len(needs) == 0 {
+		if it.judges() {
+			needs = it.AttemptIDs()
+		} else if len(needs) == 0 {
 			needs = []string{g.awaitedBy(it).ID}
 		}
 		first := g.itemByID[needs[0]]
@@ -42,12 +50,18 @@ func (g *Graph) reason(it *item) Reason {
 			return retry(why, first.ID)
 		}
 		return why
+	case it.failedReview() != nil && g.status() != GraphStopped:
+		return retry(g.flaw(it), it.ID).helpedBy(DoAllow, it.ID)
+	case it.phase == ended && it.judges() && g.status() != GraphStopped:
+		return retry(g.flaw(it), it.ID).helpedBy(DoChoose, AnyWork)
 	case it.phase == ended:
 		return retry(g.flaw(it), it.ID)
 	case it.phase == checking:
 		return because(InOwnCheck).numbered(it.ownCheck.Number)
 	case it.phase == running:
 		return g.runReason(it.live)
+	case it.phase == ready && it.heldAt(Reviewing) != nil && g.header.Pause.Cause == "":
+		return because(AwaitsReview).after(g.readyReason(it))
 	case it.phase == ready:
 		return g.readyReason(it)
 	}
@@ -62,6 +76,9 @@ func (g *Graph) reason(it *item) Reason {
 
 // flaw says what was last found wrong with an item's work.
 func (g *Graph) flaw(it *item) Reason {
+	if tries := it.fruitless(); len(tries) > 0 {
+		return noVerdict(tries)
+	}
 	last := it.attempt()
 	if len(it.repairs) > 0 && (last == nil || it.unpaid() != nil) {
 		return g.repairReason(it.repairs[0])
@@ -73,8 +90,11 @@ func (g *Graph) readyReason(it *item) Reason {
 	if g.header.Pause.Cause != "" {
 		return g.pauseReason()
 	}
-	if hold := g.hold(g.provider(it.operator.first.Agent)); hold != nil {
+	if hold := g.hold(g.nextProvider(it)); hold != nil {
 		return hold.reason()
+	}
+	if g.crowdedBy > 0 {
+		return because(AwaitsSharedJob).numbered(g.crowdedBy)
 	}
 	return because(AwaitsJob).numbered(g.header.Settings.Jobs)
 }
@@ -89,6 +109,8 @@ func (g *Graph) runReason(r *run) Reason {
 		return because(AsksPermission).saying(OneLine(r.progress.Ask.Title, 200)).helpedBy(DoAllow, r.WorkID).helpedBy(DoDeny, r.WorkID)
 	case r.Admission == Claimed:
 		return because(PreparingTree)
+	case r.isReview():
+		return because(InReview, r.Reviewer)
 	case r.Purpose == RepairRun:
 		return because(Repairing).after(g.flaw(r.item))
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,6 +17,16 @@ type Work struct {
 	Run      string `json:"run,omitempty"`
 	// Item is this item's value from a plan's each.
 	Item string `json:"item,omitempty"`
+	// Each makes Run a listing, and is the template of the items that it makes.
+	Each *Work `json:"each,omitempty"`
+	// BestOf has the agent of each attempt, and Agent is then the judge. An
+	// attempt names that item in AttemptAt.
+	BestOf    []string `json:"bestOf,omitempty"`
+	AttemptAt string   `json:"attemptAt,omitempty"`
+	// Review is the agent that must approve the work, in place of the graph's.
+	// Unreviewed does without the graph's.
+	Review     string `json:"review,omitempty"`
+	Unreviewed bool   `json:"unreviewed,omitempty"`
 
 	// Needs are the items whose code and summaries this one starts from.
 	Needs []string `json:"needs,omitempty"`
@@ -43,6 +54,15 @@ type Work struct {
 func (w Work) Subject() string {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(w.Prompt+w.Run), "\n")
 	return w.ID + ": " + OneLine(firstLine, 70-min(len(w.ID), 30))
+}
+
+// Agents names those that the item may call on, apart from the graph's reviewer.
+func (w Work) Agents() []string {
+	names := append([]string{w.Agent, w.Review}, w.BestOf...)
+	if w.Each != nil {
+		names = append(names, w.Each.Agents()...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 // When says how an item's needs must end for it to start.

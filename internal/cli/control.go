@@ -66,13 +66,20 @@ failed are run again too, that of a red base among them.`,
 		a.attachCommand(),
 		a.verb(&model.Command{Verb: model.DoAllow}, &cobra.Command{
 			Use:     "allow GRAPH WORK",
-			Short:   "Grant what an item's agent asks for, or let its change in doubt merge",
+			Short:   "Grant what an item's agent asks for, let its change in doubt merge, or overrule its review",
 			Example: "  rouse allow rename-api core",
 		}),
 		a.verb(&model.Command{Verb: model.DoDeny}, &cobra.Command{
 			Use:     "deny GRAPH WORK",
 			Short:   "Refuse what an item's agent asks for, or its change in doubt",
 			Example: "  rouse deny rename-api core",
+		}),
+		a.verb(&model.Command{Verb: model.DoChoose}, &cobra.Command{
+			Use:   "choose GRAPH WORK",
+			Short: "Take another attempt of a best_of, in place of the judge's",
+			Long: `Take an attempt of a best_of as the winner, until the graph lands. It goes through
+the queue like any item, and what was built on the last winner runs again.`,
+			Example: "  rouse choose fast-parser parser-2",
 		}),
 		a.verb(&model.Command{Verb: model.DoStop}, &cobra.Command{
 			Use:     "stop GRAPH [WORK...]",

@@ -40,6 +40,8 @@ func (h *Host) Do(ctx context.Context, command model.Command) (model.Receipt, er
 		receipt.Message, err = h.finish(ctx, command)
 	case model.DoDrop:
 		receipt.Message, err = h.drop(ctx, command)
+	case model.DoChoose:
+		receipt.Message, err = h.choose(ctx, command)
 	case model.DoSync:
 		receipt.Message, err = h.sync(ctx, command)
 	case model.DoLand:

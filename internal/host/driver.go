@@ -92,7 +92,7 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 	err = d.host.store.Change(d.graphID, func(g *model.Graph) {
 		nextCharge := d.meter.charge(g, d.host.clock.Awake())
 		next = d.watchDisk(g, lowDisk)
-		g.Admit()
+		d.host.jobs.admit(g)
 		next = model.Sooner(next, g.NextLaunch())
 		g.Settle()
 		claims, checks, toMerge, notices = g.LiveClaims(), g.LiveChecks(), g.HasMerges(), len(g.Header().Notices) > 0

@@ -44,6 +44,7 @@ type Host struct {
 	envs    *environ.Envs
 	clock   Clock
 	changed *sys.Signal
+	jobs    sharedJobs
 	// Reader answers from the same store.
 	api.Reader
 
@@ -68,6 +69,7 @@ func Open(options Options) (*Host, error) {
 		clock: cmp.Or[Clock](options.Clock, SystemClock{}), changed: new(sys.Signal),
 		drivers: map[string]*driver{}, roots: map[string]*root{}, names: map[string]*sync.Mutex{},
 	}
+	h.jobs.graphs, h.jobs.poke = map[string]jobUse{}, func(graphID string) { h.driver(graphID).Poke() }
 	var err error
 	if h.store, err = openStore(h.repo, boltstore.Options{Now: h.clock.Now, Changed: h.committed}); err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func Open(options Options) (*Host, error) {
 	open := slices.DeleteFunc(h.store.Overviews(), func(g model.Overview) bool { return g.Status.Closed() && !g.Live })
 	// Nothing is written until every graph that could be is known to be sound.
 	for _, graph := range open {
-		if _, err := h.store.Header(graph.GraphID); err != nil {
+		if err := h.store.View(graph.GraphID, func(g *model.Graph) error { h.jobs.note(g); return nil }); err != nil {
 			_, _ = h.Close()
 			return nil, err
 		}

@@ -31,6 +31,16 @@ func (h *Host) drop(ctx context.Context, command model.Command) (string, error) 
 	return h.describe(command.GraphID, "dropped "+model.List(done.WorkIDs)+"; now ", done), err
 }
 
+func (h *Host) choose(ctx context.Context, command model.Command) (string, error) {
+	if len(command.WorkIDs) != 1 {
+		return "", model.Errorf(model.InvalidInput, "name the one attempt to take")
+	}
+	defer h.lockName(command.GraphID)()
+	redone, err := h.driver(command.GraphID).merger.Choose(ctx, command.WorkIDs[0])
+	return fmt.Sprintf("chose %s%s; %s follows it through the queue", command.WorkIDs[0],
+		words.When(len(redone) > 0, ", so what was built on the last winner runs again ("+model.List(redone)+")"), model.Typed("wait", command.GraphID)), err
+}
+
 // describe says what a finish or a drop has led to.
 func (h *Host) describe(graphID, lead string, done merge.Restacked) string {
 	if len(done.Conflicts) > 0 {

@@ -39,7 +39,7 @@ func (h *Host) runPlan(ctx context.Context, request api.RunRequest) (model.Recei
 		return h.startPlan(ctx, request.Plan.GraphID, request)
 	}
 	isNewJob, err := boltstore.Read(h.store, graph.GraphID, func(g *model.Graph) (bool, error) {
-		return graph.Landed != "" && len(g.Revise(request.Plan.Work)) == len(request.Plan.Work), nil
+		return graph.Landed != "" && g.IsAnotherJob(request.Plan.Work), nil
 	})
 	switch {
 	case err != nil:

@@ -181,6 +181,9 @@ func (s *scheduling) resolve(g *model.Graph, work []model.Work) model.Request {
 		} else if earlier, err := g.Detail(w.Operator); err == nil {
 			w.Operator = earlier.OperatorID
 		}
+		if n := len(w.BestOf); n > 0 {
+			w = g.Header().Settings.Contest(w, slices.Repeat([]string{w.Agent}, n), "")
+		}
 		request.Add = append(request.Add, w)
 	}
 	for _, stop := range s.Change.Stop {

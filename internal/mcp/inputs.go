@@ -41,6 +41,8 @@ type workInput struct {
 	Needs       []string `json:"needs,omitempty" jsonschema:"workIds, of this update or earlier ones, whose code and summaries this item starts from."`
 	When        string   `json:"when,omitempty" jsonschema:"succeeded (the default) starts it once its needs have succeeded; settled, once they have ended in any way."`
 	Merge       *bool    `json:"merge,omitempty" jsonschema:"Leave out to merge an item that nothing needs, and any other with its dependents. true merges it at once. false keeps it off the result unless the finish names it: for alternatives, research and review."`
+	BestOf      int      `json:"bestOf,omitempty" jsonschema:"Make this many attempts side by side, of which a judge takes the best. For a hard item only: it costs that many times as much."`
+	Review      string   `json:"review,omitempty" jsonschema:"An agent that must approve the change, and sends it back if it does not. One that the person has set stays."`
 
 	TargetKind string `json:"targetKind,omitempty" jsonschema:"If set, only the matching one of agentId, subagentId and operatorId is read."`
 	AgentID    string `json:"agentId,omitempty" jsonschema:"One of the agents that a view lists. Leave out for the default."`
@@ -85,6 +87,9 @@ var mostItems = map[string]int{
 	"addWork": model.MaxWorkPerUpdate, "stop": model.MaxStopsPerUpdate, "resultIds": model.MaxResultIDs,
 	"needs": model.MaxInputsPerWork, "inputIds": model.MaxInputsPerWork, "selectedResultInputs": model.MaxSelectedResults,
 }
+
+// maxBestOf is lower than the person's own limit.
+const maxBestOf = 8
 
 func invalid(format string, args ...any) error {
 	return model.Errorf(model.InvalidInput, format, args...)
@@ -177,8 +182,11 @@ func (in updateInput) change() (change api.Change, err error) {
 
 func (in workInput) work() (api.NewWork, error) {
 	work := api.NewWork{Selected: in.SelectedResultInputs, Work: model.Work{
-		ID: in.WorkID, Prompt: strings.TrimSpace(in.Instruction), Needs: in.Needs, Inputs: in.InputIDs, Replaces: in.Replaces,
+		ID: in.WorkID, Prompt: strings.TrimSpace(in.Instruction), Needs: in.Needs, Inputs: in.InputIDs, Replaces: in.Replaces, Review: in.Review,
 	}}
+	if in.BestOf > 1 && in.BestOf <= maxBestOf {
+		work.BestOf = make([]string, in.BestOf) // the host knows the default agent
+	}
 	if in.When == "settled" {
 		work.When = model.WhenSettled
 	}
@@ -195,6 +203,8 @@ func (in workInput) work() (api.NewWork, error) {
 	switch inputs := len(in.Needs) + len(in.InputIDs) + len(work.Selected); {
 	case inputs > model.MaxInputsPerWork:
 		err = fmt.Errorf("it has %d needs and inputs, and the limit is %d; join some of them in an item of their own", inputs, model.MaxInputsPerWork)
+	case in.BestOf < 0 || in.BestOf > maxBestOf:
+		err = invalid("bestOf must be from 1 to %d, not %d", maxBestOf, in.BestOf)
 	case in.ReplacementMode == "replace" && in.Replaces == "":
 		err = invalid("replacementMode is replace, so replaces must name an item")
 	case work.Replaces != "" && work.Replaces == work.ID:
@@ -203,7 +213,7 @@ func (in workInput) work() (api.NewWork, error) {
 		err = invalid("one id cannot be both in inputIds and in selectedResultInputs")
 	}
 	return work, cmp.Or(err,
-		checkOptionalID("workId", in.WorkID), checkOptionalID("replaces", work.Replaces), checkOptionalID("the agent or operator", work.Agent+work.Operator),
+		checkOptionalID("workId", in.WorkID), checkOptionalID("replaces", work.Replaces), checkOptionalID("review", in.Review), checkOptionalID("the agent or operator", work.Agent+work.Operator),
 		model.CheckText("instruction", work.Prompt, model.MaxInstructionChars),
 		checkChoice("when", in.When), checkChoice("replacementMode", in.ReplacementMode),
 		sortIDs("needs", work.Needs), sortIDs("inputIds", work.Inputs))

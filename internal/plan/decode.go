@@ -36,9 +36,17 @@ type field struct {
 // A pair is one key of a mapping and its value, with aliases resolved.
 type pair struct{ key, value *yaml.Node }
 
+// A multiform value can be written in several shapes, and picks by the node's.
+type multiform interface {
+	decode(d decoder, node *yaml.Node, what string) error
+}
+
 // decode fills target from node. what names the value in a message.
 func (d decoder) decode(node *yaml.Node, what string, target reflect.Value) error {
 	node = resolve(node)
+	if value, hasForms := target.Addr().Interface().(multiform); hasForms {
+		return value.decode(d, node, what)
+	}
 	switch target.Kind() {
 	case reflect.Struct:
 		return d.decodeStruct(node, what, target)

@@ -8,8 +8,11 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"rouse/model"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
@@ -52,10 +55,15 @@ func valueSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[rate]():     {Type: "number", Minimum: new(0.0), Maximum: new(float64(maxRate))},
 		reflect.TypeFor[dollars]():  {Type: "number", ExclusiveMinimum: new(0.0), Maximum: new(float64(maxDollars))},
 	}
-	for _, count := range []bounded{jobCount(0), retryCount(0), repairCount(0), treeCount(0), turnCount(0), tokenCount(0)} {
+	for _, count := range []bounded{attemptCount(0), jobCount(0), retryCount(0), repairCount(0), treeCount(0), turnCount(0), tokenCount(0)} {
 		least, most := count.bounds()
 		schemas[reflect.TypeOf(count)] = &jsonschema.Schema{Type: "integer", Minimum: new(float64(least)), Maximum: new(float64(most))}
 	}
+	listing, _ := jsonschema.For[listingFile](&jsonschema.ForOptions{TypeSchemas: schemas}) // the plan's own schema has the same types
+	schemas[reflect.TypeFor[eachFile]()] = &jsonschema.Schema{Types: append(text().Types, "array", "object"), AnyOf: []*jsonschema.Schema{schemas[reflect.TypeFor[[]string]()].CloneSchemas(), listing}}
+	schemas[reflect.TypeFor[bestOfFile]()] = &jsonschema.Schema{Types: []string{"integer", "array"}, AnyOf: []*jsonschema.Schema{
+		schemas[reflect.TypeFor[attemptCount]()].CloneSchemas(), {Type: "array", Items: text(), MinItems: new(2), MaxItems: new(model.MaxAttempts)},
+	}}
 	return schemas
 }
 
@@ -107,7 +115,7 @@ func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
 
 func TestExamplesLoadAndFitTheSchemas(t *testing.T) {
 	t.Parallel()
-	for _, example := range append(examples(t, "plans.md"), examples(t, "../README.md")...) {
+	for _, example := range slices.Concat(examples(t, "plans.md"), examples(t, "judging.md"), examples(t, "../README.md")) {
 		wantRunnable(t, mustLoad(t, example, defaults()).Work)
 		equal(t, validate(t, planSchema(t), example), nil)
 	}

@@ -27,6 +27,8 @@ type name struct {
 	item int
 	// The name stands for work[from:to].
 	from, to int
+	// attempt marks a name that is only taken, and that no item may need.
+	attempt bool
 }
 
 // fold maps ids to one key if a file system might take them for the same, as
@@ -60,17 +62,23 @@ func (g *graph) add(i int, settings model.Settings) error {
 	if err != nil {
 		return err
 	}
-	whole := name{id: item.ID, line: item.at("id"), item: i, from: len(g.work), to: len(g.work) + max(1, len(item.Each))}
+	var values []string
+	if item.Each != nil && item.Each.Run != "" {
+		template = listing(template, item.Each.Run)
+	} else if item.Each != nil {
+		values = item.Each.values
+	}
+	whole := name{id: item.ID, line: item.at("id"), item: i, from: len(g.work), to: len(g.work) + max(1, len(values))}
 	if whole.to > model.MaxWorkPerGraph {
 		return tooManyItems(whole.line)
 	}
 	if err := g.declare(whole); err != nil {
 		return err
 	}
-	if item.Each == nil {
-		return g.append(template, whole.line)
+	if values == nil {
+		return g.append(template, i, whole.line)
 	}
-	for n, value := range item.Each {
+	for n, value := range values {
 		if err := g.addValue(template, value, i, item.atEntry("each", n)); err != nil {
 			return err
 		}
@@ -86,10 +94,7 @@ func (g *graph) addValue(work model.Work, value string, item int, at line) error
 	if err := model.CheckID("a value of each", value); err != nil {
 		return at.blame(err)
 	}
-	work.ID += "-" + value
-	work.Item, work.Message = value, strings.ReplaceAll(work.Message, placeholder, value)
-	if work.Prompt != "" {
-		work.Prompt = strings.ReplaceAll(work.Prompt, placeholder, value)
+	if work = work.For(value); work.Prompt != "" {
 		if err := model.CheckText("with this value, the prompt", work.Prompt, model.MaxInstructionChars); err != nil {
 			return at.blame(err)
 		}
@@ -97,11 +102,16 @@ func (g *graph) addValue(work model.Work, value string, item int, at line) error
 	if err := g.declare(name{id: work.ID, line: at, item: item, from: len(g.work), to: len(g.work) + 1}); err != nil {
 		return err
 	}
-	return g.append(work, at)
+	return g.append(work, item, at)
 }
 
-func (g *graph) append(work model.Work, at line) error {
-	if g.textBytes += len(work.Prompt) + len(work.Run) + len(work.Check) + len(work.Message); g.textBytes > maxTextBytes {
+func (g *graph) append(work model.Work, item int, at line) error {
+	for _, id := range work.AttemptIDs() {
+		if err := g.declare(name{id: id, line: at, item: item, attempt: true}); err != nil {
+			return err
+		}
+	}
+	if g.textBytes += work.TextBytes(); g.textBytes > maxTextBytes {
 		return at.errorf("with each written out, prompts and commands pass the limit of %d MiB; move shared text to a file in the repository", maxTextBytes>>20)
 	}
 	g.work = append(g.work, work)
@@ -130,7 +140,11 @@ func (g *graph) describe(n name) string { return quote(n.id) + g.maker(n) }
 // maker explains an id that is not written anywhere in the file.
 func (g *graph) maker(n name) string {
 	if item := g.items[n.item]; item.ID != n.id {
-		return fmt.Sprintf(" (from the each of %s)", quote(item.ID))
+		key := "each"
+		if n.attempt {
+			key = "best_of"
+		}
+		return fmt.Sprintf(" (from the %s of %s)", key, quote(item.ID))
 	}
 	return ""
 }
@@ -145,6 +159,9 @@ func (g *graph) link(i int) (needed []int, err error) {
 		need, known := g.names[fold(id)]
 		if !known || norm.NFC.String(need.id) != norm.NFC.String(id) {
 			return nil, item.atEntry("needs", n).errorf("%s needs %s, which is not in the plan; %s", quote(item.ID), quote(id), g.suggest(id))
+		}
+		if need.attempt {
+			return nil, item.atEntry("needs", n).errorf("%s needs %s, which may lose; name %s, which stands for the winner", quote(item.ID), g.describe(need), quote(g.items[need.item].ID))
 		}
 		if g.needs += (self.to - self.from) * (need.to - need.from); g.needs > model.MaxNeedsPerUpdate {
 			return nil, item.at("needs").errorf("with each written out, the plan passes the limit of %d needs; put one item between the two groups", model.MaxNeedsPerUpdate)

@@ -11,23 +11,25 @@ import (
 // itemFile is one entry of a plan's work.
 type itemFile struct {
 	origin
-	ID       string     `json:"id" jsonschema:"The item's name, unique in the plan."`
-	Prompt   prose      `json:"prompt,omitempty" jsonschema:"What an agent is to do. An item has a prompt or a run."`
-	Run      shell      `json:"run,omitempty" jsonschema:"A command for sh -e. Exit 0 is success."`
-	Each     []string   `json:"each,omitempty" jsonschema:"Makes one item ID-VALUE for each value, which is {{item}} in a prompt and $ROUSE_ITEM in a command."`
-	Needs    []string   `json:"needs,omitempty" jsonschema:"The items whose code and summaries this one starts from."`
-	Agent    string     `json:"agent,omitempty" jsonschema:"The agent that takes the prompt."`
-	When     when       `json:"when,omitempty" jsonschema:"Start when the needs have succeeded (the default), or have ended in any way."`
-	Timeout  duration   `json:"timeout,omitempty" jsonschema:"How long one attempt may take."`
-	Retries  retryCount `json:"retries,omitempty" jsonschema:"How many more attempts may follow a failure."`
-	Check    shell      `json:"check,omitempty" jsonschema:"A command that must pass in the item's own tree."`
-	Merge    *toggle    `json:"merge,omitempty" jsonschema:"true merges the item at once; false keeps it off the result branch unless a merged item needs it."`
-	Message  prose      `json:"message,omitempty" jsonschema:"The message of the item's commit. By default its agent writes one."`
-	Worktree *toggle    `json:"worktree,omitempty" jsonschema:"false runs the item in an empty folder, with no commit."`
+	ID       string      `json:"id" jsonschema:"The item's name, unique in the plan."`
+	Prompt   prose       `json:"prompt,omitempty" jsonschema:"What an agent is to do. An item has a prompt or a run."`
+	Run      shell       `json:"run,omitempty" jsonschema:"A command for sh -e. Exit 0 is success."`
+	Each     *eachFile   `json:"each,omitempty" jsonschema:"Makes one item ID-VALUE for each value of a list, or each line that {run: COMMAND} prints. The value is {{item}} in a prompt and $ROUSE_ITEM in a command."`
+	Needs    []string    `json:"needs,omitempty" jsonschema:"The items whose code and summaries this one starts from."`
+	Agent    string      `json:"agent,omitempty" jsonschema:"The agent that takes the prompt."`
+	Review   string      `json:"review,omitempty" jsonschema:"The agent that must approve the change. An empty text does without the plan's."`
+	BestOf   *bestOfFile `json:"best_of,omitempty" jsonschema:"Makes attempts ID-1, ID-2 and so on, of which only the best merges: a number, or the agent of each."`
+	Judge    string      `json:"judge,omitempty" jsonschema:"The agent that picks the best attempt. The default is the reviewer, or else the default agent."`
+	When     when        `json:"when,omitempty" jsonschema:"Start when the needs have succeeded (the default), or have ended in any way."`
+	Timeout  duration    `json:"timeout,omitempty" jsonschema:"How long one run may take."`
+	Retries  retryCount  `json:"retries,omitempty" jsonschema:"How many more runs may follow a failure."`
+	Check    shell       `json:"check,omitempty" jsonschema:"A command that must pass in the item's own tree."`
+	Merge    *toggle     `json:"merge,omitempty" jsonschema:"true merges the item at once; false keeps it off the result branch unless a merged item needs it."`
+	Message  prose       `json:"message,omitempty" jsonschema:"The message of the item's commit. By default its agent writes one."`
+	Worktree *toggle     `json:"worktree,omitempty" jsonschema:"false runs the item in an empty folder, with no commit."`
 }
 
-// placeholder stands in a prompt for a value of each.
-const placeholder = "{{item}}"
+const placeholder = model.Placeholder
 
 // template checks the item by itself, and returns the work that it describes
 // before each and needs are expanded.
@@ -55,7 +57,17 @@ func (it *itemFile) template(settings model.Settings) (model.Work, error) {
 	if work.Prompt != "" {
 		work.Agent = cmp.Or(it.Agent, settings.Agent)
 	}
-	return work, cmp.Or(it.checkKind(work), it.checkEach(), it.checkAgent(work, settings))
+	if it.BestOf != nil && it.BestOf.agents != nil && work.Prompt != "" {
+		work.Agent = cmp.Or(work.Agent, it.BestOf.agents[0])
+	}
+	if err := cmp.Or(it.checkKind(work), it.checkEach(), it.checkAgent(work, settings)); err != nil {
+		return work, err
+	}
+	work, err := it.withReview(work, settings)
+	if err != nil {
+		return work, err
+	}
+	return it.withAttempts(work, settings)
 }
 
 func (it *itemFile) checkKind(work model.Work) error {
@@ -76,8 +88,10 @@ func (it *itemFile) checkEach() error {
 	const useVariable = `%s is replaced only in a prompt; in %s write "$ROUSE_ITEM", so that the value stays text`
 	mentions := func(text string) bool { return strings.Contains(it.withPlaceholders(text), placeholder) }
 	switch {
-	case it.Each != nil && len(it.Each) == 0:
-		return it.at("each").errorf("each has no values; list some, or remove %s", quote(it.ID))
+	case it.Each != nil && len(it.Each.values) == 0 && it.Each.Run == "":
+		return it.at("each").errorf("each has no values; list some, give a command as in each: {run: ls}, or remove %s", quote(it.ID))
+	case it.Each != nil && mentions(string(it.Each.Run)):
+		return it.at("each").errorf("the command of each makes the values, so it cannot hold %s", placeholder)
 	case mentions(it.ID):
 		return it.at("id").errorf("leave %s out of the id; each adds -VALUE to it", placeholder)
 	case mentions(string(it.Run)):

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"rouse/model"
+
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 	"golang.org/x/text/encoding/unicode"
@@ -21,7 +23,7 @@ const (
 	maxDepth     = 32
 	// maxValues and maxTextBytes hold once aliases, and then each, are expanded.
 	maxValues    = 4_000_000
-	maxTextBytes = 64 << 20
+	maxTextBytes = model.MaxTextBytes
 )
 
 // parse returns the top node of the one document in source, or nil if there is

@@ -22,6 +22,7 @@ const SettingsFile = "rouse.yaml"
 type settingsFile struct {
 	origin
 	overridable
+	MaxJobs      jobCount             `json:"max_jobs,omitempty" jsonschema:"How many items of all graphs together may run at once."`
 	CheckTimeout duration             `json:"check_timeout,omitempty" jsonschema:"How long one run of a check or of setup may take."`
 	Stall        duration             `json:"stall,omitempty" jsonschema:"How long an agent may be silent before it is saved and resumed."`
 	Notify       shell                `json:"notify,omitempty" jsonschema:"A command that runs when a graph finishes or needs you, with the event as JSON on standard input."`
@@ -32,6 +33,7 @@ type settingsFile struct {
 // overridable holds the keys of rouse.yaml that a plan may set too.
 type overridable struct {
 	Agent       string      `json:"agent,omitempty" jsonschema:"The default agent."`
+	Review      string      `json:"review,omitempty" jsonschema:"An agent that must approve each change that an agent makes."`
 	Jobs        jobCount    `json:"jobs,omitempty" jsonschema:"How many items of a graph may run at once."`
 	Setup       shell       `json:"setup,omitempty" jsonschema:"A command that runs in each new worktree, and again when the tree moves to other code."`
 	SetupInputs []string    `json:"setup_inputs,omitempty" jsonschema:"Globs of the only files on which setup depends. It runs again only when they differ, if its output is in worktrees.keep."`
@@ -119,7 +121,7 @@ func readSettings(source io.Reader, root string, s *model.Settings) error {
 	if err := read(source, SettingsFile, &file); err != nil {
 		return err
 	}
-	s.Notify = string(file.Notify)
+	s.Notify, s.MaxJobs = string(file.Notify), int(file.MaxJobs)
 	s.CheckTimeout, s.Stall = time.Duration(file.CheckTimeout), time.Duration(file.Stall)
 	if err := file.Worktrees.applyTo(&s.Worktrees); err != nil {
 		return err
@@ -147,7 +149,7 @@ func (w worktreesFile) applyTo(pool *model.Worktrees) error {
 func overridableOf(s model.Settings) overridable {
 	b := s.Budget
 	return overridable{
-		Agent: s.Agent, Jobs: jobCount(s.Jobs), Setup: shell(s.Setup),
+		Agent: s.Agent, Review: s.Review, Jobs: jobCount(s.Jobs), Setup: shell(s.Setup),
 		Checks: jobCount(s.Checks), Repairs: repairCount(s.Repairs),
 		Budget: budgetFile{USD: dollars(b.USD), Tokens: tokenCount(b.Tokens), Time: duration(b.Time), Turns: turnCount(b.Turns)},
 	}
@@ -169,6 +171,11 @@ func (o overridable) applyTo(s *model.Settings, from origin) error {
 		s.Check, s.NoCheck = string(o.Check), o.Check == ""
 	}
 	s.Budget = model.Budget{USD: float64(b.USD), Tokens: int64(b.Tokens), Time: time.Duration(b.Time), Turns: int(b.Turns)}
+	if s.Review = o.Review; s.Review != "" {
+		if err := checkAgentName(s.Review, *s); err != nil {
+			return from.at("review").blame(err)
+		}
+	}
 	if s.Agent == "" {
 		return nil
 	}

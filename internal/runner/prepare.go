@@ -34,7 +34,10 @@ func (t *task) prepare(ctx context.Context) (start model.Start, where string, er
 		}
 		request.Commit = start.Commit
 	}
-	request.Handouts = t.handouts(start)
+	if err := t.readExhibits(ctx); err != nil {
+		return start, "", err
+	}
+	request.Handouts = append(t.handouts(start), t.exhibitFiles()...)
 	prepared, err := t.place(ctx, request)
 	if kept, isKept := errors.AsType[*worker.KeptError](err); isKept {
 		// The tree is left alone, and the claim takes another.

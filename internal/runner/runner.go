@@ -139,6 +139,9 @@ func treeOf(header model.Header, job model.Job) worker.Tree {
 
 func (r *Runner) env(header model.Header, job model.Job) []string {
 	more := []string{"ROUSE_WORK=" + job.WorkID, "ROUSE_RUN=" + job.RunID}
+	if job.Advises() {
+		more = append(more, "ROUSE_ROLE="+string(job.Purpose))
+	}
 	if job.Work.Item != "" {
 		more = append(more, "ROUSE_ITEM="+job.Work.Item)
 	}
@@ -150,8 +153,14 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 	r, job, isAgent := t.runner, t.job, t.job.Work.Prompt != ""
 	launch := worker.Launch{Script: job.Work.Run, Tree: treeOf(t.header, job), Env: r.env(t.header, job), Inputs: job.Inputs, Timeout: job.Work.Timeout}
 	checkout := r.Repo.Checkout(t.header.Checkout)
+	if job.Purpose == model.ListRun {
+		launch.MoreStdout = model.MaxListingBytes
+	}
 	if isAgent {
-		launch.Turn, launch.Stall = new(prompt.Operator(job, checkout, t.style(ctx))), t.header.Settings.Stall
+		if err := t.readExhibits(ctx); err != nil {
+			return ending, report, err
+		}
+		launch.Turn, launch.Stall = new(prompt.Operator(t.job, checkout, t.style(ctx))), t.header.Settings.Stall
 		r.checkout.enter(ctx, r.Repo, checkout)
 	}
 	ended, err := worker.Finish(ctx, t.halt, r.Worker, t.id(), launch, t.observe)
@@ -165,12 +174,15 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 		return ending, report, nil
 	case err != nil:
 		return ending, report, fmt.Errorf("starting %s: %w", job.WorkID, err)
+	case job.Purpose == model.ListRun:
+		return judgeListing(ended), report, nil
 	case !isAgent:
 		return model.Ending{Record: judgeCommand(ended)}, report, nil
 	}
 	if ending.Record = judgeTurn(ended); ending.Outcome == model.RunLimited {
 		err = r.Store.MeetLimit(r.GraphID, job.AgentName, ended.Report)
 	}
+	ending.Verdict = prompt.Verdict(job.Purpose, ended.Report.Answer)
 	if ending.Flags = append(ending.Flags, ended.Flags...); strayed {
 		ending.Flags = append(ending.Flags, "your own checkout changed while it ran; if that was not you, see `git status`")
 	}

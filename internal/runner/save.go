@@ -18,7 +18,7 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 		return nil
 	}
 	request := worker.SaveRequest{
-		Tree: treeOf(t.header, job), Ref: model.RunRef(t.header.ID, job.WorkID, job.Attempt), Start: job.Commit, Base: job.Base,
+		Tree: treeOf(t.header, job), Ref: job.Ref, Start: job.Commit, Base: job.Base,
 		Message: job.Work.Subject(), Conflicts: job.Conflicts, Reserve: t.header.Settings.Worktrees.MinFreeBytes,
 	}
 	for _, file := range job.Conflicts {
@@ -28,12 +28,20 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 		}
 	}
 	saved, err := t.runner.Worker.Save(ctx, request)
-	ending.Commit, ending.Changed, ending.Files, ending.Flags = saved.Commit, saved.Changed, saved.Files, append(ending.Flags, saved.Flags...)
+	if ending.Changed = saved.Changed || saved.Deleted && job.Advises(); !job.Advises() {
+		ending.Commit, ending.Files, ending.Flags = saved.Commit, saved.Files, append(ending.Flags, saved.Flags...)
+	}
 	if kept, isKept := errors.AsType[*worker.KeptError](err); isKept {
 		if ending.Flags = append(ending.Flags, kept.Why); ending.Outcome == model.RunSucceeded {
 			ending.Outcome, ending.Reason = model.RunFailed, model.Said(kept.Why)
 		}
 		return nil
+	}
+	if job.Advises() {
+		return err
+	}
+	if err == nil && job.Work.AttemptAt != "" {
+		err = t.noteTree(ctx, ending)
 	}
 	if err == nil && (saved.Committed || t.handMessages != nil) && job.Repair == 0 {
 		err = t.takeMessage(ctx, ending)

@@ -313,3 +313,11 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func TestTheShellsOwnErrorHeadsAFailure(t *testing.T) {
+	for _, want := range []string{"web/main.sh: 2: welcom: not found", "bash: x: command not found", "cat: a: No such file or directory"} {
+		if got := read("ok api\n" + want + "\nok cli\n").Headline; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -114,6 +114,11 @@ func classifyKnownForm(line, text string) kind {
 
 // classifyWords judges a line of no known form.
 func classifyWords(text string) kind {
+	for _, ending := range []string{": not found", ": command not found", ": No such file or directory", ": Permission denied"} {
+		if strings.HasSuffix(text, ending) {
+			return complaint // the shell's or a tool's own
+		}
+	}
 	var first, previous string
 	for field := range strings.FieldsSeq(text) {
 		word := strings.Trim(field, ":,.!()[]")

@@ -25,17 +25,23 @@ func paragraphs(parts ...string) string {
 // Operator is the turn of a job that has begun. checkout is the user's tree,
 // which the agent must keep out of, and subjects are those of the newest commits.
 func Operator(j model.Job, checkout string, subjects []string) model.Turn {
+	turn := model.Turn{Agent: j.Agent, Home: j.Home, Checks: j.Checks}
+	switch j.Purpose {
+	case model.ReviewRun:
+		turn.Prompt = review(j)
+		return turn
+	case model.JudgeRun:
+		turn.Prompt = judgement(j)
+		return turn
+	}
 	task := j.Work.Prompt
 	if j.Tree != "" && strings.Contains(task, checkout) {
 		mention := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(checkout) + `($|[^\w.-]|\.$|\.\s)`)
 		task = mention.ReplaceAllString(task, "${1}"+strings.ReplaceAll(j.Where, "$", "$$")+"${2}")
 	}
 	situation := strings.TrimSuffix(situation(j), "\n")
-	turn := model.Turn{
-		Agent: j.Agent, Conversation: j.Conversation, Home: j.Home, Checks: j.Checks,
-		Prompt:   paragraphs(task, situation, protocol(j, subjects), inputs(j.Inputs)),
-		FollowUp: paragraphs(situation, protocol(j, subjects)),
-	}
+	turn.Conversation, turn.FollowUp = j.Conversation, paragraphs(situation, protocol(j, subjects))
+	turn.Prompt = paragraphs(task, situation, protocol(j, subjects), inputs(j.Inputs))
 	if !j.Brief.Knows {
 		turn.FollowUp = turn.Prompt
 	}

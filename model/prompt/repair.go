@@ -54,6 +54,11 @@ func situation(j model.Job) string {
 				"then leave it and say why, and the person will decide.", doubts(last.Doubts))
 		case last.Reason.Code == model.DoubtDenied:
 			parts = append(parts, "The person has not allowed what your work does below.", doubts(last.Doubts))
+		case last.Reason.Code == model.WasRejected:
+			parts = append(parts, "A reviewer has rejected your work. Mend what it rightly objects to, and say why if you leave any of it; it will be reviewed again.",
+				asData("agent_graph_review", last.Evidence))
+		case last.Stage == model.Reviewing || last.Stage == model.Competing:
+			parts = append(parts, "Your work so far is in the current directory.")
 		case last.Stage == model.Faulty:
 			parts = append(parts, "Your work was not accepted. Mend it.", why)
 		case last.Outcome == model.RunFailed:
@@ -74,6 +79,9 @@ func situation(j model.Job) string {
 	}
 	if b.Dropped && b.Last == nil && b.Repair == "" {
 		parts = append(parts, "Your earlier work was dropped from the result, so it is not in your tree.")
+	}
+	if b.Redone {
+		parts = append(parts, "The code that you built on has been exchanged for another attempt at it, and your earlier work is not in your tree. Do the task again on this code.")
 	}
 	parts = append(parts, conflicts(j.Conflicts)...)
 	if b.Note != "" {

@@ -90,6 +90,7 @@ var checkPurposes = map[model.CheckPurpose]string{
 	queue.ForSuspect: "a suspect",
 	queue.ForSplit:   "part of a failure",
 	model.ForItem:    "an item's own",
+	model.ForAttempt: "an attempt",
 	model.ForFinish:  "for the finish",
 	model.ForDrop:    "for a drop",
 	model.ForLand:    "for landing",

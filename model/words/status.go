@@ -34,6 +34,7 @@ func ClaimState(c model.ClaimView) string { return cmp.Or(string(c.Outcome), str
 func WorkState(w model.WorkView) string {
 	return cmp.Or(
 		When(w.Ask != nil, "asking"), When(w.InDoubt(), "in doubt"), When(w.Dropped, "dropped"), When(w.Why.Code == model.InCheck || w.Why.Code == model.InOwnCheck, "checking"),
+		When(w.Why.Code == model.InReview, "in review"), When(w.Why.Code == model.LostTo, "lost"),
 		When(w.Queued && w.Status == model.Running, "queued"), string(w.Status))
 }
 
@@ -73,6 +74,7 @@ func WorkFacts(w model.WorkView) []Fact {
 	return []Fact{
 		{"Needs", model.List(w.Needs)},
 		{"Run", Phrases(cmp.Or(w.Agent, "a command"), spent, Runs(w), Cost(w.Usage))},
+		{"Review", When(w.Verdict != "", strings.ToLower(string(w.Verdict))+" by "+w.Reviewer)},
 		{"Commit", When(w.Commit != "", Phrases(model.ShortCommit(w.Commit), w.Branch, merged))},
 	}
 }

@@ -52,6 +52,13 @@ func effect(code model.ReasonCode, action model.Action) string {
 			return "to take any of that, name all that you want in %s"
 		}
 		return "%s keeps what succeeded"
+	case model.DoAllow:
+		return "%s takes it as it is"
+	case model.DoChoose:
+		if action.Target == model.AnyWork {
+			return "%s takes an attempt without the judge"
+		}
+		return "%s takes it instead"
 	case model.DoSync:
 		return "%s moves to the tip of your branch"
 	case model.DoTell:
@@ -87,7 +94,7 @@ func (v Voice) action(action model.Action) string {
 
 // Cause gives a reason without what would help.
 func (v Voice) Cause(r model.Reason) string {
-	for _, word := range []func(model.Reason) (string, bool){v.ofItem, v.ofDoubt, v.ofQueue, v.ofGraph, v.ofWake, v.ofEvent} {
+	for _, word := range []func(model.Reason) (string, bool){v.ofItem, v.ofDoubt, v.ofVerdict, v.ofQueue, v.ofGraph, v.ofWake, v.ofEvent} {
 		if text, known := word(r); known {
 			return text
 		}

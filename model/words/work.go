@@ -31,6 +31,8 @@ func (v Voice) ofItem(r model.Reason) (string, bool) {
 		return "waits for its operator's last run to end", true
 	case model.AwaitsJob:
 		return fmt.Sprintf("waits for a free slot (jobs: %d)", number(r)), true
+	case model.AwaitsSharedJob:
+		return fmt.Sprintf("waits for a free slot among all graphs (max_jobs: %d)", number(r)), true
 	case model.AwaitsResolution:
 		return "what it needs is in conflict, which " + names(r) + " resolves first", true
 	case model.PreparingTree:
