@@ -63,7 +63,7 @@ func (a *app) launchOfTask(ctx context.Context, f doFlags, text string) (launch,
 	}
 	settings := &l.Plan.Settings
 	settings.Agent = cmp.Or(f.agent, settings.Agent)
-	if err := cmp.Or(l.admitAgent(f.agent), l.defaultAgent("--agent")); err != nil {
+	if err := cmp.Or(l.admitAgent(f.agent), l.defaultAgent()); err != nil {
 		return l, err
 	}
 	f.applyTo(&l.Plan)
@@ -73,7 +73,7 @@ func (a *app) launchOfTask(ctx context.Context, f doFlags, text string) (launch,
 	l.Plan.Work = []model.Work{{ID: taskID, Prompt: text, Agent: settings.Agent}}
 	l.Fresh = true // in case another task takes the name first
 	if settings.Check == "" {
-		l.notes = append(l.notes, "There is no check, so nothing will test the work; `check: COMMAND` in "+plan.SettingsFile+" sets one.")
+		l.notes = append(l.notes, "There is no check, so the work goes untested; "+plan.SettingsFile+" can set one.")
 	}
 	return l, a.vet(ctx, l.RunRequest, f.dryRun)
 }

@@ -163,7 +163,7 @@ func (a *app) launchOfRun(ctx context.Context, f runFlags, args []string) (launc
 		f.applyTo(&l.Plan)
 		return l, err
 	case f.supervisor == "":
-		err = l.defaultAgent("--supervisor")
+		err = l.defaultAgent()
 	}
 	if err != nil {
 		return l, err
@@ -201,8 +201,8 @@ func (l *launch) admitAgent(name string) error {
 		name, strings.Join(slices.Sorted(maps.Keys(agents)), ", "), plan.SettingsFile)
 }
 
-// defaultAgent takes the first agent installed if the settings name none. flag is how to name another.
-func (l *launch) defaultAgent(flag string) error {
+// defaultAgent takes the first agent installed if the settings name none.
+func (l *launch) defaultAgent() error {
 	if l.Plan.Settings.Agent != "" {
 		return nil
 	}
@@ -212,7 +212,7 @@ func (l *launch) defaultAgent(flag string) error {
 			strings.Join(slices.Sorted(maps.Keys(programs.Known())), ", "), plan.SettingsFile)
 	}
 	l.Plan.Settings.Agent = installed[0]
-	l.notes = append(l.notes, fmt.Sprintf("Using %s, the first agent installed; %s names another.", installed[0], flag))
+	l.notes = append(l.notes, "Using "+installed[0]+", the first agent installed.")
 	return l.admitAgent(installed[0])
 }
 
