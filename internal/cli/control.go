@@ -19,14 +19,17 @@ func (a *app) do(ctx context.Context, c model.Command) error {
 
 func (a *app) send(ctx context.Context, c model.Command) (model.Receipt, error) {
 	// A mistyped name should start no host.
-	if _, err := a.overview(ctx, c.GraphID); err != nil {
+	graph, err := a.overview(ctx, c.GraphID)
+	if err != nil {
 		return model.Receipt{}, err
 	}
 	if c.Verb == model.DoPause || c.Verb == model.DoStop {
 		a.daemon.FirstMemory, _ = json.Marshal(hostMemory{Halting: c.GraphID}) // plain data
 	}
 	c.Env = append(os.Environ(), c.Env...)
+	done := a.showCommand(ctx, c, graph.LastEvent)
 	receipt, err := a.daemon.OnDemand().Do(ctx, c)
+	done()
 	a.out.say(plain(receipt.Message))
 	return receipt, err
 }

@@ -232,7 +232,7 @@ func checksTable(checks []model.CheckView, shown func(model.CheckView) bool) *ta
 	for _, c := range checks {
 		if shown(c) {
 			t.add(plain(fmt.Sprint(c.Number)), state(words.CheckState(c)), plain(elapsed(c.BeganAt, c.EndedAt)), plain(model.ShortCommit(c.Commit)),
-				plain(words.CheckPurpose(c.Purpose)), plain(model.List(c.WorkIDs)), plain(c.Headline))
+				plain(words.CheckPurpose(c.Purpose)), plain(model.OneLine(model.List(c.WorkIDs), 40)), plain(c.Headline))
 		}
 	}
 	return t

@@ -39,11 +39,13 @@ type driver struct {
 
 // newDriver makes a driver that does nothing until it is run.
 func newDriver(h *Host, graphID string) *driver {
-	return &driver{
+	d := &driver{
 		host: h, graphID: graphID, poked: make(chan struct{}, 1), halts: map[string]context.CancelFunc{}, failures: map[string]int{},
 		runner: &runner.Runner{Store: h.store, Repo: h.repo, Worker: h.worker, Envs: h.envs, GraphID: graphID},
 		merger: merge.New(merge.Config{Store: h.store, Repo: h.repo, Machine: h.machine, Envs: h.envs, Changed: h.changed, GraphID: graphID}),
 	}
+	d.runner.Record = d.record
+	return d
 }
 
 // Poke asks for a pass. Pokes during a pass cause one more.
@@ -132,6 +134,17 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 		d.ensure(ctx, "awake", !live, func(halt context.Context) error { return d.keepAwake(ctx, halt) })
 	}
 	return next, nil
+}
+
+// record ends a run and claims what may then start, for the cost of one sync.
+func (d *driver) record(header model.Header, end func(*model.Graph) error) error {
+	lowDisk := d.host.machine.CheckDisk(header.Dir, header.Settings.Worktrees.MinFreeBytes)
+	return d.host.store.UpdateThen(d.graphID, end, func(g *model.Graph) {
+		// The pass that follows sets the alarms.
+		d.meter.charge(g, d.host.clock.Awake())
+		d.watchDisk(g, lowDisk)
+		d.host.jobs.admit(g)
+	})
 }
 
 // ensure starts the duty with that name unless it is at work, and halts it if asked.

@@ -25,6 +25,8 @@ type Runner struct {
 	Worker  worker.Worker
 	Envs    *environ.Envs
 	GraphID string
+	// Record stores the step that ends a run.
+	Record func(model.Header, func(*model.Graph) error) error
 
 	checkout checkoutWatch
 	scripts  memo[[2]string]
@@ -58,7 +60,7 @@ func (r *Runner) Carry(ctx, halt context.Context, claimID string, tries int) (er
 	if err = cmp.Or(r.Repo.CheckPresent(), err, ctx.Err()); err != nil {
 		return err
 	}
-	err = r.Store.Update(r.GraphID, func(g *model.Graph) error { return g.End(claimID, ending) })
+	err = r.Record(t.header, func(g *model.Graph) error { return g.End(claimID, ending) })
 	crashpoint.At("recorded")
 	return err
 }
