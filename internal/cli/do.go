@@ -19,7 +19,10 @@ const taskID = "task"
 
 type doFlags struct {
 	runFlags
-	agent string
+	agent, review string
+	bestOf        int
+	// setsReview tells --review "" from no flag.
+	setsReview bool
 }
 
 func (a *app) doCommand() *cobra.Command {
@@ -33,20 +36,25 @@ after the text, whose one item is called ` + taskID + `. From there on it is lik
 It needs no ` + plan.SettingsFile + `: with no agent named, it takes the first one installed.
 Put -- before a text that begins with a dash.`,
 		Example: `  rouse do "fix the typo in the README"
-  rouse do "add a test for Parse" --agent codex --detach`,
+  rouse do "add a test for Parse" --agent codex --detach
+  rouse do "make Parse twice as fast" --best-of 3 --review codex`,
 		Args: arity,
-		RunE: a.inRepo(func(ctx context.Context, args []string) error {
-			launch, err := a.launchOfTask(ctx, f, args[0])
-			if err != nil {
-				return err
-			}
-			return a.start(ctx, f.runFlags, launch)
-		}),
 	}
+	command.RunE = a.inRepo(func(ctx context.Context, args []string) error {
+		f.setsReview = command.Flags().Changed("review")
+		launch, err := a.launchOfTask(ctx, f, args[0])
+		if err != nil {
+			return err
+		}
+		return a.start(ctx, f.runFlags, launch)
+	})
 	a.addRunFlags(command, &f.runFlags)
 	command.Flag("fresh").Hidden = true // A task always is.
 	command.Flags().StringVar(&f.agent, "agent", "", "the `AGENT` that does the task")
+	command.Flags().IntVar(&f.bestOf, "best-of", 1, "make `N` attempts, and merge the one that a judge picks")
+	command.Flags().StringVar(&f.review, "review", "", "the `AGENT` that must approve the work, and that judges attempts")
 	completeFlag(command, "agent", a.completing(a.agentNames))
+	completeFlag(command, "review", a.completing(a.agentNames))
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nIf that is the task, put -- before it", err)
 	})
@@ -57,20 +65,30 @@ func (a *app) launchOfTask(ctx context.Context, f doFlags, text string) (launch,
 	if err := model.CheckText("the task", text, model.MaxInstructionChars); err != nil {
 		return launch{}, usageError(err.Error())
 	}
+	if f.bestOf < 1 || f.bestOf > model.MaxAttempts {
+		return launch{}, usageError(fmt.Sprintf("--best-of must be from 1 to %d", model.MaxAttempts))
+	}
 	l, err := a.newLaunch(f.runFlags)
 	if err != nil {
 		return l, err
 	}
 	settings := &l.Plan.Settings
 	settings.Agent = cmp.Or(f.agent, settings.Agent)
-	if err := cmp.Or(l.admitAgent(f.agent), l.defaultAgent()); err != nil {
+	if f.setsReview {
+		settings.Review = f.review
+	}
+	if err := cmp.Or(l.admitAgent(f.agent), l.admitAgent(f.review), l.defaultAgent()); err != nil {
 		return l, err
 	}
 	f.applyTo(&l.Plan)
 	if l.Plan.GraphID, err = a.unusedName(ctx, cmp.Or(f.graph, model.NameFrom(text, taskID))); err != nil {
 		return l, err
 	}
-	l.Plan.Work = []model.Work{{ID: taskID, Prompt: text, Agent: settings.Agent}}
+	task, err := plan.Task(taskID, text, f.bestOf, *settings)
+	if err != nil {
+		return l, err
+	}
+	l.Plan.Work = []model.Work{task}
 	l.Fresh = true // in case another task takes the name first
 	if settings.Check == "" {
 		l.notes = append(l.notes, "There is no check, so the work goes untested; "+plan.SettingsFile+" can set one.")

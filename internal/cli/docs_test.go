@@ -21,12 +21,12 @@ With no command, ~rouse~ opens the console. ~-C DIR~ works everywhere, and other
 
 | Exit code | Meaning |
 |---|---|
-| 0 | Done. For ~run~ and ~wait~: the graph finished with a good result. |
-| 1 | Refused or failed. For ~run~ and ~wait~: the graph was stopped, or can't go on without you. |
+| 0 | Done. For ~do~, ~run~ and ~wait~: the graph finished with a good result. |
+| 1 | Refused or failed. For ~do~, ~run~ and ~wait~: the graph was stopped, or can't go on without you. |
 | 2 | Bad input or usage. |
-| 130 | Ctrl-C, which in ~run~ and ~wait~ pauses the graph and saves its runs. |
+| 130 | Ctrl-C, which in ~do~, ~run~ and ~wait~ pauses the graph and saves its runs. |
 
-One process in a repository is the host. The console, ~run~ and ~serve~ become the host, or attach to the one there
+One process in a repository runs its graphs, and is called the host. The console, ~run~ and ~serve~ become the host, or attach to the one there
 is. When the host's terminal closes with work still live, a background host takes over. Commands that change
 something start a background host if they need one; it leaves once it has had nothing to do for %v, and logs to
 ~rouse/host.log~ in the git directory. Commands that only read start nothing, even with ~--follow~.

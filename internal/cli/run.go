@@ -229,12 +229,12 @@ func (a *app) vet(ctx context.Context, req api.RunRequest, dryRun bool) error {
 
 // checkAgentsFit tries the program of each agent that a run is known to need.
 func checkAgentsFit(ctx context.Context, req api.RunRequest) error {
-	settings, names := req.Plan.Settings, []string{req.Supervisor}
+	settings, names := req.Plan.Settings, []string{req.Supervisor, req.Plan.Settings.Review}
 	if req.Goal != "" {
 		names = append(names, settings.Agent)
 	}
 	for _, w := range req.Plan.Work {
-		names = append(names, w.Agent)
+		names = append(names, w.Agents()...)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
@@ -281,13 +281,34 @@ func printWaves(p *printer, plan model.Plan) {
 	}
 	t := newTable("WAVE", "ITEM", "AGENT", "NEEDS", "DOES")
 	for _, w := range slices.SortedStableFunc(slices.Values(plan.Work), func(a, b model.Work) int { return waveOf(a.ID) - waveOf(b.ID) }) {
-		t.add(plain(fmt.Sprint(waveOf(w.ID))), plain(w.ID), plain(w.Agent), plain(model.List(w.Needs)), plain(model.OneLine(cmp.Or(w.Prompt, "$ "+w.Run), 120)))
+		t.add(plain(fmt.Sprint(waveOf(w.ID))), plain(w.ID), plain(whoDoes(w)), plain(model.List(w.Needs)), plain(whatIsDone(w)))
 	}
 	p.line(bold(plan.GraphID), plain(fmt.Sprintf(": %s in %s, up to %d at once", model.Count(len(plan.Work), "item"), model.Count(last, "wave"), plan.Settings.Jobs)))
 	p.facts([]words.Fact{
 		{Label: "Base", Value: plan.Base}, {Label: "Setup", Value: plan.Settings.Setup},
 		{Label: "Check", Value: cmp.Or(plan.Settings.Check, "none, so the result branch will be untested")},
+		{Label: "Review", Value: plan.Settings.Review},
 	})
 	p.block(span{}, t)
 	p.linef("\nNothing was stored or run.")
+}
+
+// whoDoes names an item's agents, and its reviewer if that is not the plan's.
+func whoDoes(w model.Work) string {
+	if w.Each != nil {
+		return whoDoes(*w.Each)
+	}
+	who := w.Agent
+	if len(w.BestOf) > 0 {
+		who = fmt.Sprintf("best of %s, judged by %s", model.List(w.BestOf), w.Agent)
+	}
+	return words.Phrases(who, when(w.Review != "", "reviewed by "+w.Review), when(w.Unreviewed, "not reviewed"))
+}
+
+func whatIsDone(w model.Work) string {
+	does := model.OneLine(cmp.Or(w.Prompt, "$ "+w.Run), 120)
+	if w.Each != nil {
+		return "for each line of " + does + ": " + whatIsDone(*w.Each)
+	}
+	return does
 }

@@ -38,6 +38,33 @@ func TestATaskDoesNotTakeOverThePlanWhoseNameItHas(t *testing.T) {
 	r.contains(r.rouse("run", plan), "g has already finished")
 }
 
+func TestATaskTakesAttemptsAndAReviewer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("")
+	r.parts("task", "touch only", "echo 'WINNER: task-2'")
+	r.parts("task-2", "touch second", "echo APPROVED")
+	r.contains(r.rouse("do", "Try {{item}}", "--graph", "g", "--best-of", "2", "--review", "operator"), "approved by operator")
+	equal(t, "result", r.filesOf("rouse/g/result"), "README second")
+	r.contains(r.scratch("prompt.task-1.1"), "Try {{item}}")
+
+	r.contains(r.exits(2, "do", "Try", "--best-of", "0"), "--best-of must be from 1")
+	r.contains(r.exits(2, "do", "Try", "--review", "nobody"), `there is no agent "nobody"`)
+	r.configure("review: operator")
+	equal(t, "reviewed", strings.Contains(r.rouse("do", "Try", "--review", ""), "review"), false)
+}
+
+func TestADryRunShowsListsAttemptsAndReviewers(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.contains(r.rouse("run", "--dry-run", r.plan(`agent: claude
+review: dsh
+work:
+- {id: a, each: {run: ls}, prompt: "Tidy {{item}}.", review: codex}
+- {id: b, best_of: [claude, codex], prompt: Try.}`)),
+		"claude, reviewed by codex", "for each line of $ ls: Tidy {{item}}.", "best of claude, codex, judged by dsh")
+}
+
 func TestWithNoAgentNamedTheFirstOneInstalledIsTaken(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
