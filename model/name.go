@@ -9,7 +9,7 @@ import (
 )
 
 // fillers say nothing about a task, so a name leaves them out.
-var fillers = strings.Fields("a an the in on at of to for with and please")
+var fillers = strings.Fields("a an the in into on at of to for from by with about and please")
 
 // NameFrom makes a graph's name of a text's first words, in any script.
 func NameFrom(text, otherwise string) string {
