@@ -3,15 +3,17 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"rouse/executor/git"
+	"rouse/model"
 )
 
 // update changes the files that differ in c.
@@ -51,7 +53,7 @@ func (w *worktree) renew(ctx context.Context, c commit, known bool, touched []st
 
 func (w *worktree) checkOut(ctx context.Context, c commit) error {
 	err := w.onIndex(func(g git.Runner) error {
-		return w.smudging(g).Config("checkout.workers=0").Run(ctx, "read-tree", "--reset", "-u", c.id)
+		return w.smudging(g).Run(ctx, "read-tree", "--reset", "-u", c.id)
 	})
 	if err != nil {
 		return err
@@ -94,7 +96,7 @@ func (w *worktree) recycle(ctx context.Context, c commit, known bool, touched []
 // restore writes some files, and those that differ between the last commit and c,
 // without git's look at all the others. It declines any but a few plain files.
 func (w *worktree) restore(ctx context.Context, c commit, files []string) (done bool) {
-	changes, err := w.repo.compare(ctx, "--no-renames", w.notes.Head, c.id)
+	changes, err := w.repo.compare(ctx, "--no-renames", model.Patch{Base: w.notes.Head, Commit: c.id})
 	if err != nil || w.notes.Inherited.Sparse || len(files)+len(changes) > 4*maxNarrowed {
 		return false
 	}
@@ -151,7 +153,7 @@ func (w *worktree) create(ctx context.Context, c commit) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	defer w.repo.awaitCheckout(ctx)()
+	defer w.awaitFirstTree(ctx)()
 	if err := os.RemoveAll(w.file(ownIndex)); err != nil {
 		return err
 	}
@@ -167,16 +169,22 @@ func (w *worktree) create(ctx context.Context, c commit) (err error) {
 	return w.checkOut(ctx, c)
 }
 
-// awaitCheckout has new trees made one after another, each with every core, so
-// that the first run need not wait for them all. One that hangs holds up no other for long.
-func (r *Repo) awaitCheckout(ctx context.Context) (done func()) {
-	const patience = time.Minute
+// awaitFirstTree lets the first of several new trees have the machine to itself,
+// so that its run need not wait for them all. The rest are then made side by side.
+func (w *worktree) awaitFirstTree(ctx context.Context) (done func()) {
+	const patience, maxWorkers = time.Minute, 8
+	first := w.repo.firstTree
 	select {
-	case r.checkingOut <- struct{}{}:
-	case <-ctx.Done():
-		return func() {}
+	case first <- struct{}{}:
+		w.git = w.git.Config(fmt.Sprint("checkout.workers=", min(runtime.GOMAXPROCS(0), maxWorkers)))
+		return func() { <-first }
+	default:
 	}
-	pass := sync.OnceFunc(func() { <-r.checkingOut })
-	overdue := time.AfterFunc(patience, pass)
-	return func() { overdue.Stop(); pass() }
+	select {
+	case first <- struct{}{}:
+		<-first
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	return func() {}
 }

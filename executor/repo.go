@@ -39,8 +39,8 @@ type shared struct {
 	code      codeLog
 	stacks    stackMemo
 	landing   chan struct{} // full during a landing
-	// checkingOut is full while a new tree is written.
-	checkingOut chan struct{}
+	// firstTree is full while the first of some new trees is written.
+	firstTree   chan struct{}
 	bareFolders cache[map[folderState]bool]
 	branches    cache[heldBranches]
 	includes    cache[includeList]
@@ -48,7 +48,7 @@ type shared struct {
 }
 
 func newShared(commonDir string) *shared {
-	s := &shared{treeNames: map[string]string{}, landing: make(chan struct{}, 1), checkingOut: make(chan struct{}, 1)}
+	s := &shared{treeNames: map[string]string{}, landing: make(chan struct{}, 1), firstTree: make(chan struct{}, 1)}
 	// A git that has a pack open goes on finding what a gc has pruned from it.
 	s.residents.Era = func() string {
 		changed, _ := changedAt(filepath.Join(commonDir, "objects", "pack")) // without the folder there is no pack

@@ -1,8 +1,10 @@
 package executor
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"rouse/model"
 	"strings"
 	"testing"
 	"time"
@@ -57,4 +59,32 @@ func TestAQuestionAboutARefOrAnObjectGetsTodaysAnswer(t *testing.T) {
 	f.equal(must(f.Tip(f.ctx, "other")), f.base)
 	f.user("git reflog expire --expire=now --all; git gc -q --prune=now")
 	f.equal(must(f.Contents(f.ctx, other)), []string{""})
+}
+
+func TestPatchesAreComparedInTurnAndALostCommitIsAnError(t *testing.T) {
+	f := newFixture(t)
+	one, two := f.work("one", "echo A >a; mv b moved"), f.work("two", "echo C >dir/c")
+	lost := strings.Repeat("1", len(one))
+	for _, patch := range []model.Patch{{Base: lost, Commit: one}, {Base: one, Commit: lost}, {Base: "main", Commit: one}, {}} {
+		if files, err := f.FilesOf(f.ctx, patch); err == nil {
+			t.Errorf("%v changes %q", patch, files)
+		}
+	}
+	for range 2 {
+		f.equal(must(f.FilesOf(f.ctx, model.Patch{Base: one, Commit: one}, model.Patch{Base: f.base, Commit: two})), []string{"dir/c"})
+		f.equal(must(f.FilesOf(f.ctx, model.Patch{Base: two, Commit: one})), []string{"a", "b", "dir/c", "moved"})
+	}
+}
+
+func TestAFolderOrAWorktreeAtRestIsReadAgainOnceItChanges(t *testing.T) {
+	f := newFixture(t)
+	tree := f.tree("one")
+	start := f.fresh(tree)
+	f.user("git branch -q %s; git worktree add -q --detach ../linked", resultBranch)
+	time.Sleep(1100 * time.Millisecond) // nothing younger counts as at rest
+	saved := f.run(tree, f.run(tree, start, "echo A >a").Commit, ":")
+	f.ok(f.Move(f.ctx, resultBranch, start, saved.Commit))
+	f.equal(f.files(f.run(tree, saved.Commit, "echo n >dir/new").Commit), "a:A b:b dir/c:c dir/new:n")
+	f.user("git -C ../linked switch -q %s", resultBranch)
+	f.mentions(fmt.Sprint(f.Move(f.ctx, resultBranch, saved.Commit, start)), "is checked out in")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"rouse/model"
 	"slices"
 	"sync"
 	"time"
@@ -59,10 +60,15 @@ func (w *worktree) touch(ctx context.Context, c commit) (files []string, err err
 	if !isDir(w.Path) {
 		return nil, nil
 	}
-	delete(others, w.notes.Head) // the checkout writes what differs from its own
-	changes, err := w.repo.compare(ctx, "--no-renames", c.id, slices.Collect(maps.Keys(others))...)
+	var patches []model.Patch
+	for other := range others {
+		if other != c.id && other != w.notes.Head { // the checkout writes what differs from its own
+			patches = append(patches, model.Patch{Base: other, Commit: c.id})
+		}
+	}
+	changes, err := w.repo.compare(ctx, "--no-renames", patches...)
 	for _, change := range changes {
-		if change.from.mode != noMode {
+		if change.to.mode != noMode {
 			files = append(files, change.path)
 		}
 	}

@@ -20,38 +20,63 @@ type fileChange struct {
 	from, to    treeEntry
 }
 
-// Files names the files that differ between two commits.
-func (r *Repo) Files(ctx context.Context, from, to string) (files []string, err error) {
-	changes, err := r.compare(ctx, "--no-renames", from, to)
-	for _, change := range changes {
-		files = append(files, change.path)
-	}
-	return files, err
-}
-
-// compare lists what differs between a commit or tree and each of some others, one after another.
-func (r *Repo) compare(ctx context.Context, renames, from string, others ...string) (changes []fileChange, err error) {
-	names := append([]string{from}, others...)
+// Files names the files that differ between two commits or trees, however those are named.
+func (r *Repo) Files(ctx context.Context, from, to string) ([]string, error) {
+	names := []string{from, to}
 	trees, err := lookUp(ctx, r.git(), "info", withSuffix(names, "^{tree}"))
-	if err != nil {
+	if i := slices.IndexFunc(trees, func(tree object) bool { return tree.id == "" }); i >= 0 {
+		return nil, errNoCommit(names[i])
+	} else if err != nil {
 		return nil, err
 	}
-	var pairs []string
-	for i, tree := range trees {
-		if tree.id == "" {
-			return nil, errNoCommit(names[i])
-		} else if tree.id != trees[0].id {
-			pairs = append(pairs, trees[0].id+" "+tree.id)
-		}
+	pair := trees[0].id + " " + trees[1].id
+	return pathsOf(r.askDiffs(ctx, "--no-renames", []diffQuery{{pair, pair + "\n"}}))
+}
+
+// FilesOf is [Repo.Files] for patches between the ids of commits, at half the cost. It is sorted.
+func (r *Repo) FilesOf(ctx context.Context, patches ...model.Patch) ([]string, error) {
+	files, err := pathsOf(r.compare(ctx, "--no-renames", patches...))
+	return sortedUnion(files), err
+}
+
+func pathsOf(changes []fileChange, err error) (paths []string, _ error) {
+	for _, change := range changes {
+		paths = append(paths, change.path)
 	}
-	if len(pairs) == 0 {
+	return paths, err
+}
+
+// compare lists the changes of each patch, one after another.
+func (r *Repo) compare(ctx context.Context, renames string, patches ...model.Patch) ([]fileChange, error) {
+	queries := make([]diffQuery, len(patches))
+	for i, patch := range patches {
+		if len(patch.Base) != len(patch.Commit) { // git would take the real parent in its place
+			return nil, errNoCommit(patch.Base)
+		}
+		queries[i] = diffQuery{patch.Commit + " " + patch.Base, patch.Commit + "\x00"} // as if that were its parent
+	}
+	return r.askDiffs(ctx, renames, queries)
+}
+
+// A diffQuery is a line for `git diff-tree --stdin`, and the heading of its answer.
+type diffQuery struct{ line, heading string }
+
+func (r *Repo) askDiffs(ctx context.Context, renames string, queries []diffQuery) (changes []fileChange, err error) {
+	if len(queries) == 0 {
 		return nil, nil
 	}
-	// git repeats each pair before its changes, and a line that it has no use for.
-	lines := append(pairs, "that is all")
+	// git repeats a line that it has no use for, which shows that it is done.
+	const end = "that is all"
+	var lines []string
+	for _, query := range queries {
+		lines = append(lines, query.line, end)
+	}
 	read := func(out *bufio.Reader) error {
 		changes = nil
-		for _, want := range lines {
+		for _, query := range queries {
+			if !skip(out, query.heading) {
+				return fmt.Errorf("git cannot compare %s", query.line)
+			}
 			for next, _ := out.Peek(1); string(next) == ":"; next, _ = out.Peek(1) {
 				change, err := readChange(out)
 				if err != nil {
@@ -59,14 +84,24 @@ func (r *Repo) compare(ctx context.Context, renames, from string, others ...stri
 				}
 				changes = append(changes, change)
 			}
-			if line, _ := out.ReadString('\n'); line != want+"\n" {
-				return fmt.Errorf("git diff-tree answered %q to %q", line, want)
+			if !skip(out, end+"\n") {
+				return fmt.Errorf("git cannot compare %s", query.line)
 			}
 		}
 		return nil
 	}
-	err = r.git().Input("\n", lines...).Query(ctx, read, "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", renames)
+	err = r.git().Input("\n", lines...).Query(ctx, read, "diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", renames)
 	return changes, err
+}
+
+// skip reads as far as the output is text, and reports whether all of it was there.
+func skip(out *bufio.Reader, text string) bool {
+	for i := range len(text) {
+		if next, err := out.ReadByte(); err != nil || next != text[i] {
+			return false
+		}
+	}
+	return true
 }
 
 // readChange reads ":MODE MODE ID ID STATUS", and then one path, or two for a rename.
@@ -89,7 +124,7 @@ func readChange(out *bufio.Reader) (change fileChange, err error) {
 
 // Survey lists what a patch does to each file.
 func (r *Repo) Survey(ctx context.Context, patch model.Patch) (edits []model.FileEdit, err error) {
-	changes, err := r.compare(ctx, "--find-renames", patch.Base, patch.Commit)
+	changes, err := r.compare(ctx, "--find-renames", patch)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"slices"
 
 	"rouse/boltstore"
 	"rouse/executor"
@@ -90,12 +89,9 @@ func (r *Reader) Detail(ctx context.Context, ref model.WorkRef) (model.Detail, e
 		trace, _ = g.Trace(ref.WorkID) // Detail reports an unknown item
 		return g.Detail(ref.WorkID)
 	})
-	for _, patch := range trace.Patches {
-		files, filesErr := r.repo.Files(ctx, patch.Base, patch.Commit)
-		detail.Files, err = append(detail.Files, files...), cmp.Or(err, filesErr)
+	if err == nil {
+		detail.Files, err = r.repo.FilesOf(ctx, trace.Patches...)
 	}
-	slices.Sort(detail.Files)
-	detail.Files = slices.Compact(detail.Files)
 	return words.Detail(ref.GraphID, detail), err
 }
 
