@@ -289,7 +289,9 @@ func (g *Graph) addRun(claim *Claim) *run {
 	if claim.Revision >= r.item.leftAt && !r.byHand() {
 		r.item.leftAt = 0
 	}
-	r.operator.where = cmp.Or(claim.Where, r.operator.where)
+	if claim.BeganAt != 0 {
+		r.noteBegun()
+	}
 	return r
 }
 

@@ -30,6 +30,10 @@ type Check struct {
 	// RecordID is the run whose result an item's own check, or an attempt's, is about.
 	RecordID string `json:"recordId,omitempty"`
 
+	// Worker is set if it runs on another machine, and Lost if it was given up there.
+	Worker WorkerRef `json:"worker,omitzero"`
+	Lost   bool      `json:"lost,omitempty"`
+
 	Cancelled bool         `json:"cancelled,omitempty"`
 	Outcome   CheckOutcome `json:"outcome,omitempty"`
 	Failure   Failure      `json:"failure,omitzero"`
@@ -215,17 +219,24 @@ func (g *Graph) EndCheck(seq int, passed bool, failure *Failure) {
 		c.Outcome = CutShort
 	}
 	c.EndedAt, c.EndedAfter, g.liveChecks = g.now, len(g.checks), without(g.liveChecks, c)
+	delete(g.checkWaits, seq)
 	g.noteVerdict(c)
 	g.saveCheck(c)
 	if c.Cancelled {
 		return
 	}
-	g.emit(EventChecked, "", because(CheckEnds).numbered(c.Number).saying(string(c.Outcome)).after(Said(c.Failure.Headline)))
+	why := Said(c.Failure.Headline)
+	if c.Lost {
+		why = because(WorkerLost, c.Worker.Name)
+	}
+	g.emit(EventChecked, "", because(CheckEnds).numbered(c.Number).saying(string(c.Outcome)).after(why))
 	if g.header.CutChecks >= MaxResumes {
 		g.touched.noteAll() // what waits says whether checks keep dying
 	}
-	if g.header.CutChecks++; c.Outcome != CutShort {
+	if c.Outcome != CutShort {
 		g.header.CutChecks = 0
+	} else if !c.Lost {
+		g.header.CutChecks++
 	}
 	g.saveHeader()
 	switch c.Outcome {

@@ -16,6 +16,8 @@ type Trace struct {
 	// RunID is its newest run, if any began.
 	RunID string
 	Live  bool
+	// RunOn and TreeOn are the workers that have that run and Tree.
+	RunOn, TreeOn WorkerRef
 	// Ended means no further run will follow by itself.
 	Ended bool
 }
@@ -30,12 +32,12 @@ func (g *Graph) Trace(workID string) (Trace, error) {
 	for _, r := range it.allRuns() {
 		// A review that has given its verdict leaves the stage to the author.
 		if r.BeganAt != 0 && !r.byHand() && (!r.isReview() || r.verdict() == "") {
-			trace.RunID, trace.Live = r.RunID, r.EndedAt == 0
+			trace.RunID, trace.RunOn, trace.Live = r.RunID, r.Worker, r.EndedAt == 0
 		}
 	}
 	it = it.winner()
 	if r := it.live; r != nil && r.BeganAt != 0 && !r.Advises() && r.Tree != "" && (r.repair == nil || g.subjectOf(r) == it) {
-		trace.Tree, trace.Base = r.Tree, r.Base
+		trace.Tree, trace.TreeOn, trace.Base = r.Tree, r.Worker, r.Base
 	}
 	if r := it.doubted(); r != nil && r.repair != nil {
 		// The repair in doubt is what the person has to read.

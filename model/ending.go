@@ -76,6 +76,12 @@ func (g *Graph) endRun(r *run, record *Record) {
 	if g.running, r.operator.live, r.progress = without(g.running, r), nil, (Progress{}); it.live == r {
 		it.live = nil
 	}
+	if r.Lost {
+		g.pool.assign(r.Tree, &operator{})
+	}
+	if r.Lost && record != nil && !r.Rescued {
+		g.lostRuns = append(g.lostRuns, r)
+	}
 	if r.isReview() {
 		g.pool.lent = append(g.pool.lent, r.operator)
 	}

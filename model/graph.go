@@ -31,6 +31,8 @@ type Graph struct {
 
 	ready   map[string]*readyQueue // by provider
 	running []*run
+	// lostRuns may still be going on at their workers.
+	lostRuns []*run
 	// unheard have lately become ready for a verdict, which they may not need.
 	unheard   []*item
 	openWakes []*wake
@@ -76,6 +78,8 @@ type Graph struct {
 	crowdedBy int
 	// heldChecks has the fault that keeps each of some checks from running.
 	heldChecks map[int]string
+	// checkWaits has why some checks are without their worker.
+	checkWaits map[int]Reason
 
 	now       Time
 	restoring bool
@@ -118,6 +122,7 @@ func emptyGraph(header Header) *Graph {
 		passes:       map[string]*Check{},
 		conflictsIn:  map[string]int{},
 		heldChecks:   map[int]string{},
+		checkWaits:   map[int]Reason{},
 		session:      SessionUnknown,
 	}
 }
@@ -126,7 +131,7 @@ func emptyGraph(header Header) *Graph {
 // has seen of the world outside. No row holds that.
 func (g *Graph) KeepSeen(earlier *Graph) {
 	g.session, g.sessionWhy, g.holdup, g.heldChecks = earlier.session, earlier.sessionWhy, earlier.holdup, earlier.heldChecks
-	g.holdupPasses, g.crowdedBy = earlier.holdupPasses, earlier.crowdedBy
+	g.holdupPasses, g.crowdedBy, g.checkWaits = earlier.holdupPasses, earlier.crowdedBy, earlier.checkWaits
 	for _, r := range g.running {
 		if seen := earlier.runByID[r.ID]; seen != nil {
 			r.progress = seen.progress

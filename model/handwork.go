@@ -3,8 +3,11 @@ package model
 // Handwork is a place where the person may have edited an item's work since Commit.
 type Handwork struct {
 	WorkID, Commit, Branch string
-	// Tree is empty if the item has lost it, and Where is its place.
-	Tree, Where string
+	// Saved are the commits of all its runs. A branch that could not be moved is at one of them.
+	Saved []string
+	// Tree is empty if the item has none on this machine. Where is its place, and
+	// Left the commit at which it was left.
+	Tree, Where, Left string
 	// Lands is false if the item is not in the result. Refused means that earlier
 	// edits failed the check.
 	Lands, Refused bool
@@ -24,12 +27,40 @@ func (g *Graph) Handwork() (places []Handwork, err error) {
 			continue
 		}
 		kept := op.newestKept()
-		places = append(places, Handwork{
-			WorkID: kept.WorkID, Commit: op.last.record.Commit, Branch: WorkBranch(g.header.ID, op.first.ID), Tree: op.tree, Where: op.where,
+		place := Handwork{
+			WorkID: kept.WorkID, Commit: op.last.record.Commit, Branch: WorkBranch(g.header.ID, op.first.ID), Saved: op.commits(),
 			Lands: kept.item.change.onBranch(), Refused: kept.Upshot.Code == EditsApart && g.beforeRefusals(kept) != kept,
-		})
+		}
+		if here := op.here; here != nil && here.Tree == op.tree {
+			if place.Tree, place.Where, place.Left = op.tree, here.Where, place.Commit; op.treeOn.Name != "" {
+				place.Left = g.leftBy(here)
+			}
+		}
+		places = append(places, place)
 	}
 	return places, nil
+}
+
+func (op *operator) commits() (commits []string) {
+	for _, it := range op.items {
+		for _, r := range it.runs {
+			if r.record != nil && r.record.Commit != "" {
+				commits = append(commits, r.record.Commit)
+			}
+		}
+	}
+	return commits
+}
+
+// leftBy is the commit at which a run left its tree, even if it has no record.
+func (g *Graph) leftBy(r *run) string {
+	switch {
+	case r.record != nil && r.record.Commit != "":
+		return r.record.Commit
+	case r.byHand():
+		return g.runs[r.Continues-1].record.Commit
+	}
+	return r.Commit
 }
 
 // ShowEdits notes that the person is shown some edits, and reports whether they were before.

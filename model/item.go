@@ -81,11 +81,14 @@ type operator struct {
 	items       []*item
 	provisioned bool
 	// tree is leased to it, and where is known once a run has begun there.
-	tree, where  string
-	live         *run
-	saved        *run // its newest run that left an item's own work in a tree
-	last         *run // its newest run that left anything there
-	conversation string
+	tree, where string
+	// treeOn is the worker on which that is, and worker the one that has its conversation.
+	treeOn, worker WorkerRef
+	here           *run // its newest run that began on this machine
+	live           *run
+	saved          *run // its newest run that left an item's own work in a tree
+	last           *run // its newest run that left anything there
+	conversation   string
 }
 
 // busy reports whether a run or a check is using the operator's tree.

@@ -22,6 +22,9 @@ type Job struct {
 	// Conversation is the operator's, and Home names the folder that goes with it.
 	Conversation, Home string
 	Inputs             []Handoff
+	// RunsOn is where it is to run, and LastWorker has the conversation.
+	RunsOn     string
+	LastWorker WorkerRef
 	// Checks are the scripts that its work will have to pass.
 	Checks []string
 
@@ -34,8 +37,9 @@ type Job struct {
 	OwnWork Patch
 	// InPlace means that the operator's tree need not be made new.
 	InPlace bool
-	// OnBranch means that whatever Branch has beyond Left is the person's doing.
+	// OnBranch means that Branch is where the person has put it, unless that is one of Saved.
 	OnBranch bool
+	Saved    []string
 
 	Brief    Brief
 	Exhibits []Exhibit
@@ -98,6 +102,7 @@ func (g *Graph) Job(claimID string) (Job, error) {
 		g.briefJudge(r.item, &job)
 	case r.byHand():
 		prior := g.runs[r.Continues-1]
+		job.Saved = r.operator.commits()
 		job.Prior, job.Left, job.InPlace, job.OnBranch = new(r.Start), prior.record.Commit, r.operator.where != "", prior == r.operator.atRest()
 	case r.Tree != "" && r.Admission == Claimed:
 		g.planTree(r, &job)
@@ -113,6 +118,12 @@ func (g *Graph) jobOf(r *run) Job {
 	}
 	if job.Ref = RunRef(g.header.ID, r.WorkID, r.Attempt); r.isReview() {
 		job.Ref += "-review"
+	}
+	if job.RunsOn = g.runsOn(r); r.isAgent() && !r.Advises() {
+		job.LastWorker = op.worker
+	}
+	if r.byHand() && op.worker.Name != "" {
+		job.Conversation = "" // it is on that machine
 	}
 	if r.Advises() {
 		job.Branch = ""

@@ -11,14 +11,14 @@ func (g *Graph) OwnCheck(check Check) (script string, job Job) {
 }
 
 func (g *Graph) startOwnCheck(r *run) {
-	g.startCheck(Check{Why: ForItem, Commit: r.record.Commit, WorkIDs: []string{r.WorkID}, RecordID: r.record.ID, Recipe: r.record.ID})
+	g.startCheck(Check{Why: ForItem, Commit: r.record.Commit, WorkIDs: []string{r.WorkID}, RecordID: r.record.ID, Recipe: r.record.ID, Worker: r.Worker})
 }
 
 // endOwnCheck asks for a second failure before it blames the item.
 func (g *Graph) endOwnCheck(c *Check) {
 	r := g.runByID[c.RecordID]
 	r.item.ownCheck = nil
-	tries := slices.DeleteFunc(slices.Clone(g.shownChecks[r.record.FirstCheck-1:]), func(other *Check) bool { return other.RecordID != c.RecordID })
+	tries := slices.DeleteFunc(slices.Clone(g.shownChecks[r.record.FirstCheck-1:]), func(other *Check) bool { return other.RecordID != c.RecordID || other.Lost })
 	failures := len(slices.DeleteFunc(slices.Clone(tries), func(try *Check) bool { return try.Outcome != Fail }))
 	switch {
 	case c.Outcome == Pass && c.Why == ForAttempt:
@@ -32,8 +32,14 @@ func (g *Graph) endOwnCheck(c *Check) {
 		g.fault(r, because(FailsOwnCheck).saying(c.Failure.Headline))
 	case len(tries)-failures > MaxResumes:
 		g.fault(r, because(CheckKeepsDying).numbered(len(tries)))
+	case c.Lost && c.Commit == "":
+		g.fault(r, because(WorkerLost, c.Worker.Name)) // its folder was all that there was to check
 	default:
-		g.startCheck(Check{Why: c.Why, Commit: c.Commit, Tree: c.Tree, WorkIDs: c.WorkIDs, RecordID: c.RecordID, Recipe: c.Recipe})
+		again := Check{Why: c.Why, Commit: c.Commit, Tree: c.Tree, WorkIDs: c.WorkIDs, RecordID: c.RecordID, Recipe: c.Recipe}
+		if c.Why == ForItem && !c.Lost {
+			again.Worker = c.Worker
+		}
+		g.startCheck(again)
 	}
 	g.saveRecord(r)
 	g.refreshOperator(r.operator, r.item)

@@ -21,7 +21,7 @@ func (p *pool) assign(tree string, op *operator) {
 		return
 	}
 	if previous := p.holder[tree]; previous != nil && previous != op {
-		previous.tree, previous.where = "", ""
+		previous.tree, previous.where, previous.here = "", "", nil
 	}
 	p.holder[tree], op.tree = op, tree
 }

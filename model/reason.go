@@ -187,6 +187,21 @@ const (
 	BadListing     ReasonCode = "bad-listing"     // Text
 )
 
+// Why a run or a check is without its worker.
+const (
+	WorkWaits     ReasonCode = "work-waits"     // Cause
+	AwaitsWorker  ReasonCode = "awaits-worker"  //
+	WorkersBusy   ReasonCode = "workers-busy"   // Names: the worker, if it must be that one
+	HubIsAway     ReasonCode = "hub-away"       // Text: the fault
+	NoSuchWorker  ReasonCode = "no-such-worker" // Names
+	WorkerIsAway  ReasonCode = "worker-away"    // Names
+	NoWorkerIsUp  ReasonCode = "no-worker-up"   //
+	NoWorkerHasIt ReasonCode = "no-worker-has"  // Text: the program
+	OutOfReach    ReasonCode = "out-of-reach"   // Names; At: when it is given up
+	WorkerLost    ReasonCode = "worker-lost"    // Names
+	CameLate      ReasonCode = "came-late"      // Names; Text: the ref
+)
+
 // Why a change is in doubt, or is flagged.
 const (
 	InDoubt         ReasonCode = "in-doubt"         // Parts

@@ -85,7 +85,7 @@ func (g *Graph) claimReview(it *item, subject *run) {
 func (g *Graph) addReviewer(claim *Claim) {
 	task := g.runs[claim.Reviews-1].version()
 	g.operatorByID[claim.OperatorID] = &operator{
-		id: claim.OperatorID, first: &Work{ID: task.ID, Prompt: task.Prompt + task.Run, Agent: claim.Reviewer, Timeout: task.Timeout, Item: task.Item},
+		id: claim.OperatorID, first: &Work{ID: task.ID, Prompt: task.Prompt + task.Run, Agent: claim.Reviewer, Timeout: task.Timeout, Item: task.Item, RunsOn: g.runs[claim.Reviews-1].operator.first.RunsOn},
 	}
 }
 

@@ -129,6 +129,11 @@ type Claim struct {
 	// Where is the worker's word for its place.
 	Tree  string `json:"tree,omitempty"`
 	Where string `json:"where,omitempty"`
+	// Worker is set if the run is on another machine. Lost means that it was given
+	// up there, and Rescued that it has since been ended and saved.
+	Worker  WorkerRef `json:"worker,omitzero"`
+	Lost    bool      `json:"lost,omitempty"`
+	Rescued bool      `json:"rescued,omitempty"`
 	// Carries names the items whose code the run starts from, and Continues the
 	// claim whose unfinished work it takes up.
 	Carries   []string `json:"carries,omitempty"`

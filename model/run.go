@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"reflect"
 )
 
@@ -29,9 +30,20 @@ func (g *Graph) Begin(job Job, start Start, where string) (Claim, error) {
 		return Claim{}, Errorf(BindingConflict, "%s holds the lease of %s, not of %s", r.WorkID, r.Tree, job.Tree)
 	}
 	g.provision(r)
-	r.Admission, r.BeganAt, r.Start, r.Where, r.operator.where = Executing, g.now, start, where, where
+	r.Admission, r.BeganAt, r.Start, r.Where = Executing, g.now, start, where
+	r.noteBegun()
 	g.saveRun(r)
 	return *r.Claim, nil
+}
+
+func (r *run) noteBegun() {
+	op := r.operator
+	if op.where, op.treeOn = cmp.Or(r.Where, op.where), r.Worker; !r.byHand() {
+		op.worker = r.Worker
+	}
+	if r.Worker.Name == "" {
+		op.here = r
+	}
 }
 
 func (g *Graph) provision(r *run) {
@@ -55,6 +67,8 @@ type Progress struct {
 	Conversation string
 	// Holdup is a fault outside the run that keeps it from going on.
 	Holdup string
+	// Waits says why it has no worker, or cannot reach the one that it has.
+	Waits Reason
 }
 
 // Observe notes a live run's progress, and tells the person of a new request
@@ -63,6 +77,9 @@ func (g *Graph) Observe(claimID string, progress Progress) {
 	r, err := g.liveRun(claimID)
 	if err != nil || reflect.DeepEqual(r.progress, progress) {
 		return
+	}
+	if progress.Waits.Code == OutOfReach && progress.Waits.At != 0 && r.progress.Waits.At == 0 {
+		g.emit(EventFlagged, r.WorkID, progress.Waits)
 	}
 	r.progress = progress
 	g.touched.note(workRow, r.item.index)

@@ -34,6 +34,11 @@ type Settings struct {
 	Worktrees Worktrees     `json:"worktrees"`
 	// Agent is the default for an item with a prompt, and for a supervisor.
 	Agent string `json:"agent,omitempty"`
+	// RunsOn is where work and checks run: here if empty. A run on another machine
+	// gets only the variables that PassEnv names.
+	RunsOn          string        `json:"runsOn,omitempty"`
+	PassEnv         []string      `json:"passEnv,omitempty"`
+	WorkerLostAfter time.Duration `json:"workerLostAfter,omitempty"`
 	// Review is the agent that must approve the work of the others.
 	Review string `json:"review,omitempty"`
 	// Agents are all that work may name, the built-in ones included.

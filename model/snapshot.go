@@ -102,7 +102,7 @@ func (g *Graph) workView(it *item) WorkView {
 		Needs:  it.needIDs(func(*edge) bool { return true }),
 		Queued: it.phase == queued, Merged: it.change.onBranch(), Optional: it.Merge == MergeNever, Dropped: it.has(ChangeDropped), Attempts: len(it.runs),
 	}
-	if it.operator.tree != "" && !g.header.TornDown && !it.judges() && it.Each == nil {
+	if it.operator.tree != "" && it.operator.treeOn.Name == "" && !g.header.TornDown && !it.judges() && it.Each == nil {
 		view.Worktree = it.operator.where
 	}
 	for _, r := range it.allRuns() {
@@ -113,7 +113,7 @@ func (g *Graph) workView(it *item) WorkView {
 			view.BetweenMs += int64(max(0, r.ClaimedAt-view.EndedAt))
 		}
 		view.StartedAt, view.EndedAt = cmp.Or(view.StartedAt, r.ClaimedAt), r.EndedAt
-		view.Usage = view.Usage.Plus(r.usage())
+		view.Usage, view.Worker = view.Usage.Plus(r.usage()), r.Worker.Name
 		if r.Purpose == RepairRun || r.repair != nil {
 			view.RepairUsage = view.RepairUsage.Plus(r.usage())
 		}
@@ -152,7 +152,7 @@ func (g *Graph) workView(it *item) WorkView {
 func (r *run) view() ClaimView {
 	view := ClaimView{
 		Index: r.Seq - 1, ClaimID: r.ID, WorkID: r.WorkID, RunID: r.RunID, Admission: r.Admission,
-		Attempt: r.Attempt, Purpose: r.Purpose, Reviewer: r.Reviewer, Verdict: r.verdict(), Why: r.CancelReason, ClaimedAt: r.ClaimedAt, EndedAt: r.EndedAt,
+		Attempt: r.Attempt, Purpose: r.Purpose, Worker: r.Worker.Name, Reviewer: r.Reviewer, Verdict: r.verdict(), Why: r.CancelReason, ClaimedAt: r.ClaimedAt, EndedAt: r.EndedAt,
 	}
 	if r.record != nil {
 		view.Outcome, view.Why = r.record.Outcome, r.record.Reason
@@ -166,7 +166,7 @@ func (r *run) view() ClaimView {
 func (c *Check) view() CheckView {
 	return CheckView{
 		Number: c.Number, CheckID: c.ID, Commit: c.Commit, WorkIDs: append([]string{}, c.WorkIDs...), Purpose: c.Why, Outcome: c.Outcome,
-		Flake: c.Flake, Headline: c.Failure.Headline, QueuedAt: c.QueuedAt, BeganAt: c.BeganAt, EndedAt: c.EndedAt,
+		Worker: c.Worker.Name, Flake: c.Flake, Headline: c.Failure.Headline, QueuedAt: c.QueuedAt, BeganAt: c.BeganAt, EndedAt: c.EndedAt,
 	}
 }
 

@@ -106,6 +106,8 @@ func (g *Graph) attention() Reason {
 		return because(MergesHeld).saying(g.holdup)
 	case g.heldCheck() != "":
 		return because(MergesHeld).saying(g.heldCheck())
+	case !g.workerTrouble().IsZero():
+		return because(WorkWaits).after(g.workerTrouble())
 	case h.Supervisor.Unheard != "" && g.supervised():
 		return because(SupervisorUnheard).after(g.wakeReason(g.wakeByID[h.Supervisor.Unheard]))
 	case slices.ContainsFunc(g.delivering, func(a *Attempt) bool { return a.Status == WakeWaitingPermission }):

@@ -136,6 +136,8 @@ type Snapshot struct {
 	Claims []ClaimView `json:"claims"`
 	Checks []CheckView `json:"checks"`
 	Wakes  []WakeView  `json:"wakes"`
+	// Workers are known while the host has use for a hub.
+	Workers *Workers `json:"workers,omitempty"`
 }
 
 // WorkView is an item's row.
@@ -163,7 +165,9 @@ type WorkView struct {
 	RecordID string `json:"recordId"`
 	Commit   string `json:"commit"`
 	Branch   string `json:"branch,omitempty"`
+	// Worktree is empty if that is on another machine. Worker is where its newest run was.
 	Worktree string `json:"worktree"`
+	Worker   string `json:"worker,omitempty"`
 	// Queued means that its change waits to merge.
 	Queued bool `json:"queued,omitempty"`
 	Merged bool `json:"merged"`
@@ -267,6 +271,7 @@ type ClaimView struct {
 	Purpose  Purpose `json:"purpose"`
 	Reviewer string  `json:"reviewer,omitempty"`
 	Verdict  Verdict `json:"verdict,omitempty"`
+	Worker   string  `json:"worker,omitempty"`
 	// Outcome is empty while the run lasts, and if it never began.
 	Outcome   Outcome `json:"outcome,omitempty"`
 	Why       Reason  `json:"why,omitzero"`
@@ -282,6 +287,7 @@ type CheckView struct {
 	Commit  string       `json:"commit"`
 	WorkIDs []string     `json:"workIds"`
 	Purpose CheckPurpose `json:"purpose"`
+	Worker  string       `json:"worker,omitempty"`
 	// Outcome is empty while it waits for its turn or runs.
 	Outcome  CheckOutcome `json:"outcome,omitempty"`
 	Flake    bool         `json:"flake,omitempty"`

@@ -57,7 +57,7 @@ func (g *Graph) reason(it *item) Reason {
 	case it.phase == ended:
 		return retry(g.flaw(it), it.ID)
 	case it.phase == checking:
-		return because(InOwnCheck).numbered(it.ownCheck.Number)
+		return g.checkWaits[it.ownCheck.Seq].or(because(InOwnCheck).numbered(it.ownCheck.Number))
 	case it.phase == running:
 		return g.runReason(it.live)
 	case it.phase == ready && it.heldAt(Reviewing) != nil && g.header.Pause.Cause == "":
@@ -103,6 +103,10 @@ func (g *Graph) runReason(r *run) Reason {
 	switch {
 	case r.progress.Holdup != "":
 		return because(HeldUp).saying(r.progress.Holdup)
+	case !r.progress.Waits.IsZero():
+		return r.progress.Waits
+	case g.awaitsWorker(r):
+		return because(AwaitsWorker)
 	case r.Admission == Cancelled:
 		return because(EndingRun)
 	case r.progress.Ask != nil:
@@ -127,7 +131,7 @@ func (g *Graph) queueReason(it *item) Reason {
 	}
 	switch wait.Kind {
 	case queue.InCheck:
-		return because(InCheck).numbered(g.checks[wait.Check-1].Number)
+		return because(InCheck).numbered(g.checks[wait.Check-1].Number).after(g.checkWaits[wait.Check])
 	case queue.ForBlame:
 		return because(AwaitsBlame).numbered(g.checks[wait.Check-1].Number)
 	case queue.ForNeeds:

@@ -39,6 +39,8 @@ type Work struct {
 	// new version under the same name.
 	Replaces string `json:"replaces,omitempty"`
 
+	// RunsOn is where it runs, if not where the graph's work does.
+	RunsOn  string        `json:"runsOn,omitempty"`
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Retries int           `json:"retries,omitempty"`
 	// Check must pass in the item's own tree.

@@ -231,3 +231,17 @@ func TestCommitMessagesReadLikeTheRepositorysOwn(t *testing.T) {
 	equal(t, "a body", r.sh("git log -1 --format=%b -- own"), "Why.\n\nCloses: #1\nAssisted-by: operator")
 	equal(t, "a command's body", r.sh("git log -1 --format=%b -- format"), "")
 }
+
+func TestABranchThatCouldNotBeMovedIsNoEditByHand(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.configure("")
+	r.rouse("run", r.plan("work: [{id: a, prompt: Do it.}]"))
+	r.rouse("gc")
+	r.sh("git worktree add -q $T/mine rouse/g/work/a")
+	r.rouse("tell", "g", "a", "More.")
+	r.rouse("wait", "g")
+	r.rouse("gc")
+	r.rouse("land", "g")
+	equal(t, "what landed", r.filesOf("main"), "README a a-2")
+}

@@ -44,7 +44,7 @@ func (e *Envs) Save() Saved {
 
 // runVariables are set by rouse for one run, and must not leak into another.
 var runVariables = []string{
-	"ROUSE_GRAPH", "ROUSE_WORK", "ROUSE_RUN", "ROUSE_ITEM", "ROUSE_SLOT", "ROUSE_INPUTS", "ROUSE_REPORT", "ROUSE_CONVERSATION", "ROUSE_TOOLS", "PWD",
+	"ROUSE_GRAPH", "ROUSE_WORK", "ROUSE_RUN", "ROUSE_ITEM", "ROUSE_ROLE", "ROUSE_WORKER", "ROUSE_SLOT", "ROUSE_INPUTS", "ROUSE_REPORT", "ROUSE_CONVERSATION", "ROUSE_TOOLS", "PWD",
 }
 
 // Unbind removes what ties an environment to its own repository, agent session or run.
@@ -95,6 +95,15 @@ func (e *Envs) find(graphID, sessionID string) []string {
 // Of is the environment for a graph's processes, with more entries added.
 func (e *Envs) Of(header model.Header, more ...string) []string {
 	return e.build(header.ID, header, more)
+}
+
+// Abroad is what another machine gets of that environment: only what the graph passes on.
+func (e *Envs) Abroad(header model.Header, more ...string) []string {
+	passed := slices.DeleteFunc(e.Of(header), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name != "ROUSE_GRAPH" && !slices.Contains(header.Settings.PassEnv, name)
+	})
+	return append(passed, more...)
 }
 
 // OfSession is the environment for the commands of a graph's supervisor.

@@ -39,7 +39,7 @@ func (h *Host) Collect(ctx context.Context, request api.CollectRequest) (api.Col
 			return c.Collected, nil
 		}
 	}
-	released, err := h.worker.Release(ctx, worker.ReleaseRequest{DryRun: request.DryRun})
+	released, err := h.release(ctx, "", worker.ReleaseRequest{DryRun: request.DryRun})
 	c.Trees, c.Kept = c.Trees+released.Trees, append(c.Kept, released.Kept...)
 	return c.Collected, err
 }
@@ -85,7 +85,7 @@ func (c *collection) collect(ctx context.Context, graphID string) error {
 }
 
 func (c *collection) tearDown(ctx context.Context, header model.Header) (gone bool, err error) {
-	released, err := c.host.worker.Release(ctx, worker.ReleaseRequest{Graph: header.Dir, RescueRefs: model.RescueRefs(header.ID), DryRun: c.request.DryRun})
+	released, err := c.host.release(ctx, header.ID, worker.ReleaseRequest{Graph: header.Dir, RescueRefs: model.RescueRefs(header.ID), DryRun: c.request.DryRun})
 	c.Trees += released.Trees
 	for _, why := range released.Kept {
 		c.keep(header.ID, why)

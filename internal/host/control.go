@@ -171,9 +171,13 @@ func (h *Host) answer(ctx context.Context, command model.Command) (string, error
 	}
 	trace, header, err := traceOf(h.store, ref)
 	var ask *model.Ask
+	var w worker.Worker
 	if err == nil && trace.Live {
+		w, err = h.remote.Reach(ctx, trace.RunOn, h.worker)
+	}
+	if w != nil {
 		// A host that has only just started has not yet seen the request, but the worker has.
-		ask, err = h.worker.Answer(ctx, worker.Run{Dir: header.Dir, ID: trace.RunID}, command.ID, command.Verb == model.DoAllow)
+		ask, err = w.Answer(ctx, worker.Run{Dir: header.Dir, ID: trace.RunID}, command.ID, command.Verb == model.DoAllow)
 	}
 	switch {
 	case err != nil:

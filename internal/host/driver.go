@@ -41,7 +41,7 @@ type driver struct {
 func newDriver(h *Host, graphID string) *driver {
 	d := &driver{
 		host: h, graphID: graphID, poked: make(chan struct{}, 1), halts: map[string]context.CancelFunc{}, failures: map[string]int{},
-		runner: &runner.Runner{Store: h.store, Repo: h.repo, Worker: h.worker, Envs: h.envs, GraphID: graphID},
+		runner: &runner.Runner{Store: h.store, Repo: h.repo, Worker: h.worker, Remote: h.remote, Envs: h.envs, GraphID: graphID},
 		merger: merge.New(merge.Config{Store: h.store, Repo: h.repo, Machine: h.machine, Envs: h.envs, Changed: h.changed, GraphID: graphID}),
 	}
 	d.runner.Record = d.record
@@ -80,6 +80,7 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 	var (
 		claims        []model.Claim
 		checks        []model.Check
+		lost          []model.Job
 		overspent     []worker.Run
 		toMerge, live bool
 		notices       bool
@@ -102,7 +103,7 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 		if d.meter.running = len(claims) > 0; d.meter.running && nextCharge > 0 {
 			next = model.Sooner(next, d.host.clock.Now().Add(nextCharge))
 		}
-		if g.Overspent() {
+		if lost = g.LostRuns(); g.Overspent() {
 			overspent = managedTurns(g)
 		}
 		if !toMerge {
@@ -118,6 +119,9 @@ func (d *driver) pass(ctx context.Context) (next model.Time, err error) {
 	}
 	for _, check := range checks {
 		d.ensure(ctx, check.ID, check.Cancelled, func(halt context.Context) error { return d.check(ctx, halt, check) })
+	}
+	for _, job := range lost {
+		d.ensure(ctx, "rescue "+job.ID, false, func(context.Context) error { return d.runner.Rescue(ctx, job) })
 	}
 	for _, turn := range overspent {
 		if err := d.host.machine.Stop(ctx, turn); err != nil {

@@ -96,11 +96,11 @@ func (h *Host) findEdits(ctx context.Context, graphID string) (found handEdits, 
 // editsIn looks at an item's tree, or if that is gone at the branch on which it was saved.
 func (h *Host) editsIn(ctx context.Context, header model.Header, place model.Handwork, tip string) (where, patch string) {
 	if place.Tree != "" {
-		if patch, err := h.worker.Diff(ctx, worker.Tree{Graph: header.Dir, Name: place.Tree}, place.Commit); err == nil {
+		if patch, err := h.worker.Diff(ctx, worker.Tree{Graph: header.Dir, Name: place.Tree}, place.Left); err == nil && (patch != "" || place.Left == place.Commit) {
 			return "In the worktree of " + place.WorkID + ", " + place.Where, patch
 		}
 	}
-	if tip != "" && tip != place.Commit {
+	if tip != "" && !slices.Contains(place.Saved, tip) {
 		patch, _ = h.repo.Diff(ctx, place.Commit, tip) // a commit that is gone has no edits to give
 	}
 	return "On " + place.Branch, patch

@@ -36,7 +36,9 @@ func (h *Host) steer(ctx context.Context, command model.Command) (steered bool, 
 	}); err != nil || !steered {
 		return false, err
 	}
-	_ = h.worker.Steer(ctx, worker.Run{Dir: dir, ID: job.RunID}, job.Words) // then they are not heard
+	if w, err := h.remote.Reach(ctx, job.Worker, h.worker); err == nil {
+		_ = w.Steer(ctx, worker.Run{Dir: dir, ID: job.RunID}, job.Words) // then they are not heard
+	}
 	return true, nil
 }
 

@@ -45,7 +45,7 @@ func (h *Host) create(ctx context.Context, header model.Header, env []string, fi
 	if err := model.CheckID("the graph's id", header.ID); err != nil {
 		return err
 	}
-	if err := h.repo.GraphRefsFree(ctx, header.ID); err != nil {
+	if err := cmp.Or(h.repo.GraphRefsFree(ctx, header.ID), h.vetRemote(ctx, header.Base, header.Settings, nil)); err != nil {
 		return err
 	}
 	var err error

@@ -14,6 +14,7 @@ import (
 	"rouse/executor"
 	"rouse/internal/api"
 	"rouse/internal/environ"
+	"rouse/internal/remote"
 	"rouse/internal/sys"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -41,6 +42,7 @@ type Host struct {
 	// machine runs what stays with the host: supervisors, notices and landings.
 	machine *worker.Machine
 	worker  worker.Worker
+	remote  *remote.Workers
 	envs    *environ.Envs
 	clock   Clock
 	changed *sys.Signal
@@ -69,12 +71,13 @@ func Open(options Options) (*Host, error) {
 		clock: cmp.Or[Clock](options.Clock, SystemClock{}), changed: new(sys.Signal),
 		drivers: map[string]*driver{}, roots: map[string]*root{}, names: map[string]*sync.Mutex{},
 	}
+	h.remote = remote.New(h.repo, h.changed)
 	h.jobs.graphs, h.jobs.poke = map[string]jobUse{}, func(graphID string) { h.driver(graphID).Poke() }
 	var err error
 	if h.store, err = openStore(h.repo, boltstore.Options{Now: h.clock.Now, Changed: h.committed}); err != nil {
 		return nil, err
 	}
-	h.Reader = &Reader{store: h.store, repo: h.repo, worker: h.worker, changed: h.changed}
+	h.Reader = &Reader{store: h.store, repo: h.repo, worker: h.worker, remote: h.remote, changed: h.changed}
 	if h.life, h.end = context.WithCancel(context.Background()); options.Dormant {
 		h.end()
 	}
@@ -102,6 +105,7 @@ func (h *Host) Close() (environ.Saved, error) {
 	h.end()
 	h.mu.Unlock()
 	h.tasks.Wait()
+	h.remote.Close()
 	return h.envs.Save(), h.store.Close()
 }
 

@@ -8,6 +8,7 @@ import (
 	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/internal/api"
+	"rouse/internal/remote"
 	"rouse/internal/sys"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -24,6 +25,7 @@ type Reader struct {
 	store  *boltstore.Store
 	repo   *executor.Repo
 	worker worker.Worker
+	remote *remote.Workers
 	// changed is nil with no host, when there is nothing to wait for.
 	changed *sys.Signal
 }
@@ -34,11 +36,14 @@ func Read(repo *executor.Repo) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{store: store, repo: repo, worker: worker.NewMachine(repo)}, nil
+	return &Reader{store: store, repo: repo, worker: worker.NewMachine(repo), remote: remote.New(repo, nil)}, nil
 }
 
 // Close lets go of the store.
-func (r *Reader) Close() error { return r.store.Close() }
+func (r *Reader) Close() error {
+	r.remote.Close()
+	return r.store.Close()
+}
 
 func (r *Reader) hostPID() int {
 	if r.changed == nil {
@@ -68,7 +73,7 @@ func (r *Reader) Status(_ context.Context, ref model.WorkRef) (model.Snapshot, e
 		}
 		return g.Snapshot(), nil
 	})
-	snapshot.HostPID = r.hostPID()
+	snapshot.HostPID, snapshot.Workers = r.hostPID(), r.remote.Seen()
 	words.Snapshot(&snapshot)
 	return snapshot, err
 }
@@ -102,7 +107,11 @@ func (r *Reader) Diff(ctx context.Context, ref model.WorkRef) (text string, err 
 	}
 	trace, header, err := traceOf(r.store, ref)
 	if trace.Tree != "" {
-		return r.worker.Diff(ctx, worker.Tree{Graph: header.Dir, Name: trace.Tree}, trace.Base)
+		w, err := r.remote.Reach(ctx, trace.TreeOn, r.worker)
+		if err != nil {
+			return "", err
+		}
+		return w.Diff(ctx, worker.Tree{Graph: header.Dir, Name: trace.Tree}, trace.Base)
 	}
 	for _, patch := range trace.Patches {
 		part, diffErr := r.repo.Diff(ctx, patch.Base, patch.Commit)
@@ -202,7 +211,7 @@ func (h *Host) fill(frame *model.Frame, mark int) error {
 	}
 	return h.store.View(frame.Cursor.GraphID, func(g *model.Graph) error {
 		snapshot, whole := g.Since(mark)
-		snapshot.HostPID = frame.HostPID
+		snapshot.HostPID, snapshot.Workers = frame.HostPID, h.remote.Seen()
 		words.Snapshot(&snapshot)
 		frame.Graph, frame.Whole, frame.Cursor.Row = &snapshot, whole, g.Mark()
 		return nil

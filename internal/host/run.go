@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -53,7 +54,7 @@ func (h *Host) runPlan(ctx context.Context, request api.RunRequest) (model.Recei
 	case graph.Status == model.GraphStopped:
 		return model.Receipt{}, model.Errorf(model.GraphClosed, "graph %s was stopped, which is final; --fresh starts the plan anew, and so does another name with --graph", graph.GraphID)
 	}
-	if err := h.checkBase(ctx, graph.GraphID, request); err != nil {
+	if err := cmp.Or(h.checkBase(ctx, graph.GraphID, request), h.vetRemote(ctx, graph.Base, request.Plan.Settings, request.Plan.Work)); err != nil {
 		return model.Receipt{}, err
 	}
 	if graph.GraphID != request.Plan.GraphID {
@@ -76,6 +77,9 @@ func (h *Host) graphOfPlan(name string) (model.Overview, bool) {
 func (h *Host) startPlan(ctx context.Context, id string, request api.RunRequest) (model.Receipt, error) {
 	plan := request.Plan
 	header, err := h.newHeader(ctx, id, request.Dir, plan.Base, plan.Settings, request.PlanFile)
+	if err == nil {
+		err = h.vetRemote(ctx, header.Base, model.Settings{}, plan.Work)
+	}
 	if err != nil {
 		return model.Receipt{}, err
 	}

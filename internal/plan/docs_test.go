@@ -49,6 +49,7 @@ func valueSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[string]():   text(),
 		reflect.TypeFor[shell]():    text(),
 		reflect.TypeFor[[]string](): {Types: append(text().Types, "array"), Items: text()},
+		reflect.TypeFor[runsOn]():   {Type: "string", Pattern: `^[a-z0-9_][a-z0-9_-]*$`},
 		reflect.TypeFor[when]():     {Enum: []any{"succeeded", "settled"}},
 		reflect.TypeFor[duration](): {Type: "string", Pattern: `^([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$`},
 		reflect.TypeFor[size]():     {Types: []string{"string", "integer"}, Pattern: "^0$|" + sizePattern, Minimum: new(0.0), Maximum: new(0.0)},

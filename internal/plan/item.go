@@ -21,6 +21,7 @@ type itemFile struct {
 	BestOf   *bestOfFile `json:"best_of,omitempty" jsonschema:"Makes attempts ID-1, ID-2 and so on, of which only the best merges: a number, or the agent of each."`
 	Judge    string      `json:"judge,omitempty" jsonschema:"The agent that picks the best attempt. The default is the reviewer, or else the default agent."`
 	When     when        `json:"when,omitempty" jsonschema:"Start when the needs have succeeded (the default), or have ended in any way."`
+	RunsOn   runsOn      `json:"runs_on,omitempty" jsonschema:"Where the item runs: local, any worker, or the one named."`
 	Timeout  duration    `json:"timeout,omitempty" jsonschema:"How long one run may take."`
 	Retries  retryCount  `json:"retries,omitempty" jsonschema:"How many more runs may follow a failure."`
 	Check    shell       `json:"check,omitempty" jsonschema:"A command that must pass in the item's own tree."`
@@ -42,6 +43,7 @@ func (it *itemFile) template(settings model.Settings) (model.Work, error) {
 		Prompt:  it.withPlaceholders(string(it.Prompt)),
 		Run:     string(it.Run),
 		When:    model.When(it.When),
+		RunsOn:  string(it.RunsOn),
 		Timeout: time.Duration(it.Timeout),
 		Retries: int(it.Retries),
 		Check:   string(it.Check),

@@ -91,7 +91,7 @@ func (it *itemFile) withAttempts(work model.Work, settings model.Settings) (mode
 
 // listing is the command that makes items of a template.
 func listing(template model.Work, run shell) model.Work {
-	return model.Work{ID: template.ID, Run: string(run), Each: &template, When: template.When, Timeout: template.Timeout, Merge: template.Merge}
+	return model.Work{ID: template.ID, Run: string(run), Each: &template, When: template.When, RunsOn: template.RunsOn, Timeout: template.Timeout, Merge: template.Merge}
 }
 
 // Task is the one item of a job with no plan file. With attempts, the default agent makes that many.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,12 +23,13 @@ const SettingsFile = "rouse.yaml"
 type settingsFile struct {
 	origin
 	overridable
-	MaxJobs      jobCount             `json:"max_jobs,omitempty" jsonschema:"How many items of all graphs together may run at once."`
-	CheckTimeout duration             `json:"check_timeout,omitempty" jsonschema:"How long one run of a check or of setup may take."`
-	Stall        duration             `json:"stall,omitempty" jsonschema:"How long an agent may be silent before it is saved and resumed."`
-	Notify       shell                `json:"notify,omitempty" jsonschema:"A command that runs when a graph finishes or needs you, with the event as JSON on standard input."`
-	Worktrees    worktreesFile        `json:"worktrees,omitzero" jsonschema:"The pool of worktrees."`
-	Agents       map[string]agentFile `json:"agents,omitempty" jsonschema:"Agents by name, added to the built-in ones."`
+	MaxJobs         jobCount             `json:"max_jobs,omitempty" jsonschema:"How many items of all graphs together may run at once."`
+	CheckTimeout    duration             `json:"check_timeout,omitempty" jsonschema:"How long one run of a check or of setup may take."`
+	Stall           duration             `json:"stall,omitempty" jsonschema:"How long an agent may be silent before it is saved and resumed."`
+	WorkerLostAfter duration             `json:"worker_lost_after,omitempty" jsonschema:"How long a worker may be unreachable before its runs are given up."`
+	Notify          shell                `json:"notify,omitempty" jsonschema:"A command that runs when a graph finishes or needs you, with the event as JSON on standard input."`
+	Worktrees       worktreesFile        `json:"worktrees,omitzero" jsonschema:"The pool of worktrees."`
+	Agents          map[string]agentFile `json:"agents,omitempty" jsonschema:"Agents by name, added to the built-in ones."`
 }
 
 // overridable holds the keys of rouse.yaml that a plan may set too.
@@ -41,6 +43,8 @@ type overridable struct {
 	Protect     []string    `json:"protect,omitempty" jsonschema:"Globs of files that an agent may not alter unless its prompt names them. The default is rouse.yaml, the plan and the scripts that check executes."`
 	Checks      jobCount    `json:"checks,omitempty" jsonschema:"How many checks may run at once."`
 	Repairs     repairCount `json:"repairs,omitempty" jsonschema:"How often one item may be sent back to its agent over a failed check or a conflict."`
+	RunsOn      runsOn      `json:"runs_on,omitempty" jsonschema:"Where items and checks run: local, any worker, or the one named."`
+	PassEnv     []string    `json:"pass_env,omitempty" jsonschema:"The names of the only variables of yours that a run on a worker gets."`
 	Budget      budgetFile  `json:"budget,omitzero" jsonschema:"Caps on what a graph may spend. Reaching one pauses it."`
 }
 
@@ -122,7 +126,7 @@ func readSettings(source io.Reader, root string, s *model.Settings) error {
 		return err
 	}
 	s.Notify, s.MaxJobs = string(file.Notify), int(file.MaxJobs)
-	s.CheckTimeout, s.Stall = time.Duration(file.CheckTimeout), time.Duration(file.Stall)
+	s.CheckTimeout, s.Stall, s.WorkerLostAfter = time.Duration(file.CheckTimeout), time.Duration(file.Stall), time.Duration(file.WorkerLostAfter)
 	if err := file.Worktrees.applyTo(&s.Worktrees); err != nil {
 		return err
 	}
@@ -149,11 +153,13 @@ func (w worktreesFile) applyTo(pool *model.Worktrees) error {
 func overridableOf(s model.Settings) overridable {
 	b := s.Budget
 	return overridable{
-		Agent: s.Agent, Review: s.Review, Jobs: jobCount(s.Jobs), Setup: shell(s.Setup),
+		Agent: s.Agent, Review: s.Review, RunsOn: runsOn(s.RunsOn), PassEnv: s.PassEnv, Jobs: jobCount(s.Jobs), Setup: shell(s.Setup),
 		Checks: jobCount(s.Checks), Repairs: repairCount(s.Repairs),
 		Budget: budgetFile{USD: dollars(b.USD), Tokens: tokenCount(b.Tokens), Time: duration(b.Time), Turns: turnCount(b.Turns)},
 	}
 }
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (o overridable) applyTo(s *model.Settings, from origin) error {
 	if err := o.applySetup(s, from); err != nil {
@@ -165,6 +171,12 @@ func (o overridable) applyTo(s *model.Settings, from origin) error {
 			return err
 		}
 	}
+	for i, name := range o.PassEnv {
+		if !variableName.MatchString(name) {
+			return from.atEntry("pass_env", i).errorf("pass_env takes the names of variables, such as NPM_TOKEN, with no value, $ or *")
+		}
+	}
+	s.RunsOn, s.PassEnv = string(o.RunsOn), o.PassEnv
 	b := o.Budget
 	s.Agent, s.Jobs, s.Checks, s.Repairs = o.Agent, int(o.Jobs), int(o.Checks), int(o.Repairs)
 	if from.sets("check") {

@@ -169,6 +169,17 @@ func (w *when) parse(text string) error {
 	return nil
 }
 
+// runsOn is a worker's name, or one of the two words that name none.
+type runsOn string
+
+func (r *runsOn) parse(text string) error {
+	if text != model.OnLocal && text != model.OnAny && model.CheckWorkerName(text) != nil {
+		return errors.New("local, any or the name of one worker, in lower case")
+	}
+	*r = runsOn(text)
+	return nil
+}
+
 type duration time.Duration
 
 const maxDuration = 365 * 24 * time.Hour

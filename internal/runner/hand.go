@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"rouse/internal/presence"
@@ -13,7 +14,7 @@ import (
 func (t *task) whereThePersonLeftOff(ctx context.Context) string {
 	job, repo := t.job, t.runner.Repo
 	tip, err := repo.Tip(ctx, job.Branch)
-	if err != nil || !job.OnBranch || tip == "" || tip == job.Left {
+	if err != nil || !job.OnBranch || tip == "" || slices.Contains(job.Saved, tip) {
 		return job.Left
 	}
 	t.handMessages, _ = repo.Messages(ctx, model.Patch{Base: job.Left, Commit: tip}, time.Unix(0, 0)) // only a nicety
@@ -24,7 +25,7 @@ func (t *task) whereThePersonLeftOff(ctx context.Context) string {
 }
 
 func (t *task) hasTree(ctx context.Context) bool {
-	_, err := t.runner.Worker.Diff(ctx, treeOf(t.header, t.job), t.job.Left)
+	_, err := t.worker.Diff(ctx, treeOf(t.header, t.job), t.job.Left)
 	return err == nil
 }
 

@@ -22,7 +22,7 @@ func (t *task) prepare(ctx context.Context) (start model.Start, where string, er
 	defer cancel()
 	defer context.AfterFunc(t.halt, cancel)()
 	r := t.runner
-	request := worker.PrepareRequest{Run: t.id(), Setup: worker.Setup{Settings: t.header.Settings, Env: r.env(t.header, t.job)}}
+	request := worker.PrepareRequest{Run: t.id(), Setup: worker.Setup{Settings: t.header.Settings, Env: t.env()}}
 	switch {
 	case t.job.Purpose == model.ByHand:
 		start, request.Commit = *t.job.Prior, t.whereThePersonLeftOff(ctx)
@@ -58,7 +58,7 @@ func (t *task) prepare(ctx context.Context) (start model.Start, where string, er
 func (t *task) place(ctx context.Context, request worker.PrepareRequest) (worker.Prepared, error) {
 	request.Tree, request.Continue = treeOf(t.header, t.job), t.job.InPlace
 	request.RescueRef = model.RescueRef(t.header.ID, t.job.Tree, model.At(time.Now()))
-	return t.runner.Worker.Prepare(ctx, request)
+	return t.worker.Prepare(ctx, request)
 }
 
 // build makes the commit that the run starts at. A conflict with the item's own
@@ -128,8 +128,8 @@ func (t *task) unprepared(cause error) (ending model.Ending, err error) {
 	setup, isSetup := errors.AsType[*worker.SetupError](cause)
 	_, isObstacle := errors.AsType[obstacle](cause)
 	_, willPass := errors.AsType[worker.PassingError](cause)
-	passes := willPass || !isSetup && t.runner.Repo.Hindrance(cause) != "" || errors.Is(cause, worker.ErrUnreachable) || !isSetup && t.tries < prepareTries
-	if isObstacle || passes && t.halt.Err() == nil {
+	passes := willPass || !isSetup && t.runner.Repo.Hindrance(cause) != "" || !isSetup && t.tries < prepareTries
+	if isObstacle || errors.Is(cause, worker.ErrUnreachable) || errors.Is(cause, worker.ErrForgotten) || passes && t.halt.Err() == nil {
 		return ending, cause
 	}
 	why := cause.Error()

@@ -12,6 +12,7 @@ import (
 	"rouse/boltstore"
 	"rouse/executor"
 	"rouse/internal/environ"
+	"rouse/internal/remote"
 	"rouse/internal/sys/crashpoint"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -20,9 +21,11 @@ import (
 
 // Runner carries out the claims and checks of one graph.
 type Runner struct {
-	Store   *boltstore.Store
-	Repo    *executor.Repo
+	Store *boltstore.Store
+	Repo  *executor.Repo
+	// Worker is this machine, and Remote the others.
 	Worker  worker.Worker
+	Remote  *remote.Workers
 	Envs    *environ.Envs
 	GraphID string
 	// Record stores the step that ends a run.
@@ -31,11 +34,13 @@ type Runner struct {
 	checkout checkoutWatch
 	scripts  memo[[2]string]
 	subjects memo[string]
+	vetted   memo[string]
 }
 
 // task is one claim in hand.
 type task struct {
 	runner *Runner
+	worker worker.Worker
 	header model.Header
 	job    model.Job
 	// halt ends when the claim is cancelled.
@@ -48,12 +53,26 @@ type task struct {
 // When halt ends, the run is stopped and saved. After an error, or when ctx
 // ends, the claim is still live. tries counts the calls for it, from 1.
 func (r *Runner) Carry(ctx, halt context.Context, claimID string, tries int) (err error) {
-	t := &task{runner: r, halt: halt, tries: tries}
+	t := &task{runner: r, worker: r.Worker, halt: halt, tries: tries}
 	t.job.ID = claimID
 	if err := cmp.Or(r.Repo.CheckPresent(), t.reread()); err != nil {
 		return err
 	}
-	ending, err := t.carry(ctx)
+	carry := t.carry
+	if t.isAbroad() {
+		carry = t.carryAbroad
+	}
+	ending, err := carry(ctx)
+	defer func() {
+		if err == nil {
+			r.Remote.Vacate(t.job.Worker, t.id())
+		}
+	}()
+	if errors.Is(err, errUnplaced) {
+		return nil
+	} else if errors.Is(err, remote.ErrLost) {
+		return r.Record(t.header, func(g *model.Graph) error { return g.GiveUp(claimID) })
+	}
 	if obstacle, isOne := errors.AsType[obstacle](err); isOne {
 		return r.Store.Update(r.GraphID, func(g *model.Graph) error { return g.Obstruct(t.job, obstacle.Conflict) })
 	}
@@ -108,7 +127,7 @@ func (t *task) carry(ctx context.Context) (model.Ending, error) {
 	}
 	if t.job.Work.Run != "" && ending.Outcome == model.RunFailed && len(t.job.Carries) > 0 {
 		// Its output may yet be what the agents that it needs are shown. Without it they get the rest.
-		ending.Failure, _ = t.runner.Worker.Explain(ctx, t.id(), ending.Commit)
+		ending.Failure, _ = t.worker.Explain(ctx, t.id(), ending.Commit)
 	}
 	return ending, nil
 }
@@ -139,7 +158,18 @@ func treeOf(header model.Header, job model.Job) worker.Tree {
 	return worker.Tree{Graph: header.Dir, Name: job.Folder, Scratch: job.Tree == "", Branch: job.Branch, Checkout: header.Checkout}
 }
 
-func (r *Runner) env(header model.Header, job model.Job) []string {
+func (t *task) env() []string {
+	return t.runner.env(t.header, t.job.Worker.Name != "", variablesOf(t.job)...)
+}
+
+func (r *Runner) env(header model.Header, abroad bool, more ...string) []string {
+	if abroad {
+		return r.Envs.Abroad(header, more...)
+	}
+	return r.Envs.Of(header, more...)
+}
+
+func variablesOf(job model.Job) []string {
 	more := []string{"ROUSE_WORK=" + job.WorkID, "ROUSE_RUN=" + job.RunID}
 	if job.Advises() {
 		more = append(more, "ROUSE_ROLE="+string(job.Purpose))
@@ -147,13 +177,13 @@ func (r *Runner) env(header model.Header, job model.Job) []string {
 	if job.Work.Item != "" {
 		more = append(more, "ROUSE_ITEM="+job.Work.Item)
 	}
-	return r.Envs.Of(header, more...)
+	return more
 }
 
 // run starts the claim's process, or adopts it, and says how it ended.
 func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnReport, err error) {
 	r, job, isAgent := t.runner, t.job, t.job.Work.Prompt != ""
-	launch := worker.Launch{Script: job.Work.Run, Tree: treeOf(t.header, job), Env: r.env(t.header, job), Inputs: job.Inputs, Timeout: job.Work.Timeout}
+	launch := worker.Launch{Script: job.Work.Run, Tree: treeOf(t.header, job), Env: t.env(), Inputs: job.Inputs, Timeout: job.Work.Timeout}
 	checkout := r.Repo.Checkout(t.header.Checkout)
 	if job.Purpose == model.ListRun {
 		launch.MoreStdout = model.MaxListingBytes
@@ -163,12 +193,15 @@ func (t *task) run(ctx context.Context) (ending model.Ending, report model.TurnR
 			return ending, report, err
 		}
 		launch.Turn, launch.Stall = new(prompt.Operator(t.job, checkout, t.style(ctx))), t.header.Settings.Stall
+	}
+	mayStray := isAgent && job.Worker.Name == ""
+	if mayStray {
 		r.checkout.enter(ctx, r.Repo, checkout)
 	}
-	ended, err := worker.Finish(ctx, t.halt, r.Worker, t.id(), launch, t.observe)
-	strayed := isAgent && r.checkout.leave(ctx, r.Repo, checkout)
+	ended, err := worker.Finish(ctx, t.halt, t.worker, t.id(), launch, t.observe)
+	strayed := mayStray && r.checkout.leave(ctx, r.Repo, checkout)
 	switch {
-	case errors.Is(err, worker.ErrForgotten):
+	case errors.Is(err, worker.ErrForgotten) && job.Worker.Name == "":
 		ending.Outcome, ending.Reason = model.RunInterrupted, model.Said(err.Error())
 		return ending, report, nil
 	case errors.Is(err, worker.ErrNeverStarted) && t.halt.Err() != nil:

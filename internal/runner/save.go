@@ -27,7 +27,7 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 			ending.Flags = append(ending.Flags, fmt.Sprintf("it settled the conflict in %s (%s) by keeping one side: %s", file.Path, file.Kind, side))
 		}
 	}
-	saved, err := t.runner.Worker.Save(ctx, request)
+	saved, err := t.worker.Save(ctx, request)
 	if ending.Changed = saved.Changed || saved.Deleted && job.Advises(); !job.Advises() {
 		ending.Commit, ending.Files, ending.Flags = saved.Commit, saved.Files, append(ending.Flags, saved.Flags...)
 	}

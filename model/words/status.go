@@ -73,7 +73,7 @@ func WorkFacts(w model.WorkView) []Fact {
 	merged := cmp.Or(When(w.Dropped, "dropped"), When(w.Merged, "on the result branch"), When(w.Optional, "merged only if chosen"), "not merged")
 	return []Fact{
 		{"Needs", model.List(w.Needs)},
-		{"Run", Phrases(cmp.Or(w.Agent, "a command"), spent, Runs(w), Cost(w.Usage))},
+		{"Run", Phrases(cmp.Or(w.Agent, "a command")+prefixed(" on ", w.Worker), spent, Runs(w), Cost(w.Usage))},
 		{"Review", When(w.Verdict != "", strings.ToLower(string(w.Verdict))+" by "+w.Reviewer)},
 		{"Commit", When(w.Commit != "", Phrases(model.ShortCommit(w.Commit), w.Branch, merged))},
 	}

@@ -94,7 +94,7 @@ func (v Voice) action(action model.Action) string {
 
 // Cause gives a reason without what would help.
 func (v Voice) Cause(r model.Reason) string {
-	for _, word := range []func(model.Reason) (string, bool){v.ofItem, v.ofDoubt, v.ofVerdict, v.ofQueue, v.ofGraph, v.ofWake, v.ofEvent} {
+	for _, word := range []func(model.Reason) (string, bool){v.ofItem, v.ofDoubt, v.ofVerdict, v.ofWorker, v.ofQueue, v.ofGraph, v.ofWake, v.ofEvent} {
 		if text, known := word(r); known {
 			return text
 		}

@@ -70,7 +70,7 @@ func (v Voice) ofItem(r model.Reason) (string, bool) {
 func (v Voice) ofQueue(r model.Reason) (string, bool) {
 	switch r.Code {
 	case model.InCheck:
-		return fmt.Sprintf("in check %d", number(r)), true
+		return fmt.Sprintf("in check %d", number(r)) + v.then(": ", r), true
 	case model.AwaitsCheck:
 		return fmt.Sprintf("waits for the next check (checks: %d)", number(r)), true
 	case model.Merging:

@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rouse/internal/fleet/fleettest"
+	"rouse/model"
+)
+
+// withWorkers starts a hub and workers of two jobs, whose scripts can reach $T.
+func (r *rig) withWorkers(names ...string) (workers []*fleettest.Worker) {
+	r.Helper()
+	hub := fleettest.NewHub(r.TB, filepath.Join(binDir, "rouse"), r.Env, 1)
+	for _, name := range names {
+		w := hub.Invite(name, 2)
+		w.Env = append(w.Env, "T="+r.T)
+		workers = append(workers, w)
+	}
+	hub.Start()
+	for _, w := range workers {
+		w.Start()
+	}
+	r.Cleanup(r.leave) // while the hub is still there
+	return workers
+}
+
+func TestRunsOnNeedsAHubBeforeAnythingStarts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.contains(r.try("run", r.plan("work: [{id: a, run: 'true', runs_on: any}]")).String(), "rouse hub init")
+	equal(t, "graphs", strings.TrimSpace(r.rouse("status", "--json")), "[]")
+}
+
+func TestEachKindOfRunGoesWhereItsPlanSaysWithOnlyWhatIsPassed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.withWorkers("box1", "box2")
+	r.Env = append(r.Env, "PASSED=yes", "KEPT=secret")
+	const note = `echo "${ROUSE_ROLE:-$1} ${ROUSE_WORKER:-here} $PASSED$KEPT" >>$T/seen`
+	r.write("../note", note)
+	r.checkWith("sh $T/note check", "runs_on: box1\npass_env: [PASSED]\nreview: operator\nsetup: sh $T/note setup")
+	r.parts("a", "sh $T/note agent; echo $N >a", "sh $T/note; echo APPROVED")
+	r.rouse("run", r.plan(`work:
+- {id: a, prompt: Do it., runs_on: box2, check: sh $T/note own}
+- {id: b, needs: a, each: {run: sh $T/note; cat a}, run: sh $T/note command; echo out}
+- {id: c, needs: b, runs_on: local, run: sh $T/note local}`))
+
+	equal(t, "who ran where", r.sh("sort -u $T/seen | paste -sd,"),
+		"agent box2 yes,check box1 yes,command box1 yes,list box1 yes,local here yessecret,own box2 yes,review box2 yes,setup box1 yes,setup box2 yes,setup here yessecret")
+	equal(t, "the first claim's worker", r.status("g").Claims[0].Worker, "box2")
+	equal(t, "logs", r.rouse("logs", "g", "b-1"), "out\n")
+	r.landsGreen()
+}
+
+func TestAFollowUpGoesToItsConversationAndThePersonEditsHere(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.withWorkers("box1", "box2", "box3")
+	r.checkWith("true", "runs_on: any")
+	r.rouse("run", r.plan("work: [{id: a, prompt: Do it.}]"))
+	r.write("../shell", "#!/bin/sh\necho mine >>a\n")
+	r.sh("SHELL=$T/shell rouse attach g a; rouse wait g")
+	tree := r.status("g").item("a").Worktree
+	for _, id := range []string{"a-2", "a-3"} {
+		r.rouse("tell", "g", "a", "More.")
+		r.rouse("wait", "g")
+		s := r.status("g")
+		equal(t, "the worker of "+id, s.item(id).Worker, s.Claims[0].Worker)
+	}
+	r.sh("echo later >>" + model.Quote(tree) + "/a")
+	r.contains(r.exits(1, "land", "g"), "+later")
+	r.rouse("land", "g")
+	equal(t, "what landed", r.filesOf("main")+": "+r.sh("cat a"), "README a a-2 a-3: a\nmine\nlater")
+}
+
+func TestWorkThatNoWorkerCanTakeSaysWhyAndCanBeBroughtHome(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.withWorkers("box1")
+	r.rouse("run", "-d", r.plan("runs_on: box9\ncheck: 'true'\nwork: [{id: a, run: 'touch a'}]"))
+	s := r.until("g", func(s status) bool { return s.Attention != "" && s.item("a").Why.Code == model.NoSuchWorker })
+	r.contains(s.Attention, "box9, which has never joined")
+	r.contains(r.rouse("run", r.plan("runs_on: local\ncheck: 'true'\nwork: [{id: a, run: 'touch a'}]")), "check passed")
+}
+
+func TestALostWorkersRunIsDoneElsewhereAndItsLateResultOnlyRescued(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	workers := r.withWorkers("box1", "box2")
+	r.checkWith("true", "worker_lost_after: 1s")
+	slow, last := r.gate("slow"), r.gate("last")
+	r.part("a", "echo run $N >a; [ $N != 1 ] || read _ <$T/slow")
+	r.rouse("run", "-d", r.plan("work: [{id: a, prompt: Do it., runs_on: any}, {id: z, needs: a, run: read _ <$T/last}]"))
+	slow.reached()
+	r.contains(r.rouse("diff", "g", "a"), "+run 1")
+	lost := workers[0]
+	if r.status("g").Claims[0].Worker != lost.Name {
+		lost = workers[1]
+	}
+	lost.Kill()
+
+	open := last.reached()
+	equal(t, "the first run", r.status("g").Claims[0].Reason, "its worker "+lost.Name+" was lost")
+	lost.Start()
+	late := r.until("g", func(s status) bool { return s.item("a").Flag.Code == model.CameLate }).item("a").Flag.Text
+	open()
+	r.rouse("wait", "g")
+	r.landsGreen()
+	equal(t, "landed, and rescued", r.sh("cat a; git show "+late+":a"), "run 2\nrun 1")
+
+	lost.Kill()
+	r.contains(r.rouse("gc"), lost.Name+", which is unreachable")
+}
