@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rouse/harness"
+	"rouse/harness/proc"
 	"rouse/internal/api"
 	"rouse/internal/plan"
 	"rouse/model"
@@ -38,7 +40,12 @@ Put -- before a text that begins with a dash.`,
 		Example: `  rouse do "fix the typo in the README"
   rouse do "add a test for Parse" --agent codex --detach
   rouse do "make Parse twice as fast" --best-of 3 --review codex`,
-		Args: arity,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return fmt.Errorf("put the task in quotes, as in rouse do %s", model.Quote(strings.Join(args, " ")))
+			}
+			return arity(command, args)
+		},
 	}
 	command.RunE = a.inRepo(func(ctx context.Context, args []string) error {
 		f.setsReview = command.Flags().Changed("review")
@@ -93,7 +100,22 @@ func (a *app) launchOfTask(ctx context.Context, f doFlags, text string) (launch,
 	if settings.Check == "" {
 		l.notes = append(l.notes, "There is no check, so the work goes untested; "+plan.SettingsFile+" can set one.")
 	}
-	return l, a.vet(ctx, l.RunRequest, f.dryRun)
+	if !f.dryRun && !model.Remote(settings.RunsOn) {
+		err = cmp.Or(l.checkInstalled(settings.Agent), l.checkInstalled(settings.Review))
+	}
+	return l, cmp.Or(err, a.vet(ctx, l.RunRequest, f.dryRun))
+}
+
+// checkInstalled spares the person a graph that could only fail.
+func (l *launch) checkInstalled(name string) error {
+	if name == "" {
+		return nil
+	}
+	agent := l.Plan.Settings.Agents[name]
+	if _, err := proc.Find(harness.TurnCommand(agent, agent.Harness)[0], l.Dir, l.Env); err != nil {
+		return model.Errorf(model.Configuration, "agent %s: %v", name, err)
+	}
+	return nil
 }
 
 // unusedName numbers a name that is taken. Left to the host, that would make

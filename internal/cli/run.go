@@ -186,14 +186,14 @@ func (f runFlags) applyTo(p *model.Plan) {
 	p.Settings.Jobs = cmp.Or(f.jobs, p.Settings.Jobs)
 }
 
-// admitAgent accepts the agent that a flag names, if any. A known program that
-// is installed needs no entry in the settings.
+// admitAgent accepts the agent that a flag names, if any. A known program
+// needs no entry in the settings.
 func (l *launch) admitAgent(name string) error {
 	agents := l.Plan.Settings.Agents
 	if _, configured := agents[name]; configured || name == "" {
 		return nil
 	}
-	if agent, installed := programs.Installed(l.Env)[name]; installed {
+	if agent, known := programs.Known()[name]; known {
 		agents[name] = agent
 		return nil
 	}
@@ -221,16 +221,29 @@ func (a *app) vet(ctx context.Context, req api.RunRequest, dryRun bool) error {
 	if _, err := a.repo.Base(ctx, a.repo.Root, req.Plan.Base); err != nil {
 		return err
 	}
+	req.Plan = localPart(req.Plan)
 	if err := environ.Vet(a.repo.Checkouts(), a.repo.Root, req.Env, req.Plan.Settings, req.Plan.Work); err != nil || dryRun {
 		return err
 	}
 	return checkAgentsFit(ctx, req)
 }
 
+// localPart leaves out what runs on workers, which have their own programs and installs.
+func localPart(p model.Plan) model.Plan {
+	settings := &p.Settings
+	p.Work = slices.DeleteFunc(slices.Clone(p.Work), func(w model.Work) bool { return model.Remote(settings.RunsOnOf(w)) })
+	if model.Remote(settings.RunsOn) {
+		if settings.Check = ""; len(p.Work) == 0 {
+			settings.Setup, settings.Review = "", ""
+		}
+	}
+	return p
+}
+
 // checkAgentsFit tries the program of each agent that a run is known to need.
 func checkAgentsFit(ctx context.Context, req api.RunRequest) error {
 	settings, names := req.Plan.Settings, []string{req.Supervisor, req.Plan.Settings.Review}
-	if req.Goal != "" {
+	if req.Goal != "" && (req.Supervisor == "" || !model.Remote(settings.RunsOn)) {
 		names = append(names, settings.Agent)
 	}
 	for _, w := range req.Plan.Work {
@@ -287,7 +300,7 @@ func printWaves(p *printer, plan model.Plan) {
 	p.facts([]words.Fact{
 		{Label: "Base", Value: plan.Base}, {Label: "Setup", Value: plan.Settings.Setup},
 		{Label: "Check", Value: cmp.Or(plan.Settings.Check, "none, so the result branch will be untested")},
-		{Label: "Review", Value: plan.Settings.Review},
+		{Label: "Review", Value: plan.Settings.Review}, {Label: "Runs on", Value: plan.Settings.RunsOn},
 	})
 	p.block(span{}, t)
 	p.linef("\nNothing was stored or run.")
@@ -302,7 +315,7 @@ func whoDoes(w model.Work) string {
 	if len(w.BestOf) > 0 {
 		who = fmt.Sprintf("best of %s, judged by %s", model.List(w.BestOf), w.Agent)
 	}
-	return words.Phrases(who, when(w.Review != "", "reviewed by "+w.Review), when(w.Unreviewed, "not reviewed"))
+	return words.Phrases(who, when(w.Review != "", "reviewed by "+w.Review), when(w.Unreviewed, "not reviewed"), when(w.RunsOn != "", "on "+w.RunsOn))
 }
 
 func whatIsDone(w model.Work) string {

@@ -65,6 +65,14 @@ work:
 		"claude, reviewed by codex", "for each line of $ ls: Tidy {{item}}.", "best of claude, codex, judged by dsh")
 }
 
+func TestOnlyWorkForThisMachineIsHeldToItsInstalls(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	const remote = "runs_on: any\nsetup: pip install -e .\nwork:\n- {id: a, run: pip install -e .}\n"
+	r.contains(r.rouse("run", "--dry-run", r.plan(remote)), "Runs on")
+	r.contains(r.exits(2, "run", "--dry-run", r.plan(remote+"- {id: b, run: ls, runs_on: local}")), "your own Python environment")
+}
+
 func TestWithNoAgentNamedTheFirstOneInstalledIsTaken(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -75,6 +83,8 @@ func TestWithNoAgentNamedTheFirstOneInstalledIsTaken(t *testing.T) {
 	r.Env = append(r.Env, "PATH="+filepath.Join(r.T, "bin"))
 	r.contains(r.rouse("do", "tidy up", "--dry-run"), "Using opencode, the first agent installed", "tidy-up: 1 item")
 	r.contains(r.exits(2, "do", "tidy up", "--agent", "nobody"), `there is no agent "nobody"`)
+	r.contains(r.exits(2, "do", "tidy up", "--review", "codex"), "codex is not on PATH")
+	r.contains(r.exits(2, "do", "tidy", "up"), "rouse do 'tidy up'")
 	r.contains(r.exits(2, "do", " "), "the task is empty")
 
 	r.must(os.Remove(filepath.Join(r.T, "bin", "opencode")))
