@@ -323,7 +323,8 @@ func stopItem(target *item, stop Stop, revision int) []*item {
 			attempt.stop, attempt.stoppedAt, stopped = reason, revision, append(stopped, attempt)
 		}
 	}
-	if !stop.Cascade {
+	// What waits for a contest may yet get another attempt.
+	if !stop.Cascade || target.contends() {
 		return stopped
 	}
 	seen := map[*item]bool{target: true}
