@@ -91,9 +91,12 @@ func BenchmarkHostMemoryAt10000Items(b *testing.B) {
 	r.rouse("run", r.plan("work: [{id: first, run: 'true'}]"), "--graph", "first")
 	r.until("first", func(s status) bool { return s.HostPID == server.Process.Pid })
 	plan, _ := noOps(10_000, false)
-	r.rouse("run", r.plan(plan), "--jobs", "4")
+	r.rouse("run", "-d", r.plan(plan), "--jobs", "4")
+	r.untilQuiet()
+	peak := func() float64 { return procField(b, fmt.Sprintf("/proc/%d/status", server.Process.Pid), "VmHWM:") / 1024 }
+	b.ReportMetric(peak(), "peak-MiB")
 	equal(b, "items", r.status("g").Tally.Succeeded, 10_000)
-	b.ReportMetric(procField(b, fmt.Sprintf("/proc/%d/status", server.Process.Pid), "VmHWM:")/1024, "peak-MiB")
+	b.ReportMetric(peak(), "peak-MiB-after-status")
 }
 
 func BenchmarkIdleConsoleWith100Logs(b *testing.B) {

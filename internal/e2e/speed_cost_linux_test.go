@@ -15,13 +15,16 @@ import (
 func (r *rig) cpu(work func()) time.Duration {
 	r.must(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	defer unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) //nolint:errcheck // it has just been allowed
-	before := r.spent()
-	work()
-	for {
-		if _, err := unix.Wait4(-1, nil, 0, nil); err == unix.ECHILD {
-			return r.spent() - before
+	reap := func() time.Duration {
+		for {
+			if _, err := unix.Wait4(-1, nil, 0, nil); err == unix.ECHILD {
+				return r.spent()
+			}
 		}
 	}
+	before := reap() // an earlier benchmark may have left a host that has ended
+	work()
+	return reap() - before
 }
 
 // spent is the processor time of the processes that have been waited for.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"runtime/debug"
+	"sync"
 
 	"rouse/boltstore"
 	"rouse/executor"
@@ -22,7 +24,18 @@ func TakeUpgradeNotice(repo *executor.Repo) (backup string, untold bool) {
 	return migrate.TakeNotice(storePath(repo))
 }
 
+// ballast is never touched, so it takes no memory. The collector counts it, and so
+// runs less often while the graphs are small.
+var ballast []byte //nolint:unused // it only has to stay
+
+// paceCollector keeps the garbage beside a large graph, which stays in memory, to a third of its size.
+var paceCollector = sync.OnceFunc(func() {
+	ballast = make([]byte, 16<<20)
+	debug.SetGCPercent(33)
+})
+
 func openStore(repo *executor.Repo, options boltstore.Options) (*boltstore.Store, error) {
+	paceCollector()
 	return upgrading(repo, func(path string) (*boltstore.Store, error) { return boltstore.Open(path, options) })
 }
 
