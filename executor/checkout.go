@@ -177,7 +177,9 @@ func (w *worktree) awaitFirstTree(ctx context.Context) (done func()) {
 	select {
 	case first <- struct{}{}:
 		w.git = w.git.Config(fmt.Sprint("checkout.workers=", min(runtime.GOMAXPROCS(0), maxWorkers)))
-		return func() { <-first }
+		// What that run has yet to do before it starts grows with the tree too.
+		began := time.Now()
+		return func() { time.AfterFunc(time.Since(began)/4, func() { <-first }) }
 	default:
 	}
 	select {

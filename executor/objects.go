@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -90,21 +91,14 @@ type commitWriter struct {
 }
 
 // newCommitWriter needs a g that runs in dir, which is the caller's to remove.
-func newCommitWriter(ctx context.Context, g git.Runner, dir, name string) commitWriter {
-	return commitWriter{g.Dialog(ctx, "hash-object", "-t", "commit", "-w", "--no-filters", "--stdin-paths"), filepath.Join(dir, name)}
+func newCommitWriter(ctx context.Context, g git.Runner, dir string) commitWriter {
+	return commitWriter{g.Dialog(ctx, "hash-object", "-t", "commit", "-w", "--no-filters", "--stdin-paths"), filepath.Join(dir, "commit")}
 }
 
-// write makes a root commit if parent is "".
 func (w commitWriter) write(ctx context.Context, tree, parent, message string, at model.Time) (commit, error) {
-	text := "tree " + tree + "\n"
-	if parent != "" {
-		text += "parent " + parent + "\n"
-	}
-	signature := fmt.Sprintf("rouse <rouse@localhost> %d +0000", max(at.Std().Unix(), 0))
-	text += "author " + signature + "\ncommitter " + signature + "\n\n" + tidyMessage(message) + "\n"
 	// Some file systems flush a file that is overwritten, but not a new one.
 	defer os.Remove(w.draft)
-	if err := os.WriteFile(w.draft, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(w.draft, []byte(commitText(tree, parent, message, at)), 0o600); err != nil {
 		return commit{}, err
 	}
 	id, err := w.dialog.Ask(ctx, filepath.Base(w.draft))
@@ -112,6 +106,23 @@ func (w commitWriter) write(ctx context.Context, tree, parent, message string, a
 }
 
 func (w commitWriter) close() { w.dialog.Close() }
+
+func commitText(tree, parent, message string, at model.Time) string {
+	text := "tree " + tree + "\n"
+	if parent != "" {
+		text += "parent " + parent + "\n"
+	}
+	signature := fmt.Sprintf("rouse <rouse@localhost> %d +0000", max(at.Std().Unix(), 0))
+	return text + "author " + signature + "\ncommitter " + signature + "\n\n" + tidyMessage(message) + "\n"
+}
+
+// hashLike is the function that made an id.
+func hashLike(id string) hash.Hash {
+	if len(id) == 2*sha1.Size {
+		return sha1.New()
+	}
+	return sha256.New()
+}
 
 // tidyMessage gives a message the form that `git commit --cleanup=whitespace`
 // would, so that it is the same on every route into a commit.
@@ -137,10 +148,7 @@ func holdsExactly(file string, entry treeEntry) bool {
 		return false
 	}
 	defer content.Close()
-	sum := sha256.New()
-	if len(entry.id) == 2*sha1.Size {
-		sum = sha1.New()
-	}
+	sum := hashLike(entry.id)
 	fmt.Fprintf(sum, "blob %d\x00", info.Size())
 	_, err = io.Copy(sum, content)
 	return err == nil && hex.EncodeToString(sum.Sum(nil)) == entry.id

@@ -133,9 +133,22 @@ type Base struct {
 	Uncommitted []string
 }
 
-// Base resolves rev, or HEAD if it is empty, in the checkout dir. The branch
-// is the one that rev names, or else the one checked out.
+// Base is [Repo.Resolve] with the checkout's uncommitted changes, which take a scan of it.
 func (r *Repo) Base(ctx context.Context, dir, rev string) (Base, error) {
+	base, err := r.Resolve(ctx, dir, rev)
+	if err != nil {
+		return base, err
+	}
+	edits, err := status(ctx, git.Plumbing(dir))
+	for _, edit := range edits {
+		base.Uncommitted = append(base.Uncommitted, edit.path)
+	}
+	return base, err
+}
+
+// Resolve finds rev, or HEAD if it is empty, in the checkout dir. The branch
+// is the one that rev names, or else the one checked out.
+func (r *Repo) Resolve(ctx context.Context, dir, rev string) (Base, error) {
 	g := git.Plumbing(dir)
 	if err := checkVersion(ctx, g); err != nil {
 		return Base{}, err
@@ -162,11 +175,7 @@ func (r *Repo) Base(ctx context.Context, dir, rev string) (Base, error) {
 			break
 		}
 	}
-	edits, err := status(ctx, g)
-	for _, edit := range edits {
-		base.Uncommitted = append(base.Uncommitted, edit.path)
-	}
-	return base, err
+	return base, ctx.Err()
 }
 
 func checkVersion(ctx context.Context, g git.Runner) error {

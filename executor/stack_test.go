@@ -108,7 +108,7 @@ func TestAStackCostsOneProcessAMergeAndNoneTwice(t *testing.T) {
 	var built model.Built
 	build := func(n int) string { return f.gitsOf(func() { built = f.stack(f.base, layers[:n]...) }) }
 	f.equal(build(1), "cat-file hash-object")
-	f.equal(build(4), "cat-file config hash-object hash-object merge-tree merge-tree")
+	f.equal(build(4), "cat-file config hash-object merge-tree merge-tree")
 	f.equal(build(4), "cat-file")
 	top := built.Commits[3]
 	f.ok(f.Move(f.ctx, resultBranch, "", f.base))

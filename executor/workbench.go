@@ -1,12 +1,18 @@
 package executor
 
 import (
+	"bytes"
+	"cmp"
+	"compress/zlib"
 	"context"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"rouse/executor/git"
 )
@@ -22,8 +28,8 @@ const (
 type workbench struct {
 	repo *Repo
 	// dir is scratch space, and the object store of the stand-ins.
-	dir               string
-	commits, standIns commitWriter
+	dir     string
+	commits commitWriter
 	// literal makes every merge an ordinary one, whatever the file's driver.
 	literal bool
 	merging *git.Runner // set up at the first merge
@@ -38,17 +44,11 @@ func (r *Repo) openWorkbench(ctx context.Context) (*workbench, error) {
 		return nil, err
 	}
 	g := git.Plumbing(dir).Unflushed().Options("--git-dir=" + r.CommonDir)
-	return &workbench{
-		repo:     r,
-		dir:      dir,
-		commits:  newCommitWriter(ctx, g, dir, "commit"),
-		standIns: newCommitWriter(ctx, g.Config("core.fsync=none").Env("GIT_OBJECT_DIRECTORY="+dir), dir, "stand-in"),
-	}, nil
+	return &workbench{repo: r, dir: dir, commits: newCommitWriter(ctx, g, dir)}, nil
 }
 
 func (b *workbench) close() {
 	b.commits.close()
-	b.standIns.close()
 	os.RemoveAll(b.dir)
 }
 
@@ -78,15 +78,15 @@ func (b *workbench) apply(ctx context.Context, onto, from, to string) (treeMerge
 	}
 	// Before 2.40 git takes no merge base. Three stand-in commits give it one,
 	// with no history to search.
-	root, err := b.standIns.write(ctx, from, "", "base", 0)
+	root, err := b.standIn(from, "", "base")
 	if err != nil {
 		return treeMerge{}, err
 	}
-	ours, err := b.side(ctx, onto, root, oursLabel)
+	ours, err := b.side(onto, root, oursLabel)
 	if err != nil {
 		return treeMerge{}, err
 	}
-	theirs, err := b.side(ctx, to, root, theirsLabel)
+	theirs, err := b.side(to, root, theirsLabel)
 	if err != nil {
 		return treeMerge{}, err
 	}
@@ -106,9 +106,28 @@ func (b *workbench) apply(ctx context.Context, onto, from, to string) (treeMerge
 
 // side names a stand-in as `git describe` might: git labels a marker with the
 // name that it was given, and reads only the id in this one.
-func (b *workbench) side(ctx context.Context, tree string, root commit, label string) (string, error) {
-	standIn, err := b.standIns.write(ctx, tree, root.id, label, 0)
-	return fmt.Sprintf("%s-0-g%.12s", label, standIn.id), err
+func (b *workbench) side(tree, root, label string) (string, error) {
+	id, err := b.standIn(tree, root, label)
+	return fmt.Sprintf("%s-0-g%.12s", label, id), err
+}
+
+// deflaters are kept, since each is a megabyte.
+var deflaters = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
+
+// standIn stores a commit in the scratch space, as a loose object. It is a root if parent is "".
+func (b *workbench) standIn(tree, parent, message string) (id string, err error) {
+	text := commitText(tree, parent, message, 0)
+	var stored bytes.Buffer
+	sum, deflater := hashLike(tree), deflaters.Get().(*zlib.Writer)
+	defer deflaters.Put(deflater)
+	deflater.Reset(&stored)
+	fmt.Fprintf(io.MultiWriter(sum, deflater), "commit %d\x00%s", len(text), text)
+	id = hex.EncodeToString(sum.Sum(nil))
+	file := filepath.Join(b.dir, id[:2], id[2:])
+	if exists(file) {
+		return id, nil
+	}
+	return id, cmp.Or(deflater.Close(), os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, stored.Bytes(), 0o600))
 }
 
 // alternate is the variable that lets git read the objects in dir too.

@@ -13,7 +13,7 @@ import (
 
 const (
 	// linger is how long a resident waits for its next query.
-	linger = time.Second
+	linger = time.Second / 2
 	// maxResidentInput fits any pipe, so that writing it never waits for the answer to be read.
 	maxResidentInput = 4096
 )

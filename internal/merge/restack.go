@@ -150,7 +150,7 @@ func (m *Merger) Sync(ctx context.Context, revision string) (commit string, move
 		if name == "" {
 			return model.Errorf(model.Refused, "graph %s did not begin on a branch; name a revision with --onto", header.ID)
 		}
-		base, err := m.Repo.Base(ctx, m.Repo.Checkout(header.Checkout), name)
+		base, err := m.Repo.Resolve(ctx, m.Repo.Checkout(header.Checkout), name)
 		if err != nil {
 			return err
 		}
