@@ -218,7 +218,7 @@ func (l *launch) defaultAgent() error {
 
 // vet refuses work that could not start. A dry run tries no agent's program.
 func (a *app) vet(ctx context.Context, req api.RunRequest, dryRun bool) error {
-	if _, err := a.repo.Base(ctx, a.repo.Root, req.Plan.Base); err != nil {
+	if _, err := a.repo.Resolve(ctx, a.repo.Root, req.Plan.Base); err != nil {
 		return err
 	}
 	req.Plan = localPart(req.Plan)

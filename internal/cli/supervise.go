@@ -84,7 +84,7 @@ func (a *app) prepare(ctx context.Context, launch *programs.Interactive, session
 	}
 	launch.Agent = settings.Agents[launch.Program]
 	launch.Tools = []string{self, "-C", a.repo.Root, "mcp", "--session", sessionID}
-	if _, err = a.repo.Base(ctx, a.repo.Root, ""); err != nil {
+	if _, err = a.repo.Resolve(ctx, a.repo.Root, ""); err != nil {
 		return err
 	}
 	// The agent's args are for the program's interactive side here.

@@ -100,7 +100,7 @@ func (h *Host) checkBase(ctx context.Context, graphID string, request api.RunReq
 	if err != nil || named == "" || named == header.PlanBase || named == header.BaseBranch && header.PlanBase == "" {
 		return err
 	}
-	if base, err := h.repo.Base(ctx, request.Dir, named); err != nil || base.Commit == header.Base {
+	if base, err := h.repo.Resolve(ctx, request.Dir, named); err != nil || base.Commit == header.Base {
 		return err
 	}
 	return model.Errorf(model.InvalidInput, "the plan's base is now %s, but graph %s began at %s; %s moves the graph there, and --fresh starts a new one",
