@@ -91,8 +91,9 @@ func (d *doctor) warn(subject, text string) { d.report(Finding{Warning, subject,
 
 func describeBase(base executor.Base) string {
 	text := fmt.Sprintf("work would start from %s on %s", model.ShortCommit(base.Commit), cmp.Or(base.Branch, "a detached HEAD"))
-	if plan.LeavesOut(base.Uncommitted) {
-		text += ", without your uncommitted changes to " + model.List(base.Uncommitted)
+	// The settings count as they are in the checkout.
+	if left := slices.DeleteFunc(base.Uncommitted, func(path string) bool { return path == plan.SettingsFile }); plan.LeavesOut(left) {
+		text += ", without your uncommitted changes to " + model.List(left)
 	}
 	return text
 }

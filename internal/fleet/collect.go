@@ -111,7 +111,7 @@ func (r remote) fetch(ctx context.Context, selection packs.Selection) error {
 			return err
 		}
 	}
-	bucket, err := r.bucket()
+	bucket, err := r.bucket(ctx)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package fleet_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -17,7 +16,6 @@ import (
 	"rouse/internal/cli"
 	"rouse/internal/fleet"
 	"rouse/internal/fleet/fleettest"
-	"rouse/internal/fleet/hub"
 	"rouse/internal/worker"
 	"rouse/model"
 )
@@ -34,7 +32,6 @@ type site struct {
 	testing.TB
 	*fleettest.Hub
 	ctx context.Context
-	key hub.Key
 }
 
 // newSite does not start the hub.
@@ -42,15 +39,14 @@ func newSite(t testing.TB, nodes int) *site {
 	t.Helper()
 	config := t.TempDir()
 	s := &site{TB: t, Hub: fleettest.NewHub(t, must(os.Executable()), []string{"XDG_CONFIG_HOME=" + config, "GORACE=atexit_sleep_ms=0"}, nodes)}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	t.Cleanup(cancel)
 	s.ctx = ctx
-	s.ok(json.Unmarshal(must(os.ReadFile(filepath.Join(config, "rouse", "hub.json"))), &s.key))
 	return s
 }
 
 func (s *site) dial(repo *executor.Repo) *fleet.Fleet {
-	f := must(fleet.Dial(s.key, repo))
+	f := must(fleet.Dial(s.Key, repo))
 	s.Cleanup(f.Close)
 	return f
 }
@@ -123,10 +119,12 @@ func (h *host) request(commit string) worker.PrepareRequest {
 // play prepares a tree, runs a script in it and returns the words that it printed.
 func (h *host) play(w worker.Worker, req worker.PrepareRequest, script string) string {
 	h.Helper()
-	must(repeat(h.ctx, func() (worker.Prepared, error) { return w.Prepare(h.ctx, req) }))
-	ending := must(repeat(h.ctx, func() (worker.Ending, error) {
+	_, err := repeat(h.ctx, func() (worker.Prepared, error) { return w.Prepare(h.ctx, req) })
+	h.ok(err)
+	ending, err := repeat(h.ctx, func() (worker.Ending, error) {
 		return worker.Finish(h.ctx, h.ctx, w, req.Run, worker.Launch{Script: script, Tree: req.Tree, Env: req.Env}, nil)
-	}))
+	})
+	h.ok(err)
 	if !ending.OK() {
 		h.Fatalf("%s: %s\n%s", script, ending, ending.Tail)
 	}

@@ -73,11 +73,16 @@ func (f *Fleet) current() (*session, <-chan struct{}) {
 // begin makes what the hub lacks.
 func begin(ctx context.Context, link *hub.Link) (s *session, err error) {
 	s = &session{ctx: ctx, link: link, replicas: len(link.Key.Addresses), buckets: map[string]packs.Bucket{}, queues: map[queue]string{}}
+	// Memory goes on working on a full disk. But a node that came back with none could not vote.
+	storage := jetstream.MemoryStorage
+	if s.replicas > 1 {
+		storage = jetstream.FileStorage
+	}
 	for name, subjects := range map[string]string{hub.Orders: "order.*.*", hub.Errands: "errand.*.*"} {
 		if _, err = link.JS.Stream(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
 			// An offer that is repeated is refused, and so keeps its place.
 			_, err = link.JS.CreateStream(ctx, jetstream.StreamConfig{
-				Name: name, Subjects: []string{subjects}, Retention: jetstream.WorkQueuePolicy, Storage: jetstream.MemoryStorage, Replicas: s.replicas,
+				Name: name, Subjects: []string{subjects}, Retention: jetstream.WorkQueuePolicy, Storage: storage, Replicas: s.replicas,
 				MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true, MaxAge: time.Hour,
 			})
 		}
@@ -87,7 +92,7 @@ func begin(ctx context.Context, link *hub.Link) (s *session, err error) {
 	}
 	if s.alive, err = link.JS.KeyValue(ctx, hub.Alive); errors.Is(err, jetstream.ErrBucketNotFound) {
 		s.alive, err = link.JS.CreateKeyValue(ctx, jetstream.KeyValueConfig{
-			Bucket: hub.Alive, TTL: wire.AliveFor, LimitMarkerTTL: time.Minute, MaxValueSize: 64 << 10, Storage: jetstream.MemoryStorage, Replicas: s.replicas,
+			Bucket: hub.Alive, TTL: wire.AliveFor, LimitMarkerTTL: time.Minute, MaxValueSize: 64 << 10, Storage: storage, Replicas: s.replicas,
 		})
 	}
 	return s, err
@@ -104,10 +109,7 @@ func (s *session) roster() (names []string, err error) {
 	return names, buckets.Error()
 }
 
-// orphanAge is how long the hub keeps a parcel whose sender was killed.
-const orphanAge = 2 * time.Hour
-
-func (s *session) bucket(name string) (packs.Bucket, error) {
+func (s *session) bucket(ctx context.Context, name string) (packs.Bucket, error) {
 	if s == nil {
 		return packs.Bucket{}, worker.ErrUnreachable
 	}
@@ -117,17 +119,13 @@ func (s *session) bucket(name string) (packs.Bucket, error) {
 	if known {
 		return bucket, nil
 	}
-	store, err := s.link.JS.ObjectStore(s.ctx, hub.PacksPrefix+name)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		store, err = s.link.JS.CreateObjectStore(s.ctx, jetstream.ObjectStoreConfig{Bucket: hub.PacksPrefix + name, TTL: orphanAge, Replicas: s.replicas})
+	bucket, err := packs.Open(ctx, s.link, name)
+	if err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.buckets[name] = bucket
 	}
-	if err != nil {
-		return bucket, packs.Excuse(err)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.buckets[name] = packs.Bucket{Link: s.link, Store: store}
-	return s.buckets[name], nil
+	return bucket, err
 }
 
 // doubt forgets what was made for a worker, which a revocation may have removed.

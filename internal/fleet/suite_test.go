@@ -34,7 +34,7 @@ func runSuite(t *testing.T, restart func(*site, *fleettest.Worker)) {
 	s.Start()
 	machines := map[*testing.T]*fleettest.Worker{}
 	workertest.Run(t, func(t *testing.T, repo *executor.Repo) worker.Worker {
-		own := &site{TB: t, Hub: s.Hub, ctx: t.Context(), key: s.key}
+		own := &site{TB: t, Hub: s.Hub, ctx: t.Context()}
 		if machines[t] == nil {
 			machines[t] = s.Invite(fmt.Sprint("box", len(machines)), 100)
 			machines[t].Start()

@@ -59,7 +59,7 @@ func (r remote) ship(ctx context.Context, shipment wire.Shipment, stock wire.Sto
 			return err
 		}
 	}
-	bucket, err := r.bucket()
+	bucket, err := r.bucket(ctx)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (r remote) shared(ctx context.Context, stock wire.Stock) ([]string, error) 
 	return has, err
 }
 
-func (r remote) bucket() (packs.Bucket, error) {
+func (r remote) bucket(ctx context.Context) (packs.Bucket, error) {
 	s, _ := r.current()
-	return s.bucket(r.ref.Name)
+	return s.bucket(ctx, r.ref.Name)
 }

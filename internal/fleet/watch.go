@@ -31,6 +31,13 @@ func (f *Fleet) observe(s *session) error {
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	s.ctx = ctx
+	// A watch on a node that is lost goes silent, whereas a key is either renewed or expires.
+	silent := time.AfterFunc(hub.Patience/2, func() {
+		if f.expectsNews() {
+			cancel()
+		}
+	})
+	defer silent.Stop()
 	names, err := s.roster()
 	if err != nil {
 		return err
@@ -47,17 +54,31 @@ func (f *Fleet) observe(s *session) error {
 		select {
 		case entry, open := <-keys.Updates():
 			if !open {
-				return errors.New("it stopped telling of the workers")
+				return errSilent
 			}
+			silent.Reset(wire.AliveFor + wire.Heartbeat)
 			if entry == nil { // all that were there have been told of
 				f.enter(s)
 			} else if f.note(entry) {
 				welcoming.Go(func() { s.welcome(entry.Key()) })
 			}
 		case <-ctx.Done():
-			return ctx.Err()
+			return errSilent
 		}
 	}
+}
+
+var errSilent = errors.New("it does not tell of the workers")
+
+func (f *Fleet) expectsNews() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, seen := range f.workers {
+		if seen.present {
+			return true
+		}
+	}
+	return f.session == nil
 }
 
 // list begins a session's knowledge: these workers exist, and none has been seen.
@@ -118,7 +139,7 @@ func (s *session) welcome(name string) {
 			_ = s.link.Publish(hub.Bell(name), []byte(program)) // the next session does it again
 		}
 	}
-	_, _ = s.bucket(name) // so does the first transfer
+	_, _ = s.bucket(s.ctx, name) // so does the first transfer
 }
 
 // View is what [Fleet.Watch] would report now.

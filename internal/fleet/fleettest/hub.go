@@ -6,17 +6,24 @@
 package fleettest
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
+	"rouse/harness"
 	"rouse/internal/fleet/hub"
 )
 
@@ -33,6 +40,8 @@ type Hub struct {
 	Dir       string
 	Addresses []string
 	Nodes     []*Process
+	// Key is the host's.
+	Key hub.Key
 	// rouse is the program, and env that of the person who made the hub.
 	rouse string
 	env   []string
@@ -54,6 +63,9 @@ func NewHub(t testing.TB, rouse string, env []string, nodes int) *Hub {
 		h.Addresses = append(h.Addresses, fmt.Sprintf("127.%d.%d.%d:4222", 1+os.Getpid()/250%250, os.Getpid()%250, 1+ports.Add(1)%250))
 	}
 	h.Rouse(append([]string{"hub", "init"}, h.Addresses...)...)
+	config := cmp.Or(harness.Getenv(env, "XDG_CONFIG_HOME"), filepath.Join(harness.Getenv(env, "HOME"), ".config"))
+	key, err := os.ReadFile(filepath.Join(config, "rouse", "hub.json"))
+	must(t, cmp.Or(err, json.Unmarshal(key, &h.Key)))
 	confs, _ := filepath.Glob(filepath.Join(h.Dir, "*.conf"))
 	for _, conf := range confs {
 		h.Nodes = append(h.Nodes, newProcess(t, filepath.Base(conf), func() *exec.Cmd { return exec.Command(server, "-c", conf) }))
@@ -100,15 +112,48 @@ func (h *Hub) Limit(size string) {
 }
 
 // Parcels counts the objects that the hub holds for a worker.
-func (h *Hub) Parcels(host hub.Key, worker string) int {
+func (h *Hub) Parcels(worker string) int {
 	h.t.Helper()
-	link, err := hub.Connect(h.t.Context(), host)
+	link, err := hub.Connect(h.t.Context(), h.Key)
 	must(h.t, err)
 	defer link.Close()
 	store, err := link.JS.ObjectStore(h.t.Context(), hub.PacksPrefix+worker)
 	must(h.t, err)
 	objects, _ := store.List(h.t.Context()) // it fails if there are none
 	return len(objects)
+}
+
+// Heal starts a hub of three, and waits until it could lose any node.
+func (h *Hub) Heal() {
+	h.t.Helper()
+	h.Start()
+	link, err := hub.Dial(h.Key)
+	must(h.t, err)
+	defer link.Close()
+	whole := func(group *jetstream.ClusterInfo) bool {
+		return group != nil && group.Leader != "" && len(group.Replicas) == 2 &&
+			!slices.ContainsFunc(group.Replicas, func(peer *jetstream.PeerInfo) bool { return !peer.Current || peer.Active > time.Second })
+	}
+	Until(h.t, "each node has everything", func() bool {
+		ctx, cancel := context.WithTimeout(h.t.Context(), 2*time.Second)
+		defer cancel()
+		streams, healed, count := link.JS.ListStreams(ctx), true, 0
+		for info := range streams.Info() {
+			healed, count = healed && whole(info.Cluster), count+1
+			if info.Config.Retention == jetstream.WorkQueuePolicy {
+				stream, err := link.JS.Stream(ctx, info.Config.Name)
+				if err != nil {
+					return false
+				}
+				listed := 0
+				for queue := range stream.ListConsumers(ctx).Info() {
+					healed, listed = healed && whole(queue.Cluster), listed+1
+				}
+				healed = healed && listed == info.State.Consumers
+			}
+		}
+		return healed && streams.Err() == nil && count >= 3
+	})
 }
 
 // Holds reports whether any file of the hub's has some text in it.

@@ -14,8 +14,8 @@ package hub
 //	roll               host to workers  each is to renew its key in ALIVE now
 //	twin.W             worker to itself whether it is running elsewhere
 //
-// The streams and ALIVE are kept in memory, so they go on working on a full disk.
-// A host makes them anew, and repeats its offers, each time it connects.
+// A host makes whichever of the streams and ALIVE the hub lacks, and repeats its
+// offers, each time it connects.
 const (
 	Orders  = "ORDERS"
 	Errands = "ERRANDS"
@@ -55,9 +55,7 @@ func permissions(worker string) (publish, subscribe []string) {
 	publish = []string{
 		Replies(worker) + ">", Asks(worker, "*"), Twin(worker), Inbox(worker) + ".>",
 		"$KV." + Alive + "." + worker, api + "STREAM.INFO.KV_" + Alive,
-		"$O." + bucket + ".>", "$JS.FC." + packs + ".>", "$JS.FC.*.*." + packs + ".>",
-		api + "STREAM.INFO." + packs, api + "STREAM.MSG.GET." + packs, api + "DIRECT.GET." + packs + ".>", api + "STREAM.PURGE." + packs,
-		api + "CONSUMER.CREATE." + packs + ".>", api + "CONSUMER.DELETE." + packs + ".*",
+		"$O." + bucket + ".>", api + "STREAM.INFO." + packs, api + "DIRECT.GET." + packs + ".>", api + "STREAM.PURGE." + packs,
 	}
 	for _, queue := range []string{Orders + ".*", Errands + "." + worker} {
 		publish = append(publish, api+"CONSUMER.INFO."+queue, api+"CONSUMER.MSG.NEXT."+queue, "$JS.ACK."+queue+".>", "$JS.ACK.*.*."+queue+".>")

@@ -2,6 +2,7 @@ package packs
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/aes"
@@ -10,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -17,15 +19,16 @@ import (
 	"rouse/internal/worker"
 )
 
-// pieceBytes is small enough for a slow link to carry other messages in between.
-const pieceBytes = 1 << 20
+// pieceBytes fits in one message, and lets a slow link carry others in between.
+const pieceBytes = 512 << 10
 
 // Parcel is a pack in the object store, in pieces. They are sealed with a key
 // that only calls carry, so the hub's disk has nothing of a repository to read.
 type Parcel struct {
-	Name   string
-	Key    []byte
-	Pieces int
+	Name string
+	Key  []byte
+	// Pieces has the id that the store gave each.
+	Pieces []string
 }
 
 func (p Parcel) piece(n int) string { return fmt.Sprint(p.Name, "-", n) }
@@ -40,15 +43,34 @@ func (p Parcel) cipher() (cipher.AEAD, error) {
 
 // Bucket is one worker's part of the object store.
 type Bucket struct {
-	Link  *hub.Link
-	Store jetstream.ObjectStore
+	link   *hub.Link
+	name   string
+	store  jetstream.ObjectStore
+	stream jetstream.Stream
+}
+
+// orphanAge is how long the hub keeps a parcel whose sender was killed.
+const orphanAge = 2 * time.Hour
+
+// Open returns a worker's bucket. A host makes it if there is none.
+func Open(ctx context.Context, link *hub.Link, workerName string) (Bucket, error) {
+	return do(ctx, link, func(ctx context.Context) (b Bucket, err error) {
+		b = Bucket{link: link, name: hub.PacksPrefix + workerName}
+		if b.store, err = link.JS.ObjectStore(ctx, b.name); errors.Is(err, jetstream.ErrBucketNotFound) && link.Key.Worker == "" {
+			b.store, err = link.JS.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: b.name, TTL: orphanAge, Replicas: len(link.Key.Addresses)})
+		}
+		if err == nil {
+			b.stream, err = link.JS.Stream(ctx, "OBJ_"+b.name)
+		}
+		return b, err
+	})
 }
 
 // ErrFull holds work until the hub has room.
 const ErrFull = worker.PassingError("the hub has no room for commits; free some of its disk, or raise max_file_store in hub.conf")
 
-// Excuse turns an error of the hub's into one that says to try again.
-func Excuse(err error) error {
+// excuse turns an error of the hub's into one that says to try again.
+func excuse(err error) error {
 	const insufficientResources, storageExceeded, storeFailed, accountExceeded = 10023, 10047, 10077, 10002
 	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused {
 		switch refusal.ErrorCode {
@@ -62,25 +84,14 @@ func Excuse(err error) error {
 	return nil
 }
 
-// do bounds a use of the store. Not all of them notice that the connection has gone.
-func do[Result any](ctx context.Context, link *hub.Link, use func(context.Context) (Result, error)) (none Result, _ error) {
+// do bounds a use of the store, which by itself does not notice that the connection has gone.
+func do[Result any](ctx context.Context, link *hub.Link, use func(context.Context) (Result, error)) (Result, error) {
 	connected, done := link.Within(ctx)
 	defer done()
-	bounded, cancel := context.WithTimeout(connected, 2*hub.Patience)
+	bounded, cancel := context.WithTimeout(connected, hub.Patience)
 	defer cancel()
-	var result Result
-	ended := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = use(bounded)
-		ended <- err
-	}()
-	select {
-	case err := <-ended:
-		return result, cmp.Or(ctx.Err(), Excuse(err))
-	case <-bounded.Done():
-		return none, cmp.Or(ctx.Err(), worker.ErrUnreachable)
-	}
+	result, err := use(bounded)
+	return result, cmp.Or(ctx.Err(), excuse(err))
 }
 
 // Send puts a selection of a repository's objects in the bucket.
@@ -92,9 +103,7 @@ func (b Bucket) Send(ctx context.Context, from Repo, selection Selection) (Parce
 		return Parcel{}, err
 	}
 	pieces := bufio.NewWriterSize(s, pieceBytes)
-	// Without ReadFrom, the buffer is filled before each piece.
-	err = from.pack(ctx, selection, struct{ io.Writer }{pieces})
-	if err == nil {
+	if err = from.pack(ctx, selection, pieces); err == nil {
 		err = pieces.Flush()
 	}
 	if err != nil {
@@ -114,13 +123,18 @@ type sending struct {
 }
 
 func (s *sending) Write(piece []byte) (int, error) {
-	name := s.parcel.piece(s.parcel.Pieces)
+	name := s.parcel.piece(len(s.parcel.Pieces))
 	sealed := s.cipher.Seal(nil, nil, piece, []byte(name))
-	s.parcel.Pieces++
-	_, s.failure = do(s.ctx, s.bucket.Link, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
-		return s.bucket.Store.PutBytes(ctx, name, sealed)
+	var stored *jetstream.ObjectInfo
+	stored, s.failure = do(s.ctx, s.bucket.link, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
+		meta := jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(len(sealed))}}
+		return s.bucket.store.Put(ctx, meta, bytes.NewReader(sealed))
 	})
-	return len(piece), s.failure
+	if s.failure != nil {
+		return 0, s.failure
+	}
+	s.parcel.Pieces = append(s.parcel.Pieces, stored.NUID)
+	return len(piece), nil
 }
 
 // Receive adds a parcel's objects to a repository.
@@ -148,16 +162,17 @@ type receiving struct {
 
 func (r *receiving) Read(p []byte) (int, error) {
 	if len(r.unread) == 0 {
-		if r.fetched >= r.parcel.Pieces {
+		if r.fetched >= len(r.parcel.Pieces) {
 			return 0, io.EOF
 		}
 		name := r.parcel.piece(r.fetched)
-		r.unread, r.failure = do(r.ctx, r.bucket.Link, func(ctx context.Context) ([]byte, error) {
-			sealed, err := r.bucket.Store.GetBytes(ctx, name)
+		r.unread, r.failure = do(r.ctx, r.bucket.link, func(ctx context.Context) ([]byte, error) {
+			// The store's own Get makes a consumer, which a hub of three may put on the node that it has just lost.
+			chunk, err := r.bucket.stream.GetLastMsgForSubject(ctx, "$O."+r.bucket.name+".C."+r.parcel.Pieces[r.fetched])
 			if err != nil {
 				return nil, err
 			}
-			return r.cipher.Open(nil, nil, sealed, []byte(name))
+			return r.cipher.Open(nil, nil, chunk.Data, []byte(name))
 		})
 		r.fetched++
 	}
@@ -169,7 +184,7 @@ func (r *receiving) Read(p []byte) (int, error) {
 // Delete removes a parcel. What it cannot reach expires by itself.
 func (b Bucket) Delete(parcel Parcel) {
 	for n := range parcel.Pieces {
-		_, err := do(context.Background(), b.Link, func(ctx context.Context) (bool, error) { return true, b.Store.Delete(ctx, parcel.piece(n)) })
+		_, err := do(context.Background(), b.link, func(ctx context.Context) (bool, error) { return true, b.store.Delete(ctx, parcel.piece(n)) })
 		if err != nil {
 			return
 		}

@@ -152,15 +152,14 @@ func (s *server) packs(ctx context.Context) (packs.Bucket, error) {
 	s.mu.Lock()
 	bucket := s.bucket
 	s.mu.Unlock()
-	if bucket.Store != nil {
+	if bucket != (packs.Bucket{}) {
 		return bucket, nil
 	}
-	store, err := s.link.JS.ObjectStore(ctx, hub.PacksPrefix+s.Worker)
-	if err != nil {
-		return bucket, packs.Excuse(err)
+	bucket, err := packs.Open(ctx, s.link, s.Worker)
+	if err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.bucket = bucket
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.bucket = packs.Bucket{Link: s.link, Store: store}
-	return s.bucket, nil
+	return bucket, err
 }

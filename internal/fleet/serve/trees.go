@@ -13,16 +13,16 @@ import (
 	"rouse/model"
 )
 
-// A preparation outlasts its call, so that a long setup is not begun again
-// each time that the connection is lost.
+// A preparation outlasts its call, until another has its result. So a long
+// setup is not begun again each time that the connection is lost.
 type preparation struct {
 	// request is the same for a call that is repeated.
-	request  string
-	run      worker.Run
-	cancel   context.CancelFunc
-	done     chan struct{}
-	prepared worker.Prepared
-	err      error
+	request, path string
+	run           worker.Run
+	cancel        context.CancelFunc
+	done          chan struct{}
+	prepared      worker.Prepared
+	err           error
 }
 
 func (c *request) prepare(ctx context.Context, asked wire.Preparing) (outcome wire.Outcome[worker.Prepared], err error) {
@@ -45,11 +45,11 @@ func (c *request) prepare(ctx context.Context, asked wire.Preparing) (outcome wi
 	}
 	if sys.Await(ctx, p.done) != nil {
 		if errors.Is(context.Cause(ctx), call.ErrCancelled) {
-			p.cancel()
-			<-p.done
+			c.end(p)
 		}
 		return outcome, ctx.Err()
 	}
+	c.end(p)
 	if errors.Is(p.err, context.Canceled) {
 		return outcome, worker.ErrUnreachable // a call that came late has had the tree
 	}
@@ -74,7 +74,7 @@ func (c *request) preparation(ctx context.Context, req worker.PrepareRequest) (*
 	if earlier != nil && earlier.request == fingerprint {
 		return earlier, nil
 	}
-	p := &preparation{request: fingerprint, run: req.Run, done: make(chan struct{})}
+	p := &preparation{request: fingerprint, path: path, run: req.Run, done: make(chan struct{})}
 	ctx, p.cancel = context.WithCancel(c.server.life)
 	c.preparing[path] = p
 	c.server.background.Go(func() {
@@ -86,13 +86,18 @@ func (c *request) preparation(ctx context.Context, req worker.PrepareRequest) (*
 			<-earlier.done
 		}
 		p.prepared, p.err = c.machine.Prepare(ctx, req)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.preparing[path] == p {
-			delete(c.preparing, path)
-		}
 	})
 	return p, nil
+}
+
+func (m *mirror) end(p *preparation) {
+	p.cancel()
+	<-p.done
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.preparing[p.path] == p {
+		delete(m.preparing, p.path)
+	}
 }
 
 // endPreparations ends those whose run matches, and waits for them.
@@ -102,8 +107,7 @@ func (m *mirror) endPreparations(matches func(worker.Run) bool) {
 	m.mu.Unlock()
 	for _, p := range all {
 		if matches(p.run) {
-			p.cancel()
-			<-p.done
+			m.end(p)
 		}
 	}
 }

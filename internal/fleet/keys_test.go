@@ -1,0 +1,81 @@
+package fleet_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go"
+
+	"rouse/internal/fleet/fleettest"
+	"rouse/internal/fleet/hub"
+	"rouse/model"
+)
+
+func (s *site) refuses(machine *fleettest.Worker, code int, why string) {
+	s.Helper()
+	machine.Start()
+	s.equal(machine.Exit(), code)
+	s.mentions(machine.Said(), why)
+	_, err := os.Stat(filepath.Join(machine.Home, ".config"))
+	s.equal(os.IsNotExist(err), true)
+}
+
+func TestAKeyThatIsWrongRevokedOrAnothersIsRefusedWithASentence(t *testing.T) {
+	s, elsewhere := newSite(t, 1), newSite(t, 1)
+	h, box := s.newHost(":"), s.Invite("box", 1)
+	h.join(box)
+	altered := func(token string, change func(*hub.Key)) *fleettest.Worker {
+		key := must(hub.ParseToken(token))
+		change(&key)
+		return s.Machine(key.Worker, key.Token(), 1)
+	}
+	foreign := elsewhere.Rouse("hub", "invite", "box")
+	s.refuses(s.Machine("box", box.Token[:100], 1), 2, "not a worker's token")
+	s.refuses(altered(foreign, func(k *hub.Key) { k.Addresses = s.Addresses }), 1, "is not the one that the key of box was made for")
+	s.refuses(altered(foreign, func(k *hub.Key) { k.Addresses, k.Certificate = s.Addresses, s.Key.Certificate }), 1, "refuses the key of box")
+	s.refuses(altered(box.Token, func(k *hub.Key) { k.Worker = "other" }), 1, "knows the key of other as another's")
+	s.refuses(s.Machine("box", box.Token, 1), 1, "running elsewhere")
+
+	s.Rouse("hub", "revoke", "box")
+	s.equal(box.Exit(), 1)
+	s.mentions(box.Said(), "refuses the key of box, which was revoked")
+	s.equal(strings.TrimSpace(s.Rouse("workers", "--json")), "[]")
+
+	// Its name may have a new key.
+	box.Token = s.Rouse("hub", "invite", "box")
+	h.equal(h.play(h.join(box), h.request(h.base), "cat a"), "a")
+
+	s.Key.Seed = elsewhere.Key.Seed
+	_, err := s.dial(nil).Survey(s.ctx)
+	s.mentions(err, "refuses the host's key")
+	s.equal(model.CodeOf(err), model.Refused)
+}
+
+func TestTheHubLetsInNobodyWithoutAKeyAndAWorkerOnlyToItsOwn(t *testing.T) {
+	s := newSite(t, 1)
+	h, token := s.newHost(":"), s.Rouse("hub", "invite", "box")
+	h.join(s.Invite("other", 1))
+	_, err := nats.Connect("tls://"+s.Addresses[0], nats.TLSHandshakeFirst(), nats.RootCAs(filepath.Join(s.Dir, "hub.crt")))
+	s.equal(errors.Is(err, nats.ErrAuthorization), true)
+
+	link := must(hub.Connect(s.ctx, must(hub.ParseToken(token))))
+	defer link.Close()
+	denied := func(subject string, err error) {
+		s.Helper()
+		s.ok(errors.Join(err, link.Flush()))
+		s.mentions(link.LastError(), `"`+subject+`"`)
+	}
+	for _, subject := range []string{
+		hub.Calls("other"), hub.Replies("other") + "x.y", hub.Asks("other", "x"), hub.Vacate("other"), hub.Roll, "order.any.x", "errand.other.x",
+		"$KV.ALIVE.other", "$O.packs-other.C.x", "$JS.API.DIRECT.GET.OBJ_packs-other.x", "$JS.API.CONSUMER.MSG.NEXT.ERRANDS.other", "$JS.API.STREAM.CREATE.X",
+	} {
+		denied(subject, link.Publish(subject, nil))
+	}
+	for _, subject := range []string{">", hub.Calls("other"), hub.Replies("other") + ">", hub.Inbox("other") + ".>", "_INBOX.>", "$O.packs-other.>"} {
+		_, err := link.SubscribeSync(subject)
+		denied(subject, err)
+	}
+}
