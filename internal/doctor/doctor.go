@@ -56,6 +56,7 @@ func Examine(ctx context.Context, repo *executor.Repo, host *daemon.Daemon, env 
 		return false
 	}
 	d.probeAgents(ctx)
+	d.probeWorkers(ctx, base.Commit)
 	if err := awake.Probe(); err != nil {
 		d.warn("sleep", "rouse cannot keep this machine awake ("+err.Error()+"); see that it does not sleep")
 	} else {
@@ -109,7 +110,7 @@ func (d *doctor) probeAgents(ctx context.Context) {
 			continue
 		}
 		version, err := programs.Probe(ctx, agent, d.header.Checkout, d.env)
-		d.find("agent "+name, version, err)
+		d.weigh("agent "+name, version, err, !model.Remote(settings.RunsOn))
 		d.findPrice(name, name == settings.Agent || model.Fingerprint(builtin[name]) != model.Fingerprint(agent))
 		probed = true
 	}

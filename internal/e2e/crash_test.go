@@ -38,12 +38,14 @@ type ownProcess struct {
 }
 
 // shimsAndChildren finds the shims by the rig's folder, which is in their arguments.
-func (r *rig) shimsAndChildren() (shims, children []int) {
+func (r *rig) shimsAndChildren() (shims, children []int) { return r.shimsUnder(r.T) }
+
+func (r *rig) shimsUnder(dir string) (shims, children []int) {
 	var all []ownProcess
 	for line := range strings.Lines(r.sh("ps -Aww -o pid=,ppid=,args=")) {
 		p := ownProcess{args: line}
 		_, _ = fmt.Sscan(line, &p.pid, &p.parent) // a line of another form is no shim
-		if all = append(all, p); strings.Contains(p.args, "rouse __shim "+r.T+"/") {
+		if all = append(all, p); strings.Contains(p.args, "rouse __shim "+dir+"/") {
 			shims = append(shims, p.pid)
 		}
 	}

@@ -12,18 +12,22 @@ import (
 // withWorkers starts a hub and workers of two jobs, whose scripts can reach $T.
 func (r *rig) withWorkers(names ...string) (workers []*fleettest.Worker) {
 	r.Helper()
-	hub := fleettest.NewHub(r.TB, filepath.Join(binDir, "rouse"), r.Env, 1)
+	_, workers = r.withHub(1, 2, names...)
+	return workers
+}
+
+func (r *rig) withHub(nodes, jobs int, names ...string) (hub *fleettest.Hub, workers []*fleettest.Worker) {
+	r.Helper()
+	hub = fleettest.NewHub(r.TB, filepath.Join(binDir, "rouse"), r.Env, nodes)
+	hub.Start()
 	for _, name := range names {
-		w := hub.Invite(name, 2)
+		w := hub.Invite(name, jobs)
 		w.Env = append(w.Env, "T="+r.T)
+		w.Start()
 		workers = append(workers, w)
 	}
-	hub.Start()
-	for _, w := range workers {
-		w.Start()
-	}
 	r.Cleanup(r.leave) // while the hub is still there
-	return workers
+	return hub, workers
 }
 
 func TestRunsOnNeedsAHubBeforeAnythingStarts(t *testing.T) {

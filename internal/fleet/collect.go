@@ -18,7 +18,9 @@ import (
 
 // adopt leaves a save in the host's repository as a local one would.
 func (r remote) adopt(ctx context.Context, req worker.SaveRequest, outcome wire.Outcome[worker.Saved]) (worker.Saved, error) {
-	saved := outcome.Result
+	// Whether the worker could move its own copy of the branch is of no concern.
+	saved, unmoved := outcome.Result, req.Branch+" is checked out elsewhere, so it was not moved"
+	saved.Flags = slices.DeleteFunc(saved.Flags, func(flag string) bool { return flag == unmoved })
 	err := r.collect(ctx, req.Ref, append(outcome.Refs, packs.Ref{Name: req.Ref, Commit: saved.Commit}), req.Start, req.Base)
 	if flaw, flawed := errors.AsType[flawedError](err); flawed {
 		return worker.Saved{}, &worker.KeptError{Why: fmt.Sprintf("its work stays on %s, since git finds fault with it: %v", r.ref.Name, flaw.error)}
@@ -30,8 +32,11 @@ func (r remote) adopt(ctx context.Context, req worker.SaveRequest, outcome wire.
 	if err == nil && tip != saved.Commit {
 		err = r.repo.Move(ctx, req.Branch, tip, saved.Commit)
 	}
-	if _, taken := errors.AsType[*executor.CheckedOutError](err); taken {
-		saved.Flags, err = append(saved.Flags, req.Branch+" is checked out elsewhere, so it was not moved"), nil
+	// A tree in which the person has worked keeps the branch, since its next save goes there.
+	if held, taken := errors.AsType[*executor.CheckedOutError](err); taken {
+		if err = nil; !worker.IsOwnTree(held.Dir) {
+			saved.Flags = append(saved.Flags, unmoved)
+		}
 	}
 	return saved, r.excuse(err, req.Graph)
 }

@@ -2,9 +2,11 @@ package fleet_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -52,6 +54,24 @@ func TestAKeyThatIsWrongRevokedOrAnothersIsRefusedWithASentence(t *testing.T) {
 	_, err := s.dial(nil).Survey(s.ctx)
 	s.mentions(err, "refuses the host's key")
 	s.equal(model.CodeOf(err), model.Refused)
+}
+
+func TestAKeyIsNotRefusedWhileAnotherIsMade(t *testing.T) {
+	s := newSite(t, 1)
+	s.Start()
+	var inviting sync.WaitGroup
+	defer inviting.Wait()
+	for i := range 30 {
+		inviting.Go(func() {
+			key, _, err := hub.Invite(s.ctx, s.Dir, fmt.Sprint("box", i))
+			if s.equal(err, nil); err == nil {
+				link, err := hub.Connect(s.ctx, key)
+				if s.equal(err, nil); err == nil {
+					link.Close()
+				}
+			}
+		})
+	}
 }
 
 func TestTheHubLetsInNobodyWithoutAKeyAndAWorkerOnlyToItsOwn(t *testing.T) {

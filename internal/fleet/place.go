@@ -79,11 +79,7 @@ func (f *Fleet) offer(ctx context.Context, q queue, program string, order wire.O
 		again := offerEvery
 		if s != nil && s.ctx.Err() == nil {
 			changed = s.ctx.Done()
-			err := s.makeQueue(ctx, q, program)
-			if err == nil {
-				_, err = s.link.JS.Publish(ctx, q.subject(order.ID), encoded)
-			}
-			if _, refused := errors.AsType[*jetstream.APIError](err); err != nil && !refused {
+			if !s.enqueue(q, program, q.subject(order.ID), encoded) {
 				again = time.Second
 			}
 		}
@@ -93,6 +89,18 @@ func (f *Fleet) offer(ctx context.Context, q queue, program string, order wire.O
 		case <-ctx.Done():
 		}
 	}
+}
+
+// enqueue reports whether the hub has the order, now or from before.
+func (s *session) enqueue(q queue, program, subject string, order []byte) bool {
+	ctx, cancel := context.WithTimeout(s.ctx, offerEvery)
+	defer cancel()
+	if s.makeQueue(ctx, q, program) != nil {
+		return false
+	}
+	_, err := s.link.JS.Publish(ctx, subject, order)
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	return err == nil || refused && strings.Contains(refusal.Description, "per subject")
 }
 
 func (s *session) makeQueue(ctx context.Context, q queue, program string) error {

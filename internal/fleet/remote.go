@@ -226,8 +226,3 @@ func (r remote) Release(ctx context.Context, req worker.ReleaseRequest) (worker.
 	}
 	return outcome.Result, err
 }
-
-// Probe gives the version of an agent's program on a worker.
-func (f *Fleet) Probe(ctx context.Context, ref model.WorkerRef, agent model.Agent) (string, error) {
-	return invoke(ctx, remote{f, ref}, wire.Probe, agent, nil)
-}

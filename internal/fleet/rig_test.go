@@ -39,7 +39,7 @@ func newSite(t testing.TB, nodes int) *site {
 	t.Helper()
 	config := t.TempDir()
 	s := &site{TB: t, Hub: fleettest.NewHub(t, must(os.Executable()), []string{"XDG_CONFIG_HOME=" + config, "GORACE=atexit_sleep_ms=0"}, nodes)}
-	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
 	s.ctx = ctx
 	return s

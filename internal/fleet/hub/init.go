@@ -99,8 +99,8 @@ func parseNodes(addresses []string) (nodes []node, err error) {
 	hostName := regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 	for i, address := range addresses {
 		host, portText, _ := net.SplitHostPort(address) // what fails gives no host
-		port, _ := strconv.ParseUint(portText, 10, 16)
-		if ip := net.ParseIP(host); port == 0 || ip.IsUnspecified() || ip == nil && !hostName.MatchString(host) {
+		port, err := strconv.ParseUint(portText, 10, 16)
+		if ip := net.ParseIP(host); err != nil || port == 0 || ip.IsUnspecified() || ip == nil && !hostName.MatchString(host) {
 			return nil, model.Errorf(model.InvalidInput, "%q is not the HOST:PORT at which other machines reach the hub, such as hub.example.com:4222", address)
 		}
 		n := node{"hub", host, int(port)}

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -35,6 +36,8 @@ type Link struct {
 	mu      sync.Mutex
 	state   State
 	hangUp  context.CancelFunc
+	// refusedAt is when the hub first turned the link away, since the last connection.
+	refusedAt time.Time
 }
 
 // State is how a link stands.
@@ -45,6 +48,7 @@ type State struct {
 	// Fault has the code [model.Refused] if trying again will not mend it.
 	Fault error
 
+	// failures counts the tries since the last connection.
 	failures int
 }
 
@@ -162,7 +166,7 @@ func (l *Link) connected() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endSession()
-	l.state = State{}
+	l.state, l.refusedAt = State{}, time.Time{}
 	l.state.Session, l.hangUp = context.WithCancel(context.Background())
 	l.changed.Raise()
 }
@@ -173,8 +177,17 @@ func (l *Link) failed(err error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	// A hub that reads its keys again turns away whoever is just coming in.
+	if dial, _ := errors.AsType[*net.OpError](err); l.state.Session == nil && (dial == nil || dial.Op != "dial") {
+		if l.refusedAt = cmp.Or(l.refusedAt, time.Now()); time.Since(l.refusedAt) < time.Second {
+			return
+		}
+	}
 	l.endSession()
-	l.state = State{Fault: l.Key.explain(err), failures: l.state.failures + 1}
+	if l.state.Session == nil {
+		l.state.failures++
+	}
+	l.state.Session, l.state.Fault = nil, l.Key.explain(err)
 	l.changed.Raise()
 }
 
@@ -193,7 +206,7 @@ func (k Key) explain(err error) error {
 	case errors.Is(err, errStranger):
 		return model.Errorf(model.Refused, "%s is not the one that %s was made for; %s", hub, whose, cure)
 	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthRevoked):
-		return model.Errorf(model.Refused, "%s refuses %s, which was revoked or which it has not been told of; %s", hub, whose, cure)
+		return model.Errorf(model.Refused, "%s refuses %s, which was revoked or is unknown there; %s, or if the key is new, send nats-server SIGHUP", hub, whose, cure)
 	case errors.Is(err, nats.ErrPermissionViolation):
 		return model.Errorf(model.Refused, "%s knows %s as another's; %s", hub, whose, cure)
 	}

@@ -12,9 +12,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"rouse/internal/sys"
 	"rouse/model"
 )
 
@@ -150,12 +152,26 @@ func (r register) announce(ctx context.Context) (amended Amended) {
 }
 
 func reload(ctx context.Context, admin Key) (done bool) {
-	link, err := Connect(ctx, admin)
+	link, err := Dial(admin)
 	if err != nil {
 		return false
 	}
 	defer link.Close()
+	// A node that is just starting has read its files, and does not listen yet.
+	const startTakes = 700 * time.Millisecond
+	for began := time.Now(); !done && time.Since(began) < startTakes; {
+		if done = link.Reach(ctx) == nil && link.reload(ctx); !done {
+			sys.Pause(ctx, startTakes/20)
+		}
+	}
+	return done
+}
+
+func (l *Link) reload(ctx context.Context) (done bool) {
+	ctx, cancel := l.Within(ctx)
+	defer cancel()
+	defer time.AfterFunc(Patience, cancel).Stop()
 	var answer struct{ Error json.RawMessage }
-	reply, err := link.Request("$SYS.REQ.SERVER."+link.ConnectedServerId()+".RELOAD", nil, Patience)
+	reply, err := l.RequestWithContext(ctx, "$SYS.REQ.SERVER."+l.ConnectedServerId()+".RELOAD", nil)
 	return err == nil && json.Unmarshal(reply.Data, &answer) == nil && answer.Error == nil
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"rouse/harness/programs"
 	"rouse/internal/fleet/wire"
@@ -47,7 +48,7 @@ func handlers() []handler {
 		on(wire.Read, (*request).read), on(wire.Answer, (*request).answer), on(wire.Steer, (*request).steer), on(wire.Save, (*request).save),
 		on(wire.Check, (*request).check), on(wire.Diff, (*request).diff), on(wire.Release, (*request).release),
 		on(wire.Survey, (*request).survey), on(wire.Take, (*request).take), on(wire.Furnish, (*request).furnish), on(wire.Give, (*request).give),
-		on(wire.Forget, (*request).forget), on(wire.Probe, (*request).probe),
+		on(wire.Forget, (*request).forget), on(wire.Probe, (*request).probe), on(wire.Clock, (*request).clock),
 	}
 }
 
@@ -106,6 +107,8 @@ func (c *request) sit(run worker.Run) (done func()) {
 	}
 	return c.server.seats.use(c.id, run)
 }
+
+func (*request) clock(context.Context, bool) (model.Time, error) { return model.At(time.Now()), nil }
 
 func (c *request) probe(ctx context.Context, agent model.Agent) (string, error) {
 	return programs.Probe(ctx, agent, filepath.Dir(c.Dir), c.server.env)

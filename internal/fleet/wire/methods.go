@@ -46,6 +46,8 @@ const (
 	Forget Method[Forgetting, bool] = "forget"
 	// Probe gives the version of an agent's program.
 	Probe Method[model.Agent, string] = "probe"
+	// Clock gives the worker's time.
+	Clock Method[bool, model.Time] = "clock"
 )
 
 // Header begins each request.
