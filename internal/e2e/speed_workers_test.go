@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,12 +30,18 @@ func newFarm(b *testing.B, workers, jobs int) *farm {
 	}
 	f.hub, f.workers = f.withHub(1, jobs, names...)
 	f.untilWorkers(strings.Join(ready, ", "))
-	host := f.command("rouse", "serve")
-	host.Cancel = nil // it outlasts the patience for a command
+	host := f.unhurried("serve")
 	f.must(host.Start())
 	f.host = host.Process.Pid
 	f.poll("the host", func() bool { _, err := os.Stat(f.Repo + "/.git/rouse/host.sock"); return err == nil })
 	return f
+}
+
+// unhurried is a command that may outlast the patience for one.
+func (f *farm) unhurried(args ...string) *exec.Cmd {
+	cmd := f.command("rouse", args...)
+	cmd.Cancel, cmd.WaitDelay = nil, 0
+	return cmd
 }
 
 // run has the same item run many times, and returns the seconds that took.
@@ -45,8 +52,7 @@ func (f *farm) run(runsOn string, jobs, items int, item string) float64 {
 	for i := range items {
 		fmt.Fprintf(&plan, "- {id: w%d, %s}\n", i, item)
 	}
-	cmd := f.command("rouse", "run", f.plan(plan.String()), "--headless", "--graph", fmt.Sprint("g", f.graphs))
-	cmd.Cancel = nil
+	cmd := f.unhurried("run", f.plan(plan.String()), "--headless", "--graph", fmt.Sprint("g", f.graphs))
 	return timed(func() { f.must(cmd.Run()) }).Seconds()
 }
 

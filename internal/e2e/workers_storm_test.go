@@ -43,7 +43,8 @@ func TestRandomFaultsAcrossMachinesNeverDoubleAStartOrLoseAResult(t *testing.T) 
 			s := &storm{rig: r, random: rand.New(rand.NewPCG(uint64(setting("ROUSE_TEST_SEED", 1)), uint64(nodes))), harms: map[string]harm{}, tally: map[string]int{}}
 			s.hub, s.workers = r.withHub(nodes, 2, "box1", "box2", "box3")
 			stageSoak(r)
-			before, plan := r.checkoutState(), r.plan("runs_on: any\nworker_lost_after: 1s\n"+soakPlan)
+			r.sh(`printf 'runs_on: any\nworker_lost_after: 1s\n' >>rouse.yaml`)
+			before, plan := r.checkoutState(), r.plan(soakPlan)
 			lost := 0
 			for round, faults := 1, setting("ROUSE_TEST_FAULTS", 20); faults > 0 && !t.Failed(); round++ {
 				graphID := fmt.Sprint("storm", round)

@@ -176,7 +176,7 @@ func TestDoctorLooksAtTheHubAndEachWorker(t *testing.T) {
 	r.must(os.Mkdir(bin, 0o700))
 	r.must(os.WriteFile(bin+"/my-agent", nil, 0o700))
 	again := r.command("rouse", "worker")
-	again.Dir, again.Env = "/", append(workers[1].Env, "PATH="+bin+":"+harness.Getenv(r.Env, "PATH"))
+	again.Dir, again.Env = "/", slices.Concat(workers[1].Env, []string{"PATH=" + bin + ":" + harness.Getenv(r.Env, "PATH")})
 	r.must(again.Start())
 	r.untilWorkers("box1 ready, box2 ready")
 	r.contains(r.rouse("doctor"), "2 jobs at a time", "agent mine: "+bin+"/my-agent")
