@@ -110,6 +110,7 @@ func (r *rig) ranEachClaimOnce(s status) {
 			if s.item(claim.WorkID).Agent == "" {
 				equal(r, "result of "+claim.WorkID, r.sh("git show "+s.Result.Branch+":"+claim.WorkID), claim.RunID)
 			}
+		case claim.Outcome == "" && times == 0: // its worker was lost before it began
 		case times > 1 || claim.Outcome != model.RunInterrupted && !strings.Contains(claim.Reason, "SIGKILL"):
 			r.Errorf("%s started %d times and ended %s: %s", claim.WorkID, times, claim.Outcome, claim.Reason)
 		}
