@@ -34,7 +34,7 @@ type WorkerRef struct {
 // WorkerStatus says whether a worker would take work now.
 type WorkerStatus string
 
-// A busy worker has as many runs and checks as it has jobs.
+// A busy worker has as many runs and checks as it has jobs, or else a holdup.
 const (
 	WorkerReady       WorkerStatus = "ready"
 	WorkerBusy        WorkerStatus = "busy"
@@ -53,6 +53,8 @@ type Worker struct {
 	// Git and Version are the versions of its git and its rouse.
 	Git     string `json:"git"`
 	Version string `json:"version"`
+	// Holdup says why it takes no work, though it may have room.
+	Holdup string `json:"holdup,omitempty"`
 	// AbsentSince is when this host saw it go, if it did.
 	AbsentSince Time `json:"absentSince,omitempty"`
 }

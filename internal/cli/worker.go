@@ -106,13 +106,13 @@ func (workers workersView) print(p *printer) {
 		return
 	}
 	styles := map[model.WorkerStatus]func(string) span{model.WorkerReady: green, model.WorkerBusy: cyan, model.WorkerUnreachable: red}
-	rows := newTable("WORKER", "STATUS", "LOAD", "GIT", "ROUSE", "AGENTS")
+	rows := newTable("WORKER", "STATUS", "LOAD", "GIT", "ROUSE", "AGENTS", "NOTE")
 	for _, w := range workers {
 		load := ""
 		if w.Status != model.WorkerUnreachable {
 			load = fmt.Sprintf("%d/%d", w.Load, w.Jobs)
 		}
-		rows.add(plain(w.Name), styles[w.Status](string(w.Status)), plain(load), plain(w.Git), plain(w.Version), plain(strings.Join(w.Programs, ", ")))
+		rows.add(plain(w.Name), styles[w.Status](string(w.Status)), plain(load), plain(w.Git), plain(w.Version), plain(strings.Join(w.Programs, ", ")), yellow(w.Holdup))
 	}
 	p.table(rows)
 }

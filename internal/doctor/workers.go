@@ -68,7 +68,9 @@ func (d *doctor) probeWorker(ctx context.Context, f *fleet.Fleet, w model.Worker
 	if skew.Abs() > time.Minute {
 		d.warn(w.Name, fmt.Sprintf("its clock is %s off this one, so times and time budgets will be too", skew.Abs().Round(time.Second)))
 	}
-	able = true
+	if able = w.Holdup == ""; !able {
+		d.warn(w.Name, "it takes no work, since "+w.Holdup)
+	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Agents)) {
 		agent := settings.Agents[name]
 		if name != settings.Agent && name != settings.Review && !slices.Contains(w.Programs, fleet.ProgramOf(agent)) {

@@ -18,6 +18,9 @@ import (
 
 // adopt leaves a save in the host's repository as a local one would.
 func (r remote) adopt(ctx context.Context, req worker.SaveRequest, outcome wire.Outcome[worker.Saved]) (worker.Saved, error) {
+	if !packs.IsID(outcome.Result.Commit) {
+		return worker.Saved{}, fmt.Errorf("%s says that it saved %q, which is no commit", r.ref.Name, outcome.Result.Commit)
+	}
 	// Whether the worker could move its own copy of the branch is of no concern.
 	saved, unmoved := outcome.Result, req.Branch+" is checked out elsewhere, so it was not moved"
 	saved.Flags = slices.DeleteFunc(saved.Flags, func(flag string) bool { return flag == unmoved })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -129,6 +130,23 @@ func TestASetupGoesOnThroughARestartOfTheHub(t *testing.T) {
 	h.untilStatus(h.Fleet, "box", model.WorkerBusy)
 	gate.Close()
 	h.equal(h.play(w, req, `cat "$HOME/log"`), "setup")
+}
+
+func TestAWorkerWhoseDiskIsFullLeavesWorkToOthers(t *testing.T) {
+	h := newSite(t, 1).newHost(":")
+	full := h.Invite("full", 1)
+	h.sh(full.Home, "mount -t tmpfs -o size=100m none .")
+	t.Cleanup(func() { full.Kill(); h.equal(exec.Command("umount", full.Home).Run(), nil) })
+	h.Start()
+	full.Start()
+	h.mentions(h.untilStatus(h.Fleet, "full", model.WorkerBusy).Holdup, "less than 200 MiB of disk")
+	placed := h.offer(h.run(), model.OnAny, "")
+	h.join(h.Invite("other", 2))
+	h.equal((<-placed).Name, "other")
+
+	placed = h.offer(h.run(), "full", "")
+	h.sh(full.Home, "mount -o remount,size=1g "+full.Home)
+	h.equal((<-placed).Name, "full")
 }
 
 func TestAHubOfThreeGoesOnWithoutAnyOne(t *testing.T) {

@@ -155,8 +155,8 @@ func (f *Fleet) View() (model.Workers, <-chan struct{}) {
 		w := seen.Worker
 		switch w.Programs = append([]string{}, w.Programs...); {
 		case f.session == nil || !seen.present:
-			w.Status, w.Load = model.WorkerUnreachable, 0
-		case w.Load >= w.Jobs:
+			w.Status, w.Load, w.Holdup = model.WorkerUnreachable, 0, ""
+		case w.Load >= w.Jobs || w.Holdup != "":
 			w.Status = model.WorkerBusy
 		default:
 			w.Status = model.WorkerReady

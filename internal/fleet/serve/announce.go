@@ -35,7 +35,7 @@ func (s *server) announce() {
 			alive, _ = s.link.JS.KeyValue(ctx, hub.Alive) // the first host makes it
 		}
 		if alive != nil {
-			facts, _ := json.Marshal(wire.Facts{Worker: s.describe(), Protocol: wire.Protocol, Process: process})
+			facts, _ := json.Marshal(wire.Facts{Worker: s.describe(), Process: process})
 			_, _ = alive.Put(ctx, s.Worker, facts) // the next may get through
 		}
 		timer.Stop()
@@ -47,6 +47,7 @@ func (s *server) announce() {
 		case <-s.life.Done():
 		case <-beat.C:
 			s.seats.sweep()
+			s.seats.hold(s.disk.shortage())
 			s.lookForPrograms()
 			if err := s.disk.check(); err != nil {
 				s.fail(err)
@@ -62,8 +63,9 @@ func (s *server) announce() {
 func (s *server) describe() model.Worker {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	load, holdup := s.seats.state()
 	return model.Worker{
-		WorkerRef: model.WorkerRef{Name: s.Worker, Disk: s.disk.id}, Jobs: s.Jobs, Load: s.seats.load(), Git: s.git, Version: s.Version,
+		WorkerRef: model.WorkerRef{Name: s.Worker, Disk: s.disk.id}, Jobs: s.Jobs, Load: load, Holdup: holdup, Git: s.git, Version: s.Version,
 		Programs: slices.DeleteFunc(slices.Sorted(maps.Keys(s.programs)), func(program string) bool { return !s.programs[program] }),
 	}
 }

@@ -2,10 +2,12 @@ package serve
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
 
+	"rouse/executor"
 	"rouse/internal/sys"
 	"rouse/internal/worker"
 	"rouse/model"
@@ -47,6 +49,15 @@ func openDisk(name string) (d disk, err error) {
 		d.lock.Close()
 	}
 	return d, err
+}
+
+// shortage keeps a worker whose disk is full from taking all work, only to hold it.
+func (d disk) shortage() string {
+	reserve := model.DefaultSettings().Worktrees.MinFreeBytes
+	if free, err := executor.RoomAt(d.dir); err == nil && free.Bytes < reserve {
+		return fmt.Sprintf("less than %d MiB of disk is free at %s", reserve>>20, d.dir)
+	}
+	return ""
 }
 
 // check fails if the folder was emptied under the running worker.

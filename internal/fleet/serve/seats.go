@@ -22,6 +22,8 @@ type seats struct {
 
 	mu    sync.Mutex
 	taken map[string]*seat
+	// holdup, unless empty, leaves no room at all.
+	holdup string
 }
 
 type seat struct {
@@ -53,19 +55,31 @@ func seatOf(repo string, run worker.Run) string {
 	return wire.Seat(repo, worker.Run{Dir: filepath.Base(run.Dir), ID: run.ID})
 }
 
-func (s *seats) load() int {
+func (s *seats) state() (load int, holdup string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.taken)
+	return len(s.taken), s.holdup
 }
 
-func (s *seats) hasRoom() bool { return s.load() < s.jobs }
+func (s *seats) hasRoom() bool {
+	load, holdup := s.state()
+	return load < s.jobs && holdup == ""
+}
+
+func (s *seats) hold(holdup string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if holdup != s.holdup {
+		s.holdup = holdup
+		s.changed.Raise()
+	}
+}
 
 // reserve reports whether there was room.
 func (s *seats) reserve(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.taken[name] == nil && len(s.taken) >= s.jobs {
+	if s.taken[name] == nil && (len(s.taken) >= s.jobs || s.holdup != "") {
 		return false
 	}
 	s.take(name)

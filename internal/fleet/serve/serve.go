@@ -64,7 +64,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer s.disk.lock.Close()
-	s.seats = seats{jobs: s.Jobs, taken: s.disk.seatsInUse()}
+	s.seats = seats{jobs: s.Jobs, taken: s.disk.seatsInUse(), holdup: s.disk.shortage()}
 	if s.link, err = hub.Dial(s.Key); err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ const (
 // Facts are the value of a worker's key.
 type Facts struct {
 	model.Worker
-	Protocol int `json:"protocol"`
 	// Process differs at each start of the worker.
 	Process string `json:"process"`
 }
