@@ -87,7 +87,9 @@ func procField(b *testing.B, path, name string) float64 {
 
 func BenchmarkHostMemoryAt10000Items(b *testing.B) {
 	r := newSpeedRig(b)
-	server := r.start("serve")
+	server := exec.CommandContext(b.Context(), filepath.Join(binDir, "rouse"), "serve") // it may outlast the rig's patience
+	server.Dir, server.Env = r.Repo, r.Env
+	r.must(server.Start())
 	r.rouse("run", r.plan("work: [{id: first, run: 'true'}]"), "--graph", "first")
 	r.until("first", func(s status) bool { return s.HostPID == server.Process.Pid })
 	plan, _ := noOps(10_000, false)
