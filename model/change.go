@@ -154,6 +154,7 @@ func (g *Graph) withdraw(it *item) {
 	if it.ownCheck != nil {
 		g.cancelCheck(it.ownCheck)
 	}
+	g.denyHeldEdits(it)
 }
 
 // discard withdraws a change, and ends any repair of it.

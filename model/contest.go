@@ -193,12 +193,8 @@ func (g *Graph) Choose(workID string, standing []bool) (redone []string, err err
 	if err != nil {
 		return nil, err
 	}
-	var gone, redo []*item
-	if it.contest.resolved {
-		gone = it.contest.winner().operator.items
-		redo = builtOn(gone)
-	}
-	gone = slices.Concat(gone, redo)
+	gone, redo := it.displaces()
+	gone, redone = slices.Concat(gone, redo), it.redoes()
 	for _, other := range gone {
 		if other.change != nil && other.change.landed(standing) {
 			return nil, Errorf(Refused, "%s has already landed on %s; revert it there", other.ID, g.header.BaseBranch)
@@ -208,12 +204,30 @@ func (g *Graph) Choose(workID string, standing []bool) (redone []string, err err
 	g.takeOut(gone)
 	choice := Choice{By: ChosenByHand}
 	for _, other := range redo {
-		if choice.Redo = append(choice.Redo, other.ID); !other.lost() {
-			redone = append(redone, other.ID)
-		}
+		choice.Redo = append(choice.Redo, other.ID)
 	}
 	g.crown(it, choice)
 	return redone, nil
+}
+
+// displaces returns what the choice of an attempt takes out: the winner with its
+// follow-ups, and what was built on those.
+func (it *item) displaces() (winners, built []*item) {
+	if it.choosable() && it.contest.resolved {
+		winners = it.contest.winner().operator.items
+	}
+	return winners, builtOn(winners)
+}
+
+// redoes names the items that start again if an attempt is chosen.
+func (it *item) redoes() (ids []string) {
+	_, built := it.displaces()
+	for _, other := range built {
+		if !other.lost() {
+			ids = append(ids, other.ID)
+		}
+	}
+	return ids
 }
 
 // builtOn returns the items that have started from the code of some others.
@@ -263,7 +277,7 @@ func (g *Graph) lossReason(it *item) Reason {
 	if it.task != nil && it.task.record.Outcome != RunStopped {
 		why = why.after(it.task.record.Reason.or(g.failsAlone(it)))
 	}
-	if g.status() != GraphStopped && it.choosable() {
+	if g.status() != GraphStopped && g.header.Landed == "" && it.choosable() {
 		why = why.helpedBy(DoChoose, it.ID)
 	}
 	return why
@@ -276,13 +290,22 @@ func (g *Graph) failsAlone(attempt *item) Reason {
 	return Reason{}
 }
 
+// StandsIn reports whether the item is a contest or a listing that is over, so that other items hold its work.
+func (w WorkView) StandsIn() bool { return w.BestOf > 0 && w.Winner != "" || w.Why.Code == ListedItems }
+
+// Rival reports whether the item is an attempt that has not won.
+func (w WorkView) Rival() bool { return w.AttemptAt != "" && w.Winner != w.WorkID }
+
+// Lost reports whether the item is an attempt that another has beaten.
+func (w WorkView) Lost() bool { return w.Why.Code == LostTo }
+
 // outcome says what came of a contest or a listing.
 func (g *Graph) outcome(it *item) Reason {
 	switch {
 	case !it.judges():
 		return because(ListedItems).numbered(len(it.members))
 	case it.chosenBy == ChosenByJudge:
-		return because(ChosenByJudge, it.members[0].ID).saying(opening(it.summary()))
+		return because(ChosenByJudge, it.members[0].ID).saying(finding(it.task.record))
 	}
 	return because(it.chosenBy, it.members[0].ID)
 }

@@ -171,3 +171,23 @@ func TestStoppingOrEditingAContestReachesItsAttempts(t *testing.T) {
 	same(t, b.claim("p-1").Work.Prompt, "better")
 	refused(t, b.request(Request{Add: b.Revise([]Work{bestOf(3, agent("p"))})}), InvalidInput, "has begun with 2 attempts")
 }
+
+func TestWhatReplacesAWinnerCannotNeedItsContest(t *testing.T) {
+	b := newBench(t, reviewed, func(s *Settings) { s.Repairs = 0 })
+	b.add(bestOf(2, agent("p")))
+	b.succeed("p-1")
+	b.fail("p-2")
+	b.advise("p-1", ReviewRun, verdict(Rejected))
+	refused(t, b.request(Request{Add: []Work{with(agent("q", "p"), func(w *Work) { w.Replaces = "p-1" })}}), InvalidInput, "q → p → q")
+}
+
+func TestALoserSaysWhatItsChoiceWouldRunAgain(t *testing.T) {
+	b := newBench(t, checked)
+	b.add(bestOf(2, agent("p")), agent("begun", "p"), agent("not yet", "begun"), agent("apart"))
+	b.succeed("p-1", "p-2", "apart")
+	b.advise("p", JudgeRun, verdict("p-2"))
+	b.begin("begun")
+	loser, _ := b.Detail("p-1")
+	same(t, loser.Redoes, []string{"begun"})
+	same(t, b.choose("p-1"), loser.Redoes)
+}

@@ -59,7 +59,7 @@ func (g *Graph) Detail(workID string) (Detail, error) {
 	if err != nil {
 		return Detail{}, err
 	}
-	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run, Reviews: it.reviewViews(), Notes: g.notes(it)}
+	detail := Detail{WorkView: g.workView(it), Instruction: it.Prompt + it.Run, Reviews: it.reviewViews(), Redoes: it.redoes(), Notes: g.notes(it)}
 	newest := 0
 	for _, r := range it.runs {
 		if r.record != nil && r.record.Reason.Code != WasRejected {

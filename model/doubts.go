@@ -9,7 +9,7 @@ import "slices"
 func (g *Graph) question(r *run) bool {
 	it, record := r.item, r.record
 	record.Doubts = slices.DeleteFunc(record.Doubts, it.isAllowed)
-	if !it.isAgent() {
+	if !it.isAgent() && !r.byHand() {
 		// A command is the person's own.
 		record.Notes, record.Doubts = append(record.Doubts, record.Notes...), nil
 	}
@@ -81,8 +81,13 @@ func (g *Graph) Decide(workID string, allow bool) bool {
 	case allow:
 		record := r.record
 		record.Stage, record.Reason, record.Allowed = Accepted, Reason{}, true
-		g.emit(EventResumed, it.ID, Reason{Code: DoubtAllowed, Parts: record.Doubts})
-		g.proceed(r)
+		if g.emit(EventResumed, it.ID, Reason{Code: DoubtAllowed, Parts: record.Doubts}); r.Upshot.Code == EditsApart {
+			g.releaseEdits(r, ChangeWaiting)
+		} else {
+			g.proceed(r)
+		}
+	case r == it.heldEdits():
+		g.denyHeldEdits(it)
 	default:
 		r.record.Stage, r.record.Reason.Code = Faulty, DoubtDenied
 		if r.repair != nil && r.repair.Kind == HandRepair {

@@ -11,7 +11,7 @@ type Ending struct {
 	// Files differ between the run's base and its commit.
 	Files []string
 	// Edited means that the person changed some file in a run by hand, and Edits
-	// are the files that then differ from its start.
+	// are the files that then differ from its start, or those that a reviewer changed.
 	Edited bool
 	Edits  []string
 	// Heard counts the claim's Words that its agent got.
@@ -135,7 +135,7 @@ func (g *Graph) conclude(r *run, ending Ending) {
 	}
 	switch record.Free = g.weighFault(r); {
 	case r.isReview():
-		g.endReview(r)
+		g.endReview(r, ending.Edits)
 	case !record.good():
 		g.considerAgain(r)
 		g.spareCommand(r, ending.Failure)

@@ -13,9 +13,10 @@ type Exhibit struct {
 }
 
 // Advises reports whether only the run's answer counts, and nothing in its tree.
-func (c Claim) Advises() bool {
-	return c.Purpose == ReviewRun || c.Purpose == JudgeRun || c.Purpose == ListRun
-}
+func (p Purpose) Advises() bool { return p == ReviewRun || p == JudgeRun || p == ListRun }
+
+// Advises is that of the claim's purpose.
+func (c Claim) Advises() bool { return c.Purpose.Advises() }
 
 // briefReviewer gives the change, in a tree that holds it.
 func (g *Graph) briefReviewer(r *run, job *Job) {
@@ -32,7 +33,7 @@ func (g *Graph) briefReviewer(r *run, job *Job) {
 	}
 	for _, earlier := range it.reviews {
 		if earlier.verdict() != "" && earlier.Revision >= it.revision {
-			job.Brief.Reviewed = &ReviewView{earlier.Reviewer, earlier.verdict(), earlier.record.Summary}
+			job.Brief.Reviewed = &ReviewView{Agent: earlier.Reviewer, Verdict: earlier.verdict(), Answer: earlier.record.Summary}
 		}
 	}
 	if tries := it.fruitless(); len(tries) > 0 {

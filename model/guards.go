@@ -89,7 +89,7 @@ func (o Overview) CheckTell(w WorkView) error {
 
 // CheckDrop guards an item's removal from the result.
 func (o Overview) CheckDrop(w WorkView) error {
-	return cmp.Or(o.CheckFinished(), refuseIf(!w.Merged, Refused, "%s is not on the result branch", w.WorkID))
+	return cmp.Or(o.CheckFinished(), refuseIf(!w.Merged && !w.StandsIn(), Refused, "%s is not on the result branch", w.WorkID))
 }
 
 // CheckChoose guards the choice of an attempt.

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 )
 
@@ -64,10 +65,10 @@ func (op *operator) atRest() *run {
 	return op.last
 }
 
-// beforeRefusals passes over edits by hand that were denied or failed the check.
+// beforeRefusals passes over edits by hand that were refused or are in doubt.
 func (g *Graph) beforeRefusals(r *run) *run {
 	for r.byHand() && r.record.Change != 0 && (r.record.Reason.Code == DoubtDenied && !r.item.leftUnfinished(r) ||
-		r.Upshot.Code == EditsApart && g.changes[r.record.Change-1].State == ChangeWithdrawn && g.byOrigin[g.changes[r.record.Change-1].Origin] == nil) {
+		r.Upshot.Code == EditsApart && g.byOrigin[g.changes[r.record.Change-1].Origin] == nil) {
 		r = g.runs[r.Continues-1]
 	}
 	return r
@@ -85,7 +86,7 @@ func (g *Graph) claimByHand(op *operator) {
 	if !it.leftUnfinished(prior) {
 		claim.Start = Start{Commit: g.beforeRefusals(prior).record.Commit, Base: prior.Base}
 	}
-	g.header.TornDown = false
+	g.header.TornDown, g.queueStale = false, true // the graph is now busy
 	g.saveHeader()
 	g.saveRun(g.addRun(claim))
 	g.refreshOperator(op, it)
@@ -93,7 +94,7 @@ func (g *Graph) claimByHand(op *operator) {
 
 // leftUnfinished reports whether a run's work is what the item would go on with.
 func (it *item) leftUnfinished(r *run) bool {
-	return r == it.attempt() && (!r.record.good() || r == it.task && it.change == nil)
+	return r == it.attempt() && r != it.heldEdits() && (!r.record.good() || r == it.task && it.change == nil)
 }
 
 // endByHand makes the person's edits a part of the item's work.
@@ -135,12 +136,57 @@ func (g *Graph) endByHand(r *run, ending Ending) {
 		record(RunSucceeded, EditedByHand)
 		g.conclude(r, ending)
 	default:
-		g.ensureOpen()
-		ending.Stage, ending.Notes, ending.Doubts = Accepted, append(ending.Doubts, ending.Notes...), nil
+		if ending.Stage != Faulty {
+			g.ensureOpen()
+		}
 		record(RunSucceeded, EditsApart)
-		edits := Edits{Patch: Patch{r.Commit, ending.Commit}, Files: ending.Edits, Message: cmp.Or(ending.Message, g.message(it))}
-		r.record.Change = g.changeOf(edits, ChangeWaiting).Seq
+		g.setApart(r, Edits{Patch: Patch{r.Commit, ending.Commit}, Files: ending.Edits, Message: cmp.Or(ending.Message, g.message(it))})
+	}
+}
+
+// setApart makes edits a change that is no item's, so that the item stands whatever becomes of them.
+func (g *Graph) setApart(r *run, edits Edits) {
+	it, record := r.item, r.record
+	record.Change = g.changeOf(edits, ChangeUnchecked).Seq
+	record.Doubts = slices.DeleteFunc(record.Doubts, func(doubt Reason) bool { return it.isAllowed(doubt) || it.wasNoted(doubt) })
+	switch {
+	case record.Stage == Faulty:
+		g.releaseEdits(r, ChangeWithdrawn)
+		g.emit(EventFlagged, it.ID, because(EditsNotAccepted).after(record.Reason))
+	case len(record.Doubts) > 0:
+		record.Stage, record.Reason = Doubted, Reason{Code: InDoubt, Parts: record.Doubts}
+		g.notify(EventAttention, it.ID, doubtReason(r))
+	default:
+		g.releaseEdits(r, ChangeWaiting)
 		g.emit(EventFlagged, it.ID, r.Upshot)
+	}
+}
+
+// wasNoted reports whether a doubt is about what the item's command did, which is only flagged.
+func (it *item) wasNoted(doubt Reason) bool {
+	return slices.ContainsFunc(it.runs, func(r *run) bool {
+		return r.record != nil && !r.byHand() && slices.ContainsFunc(r.record.Notes, func(note Reason) bool { return reflect.DeepEqual(note, doubt) })
+	})
+}
+
+// heldEdits returns the run whose edits are set apart and in doubt, if there is one.
+func (it *item) heldEdits() *run {
+	if r := it.task; r != nil && r.Upshot.Code == EditsApart && r.record.Stage == Doubted {
+		return r
+	}
+	return nil
+}
+
+func (g *Graph) releaseEdits(r *run, as ChangeState) {
+	r.record.Stage = Accepted
+	g.saveRecord(r)
+	g.setChange(g.changes[r.record.Change-1], as)
+}
+
+func (g *Graph) denyHeldEdits(it *item) {
+	if r := it.heldEdits(); r != nil {
+		r.record.Reason.Code = DoubtDenied
+		g.releaseEdits(r, ChangeWithdrawn)
 	}
 }
 
@@ -190,7 +236,7 @@ func (g *Graph) Upshot(claimID string) (upshot Reason, ended bool) {
 	switch r := g.runByID[claimID]; {
 	case r == nil:
 		return Reason{}, true
-	case r.record != nil && (r.record.Stage == Doubted || r.record.Stage == Faulty):
+	case r.record != nil && (r.record.Stage == Doubted || r.record.Stage == Faulty || r.record.Reason.Code == LeftMarkers):
 		return because(EditsNotAccepted).after(r.record.Reason), true
 	case r.record != nil && r.item.has(ChangeAside):
 		return because(EditsAside), true

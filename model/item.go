@@ -165,7 +165,7 @@ func (g *Graph) derive(it *item) (phase, WorkStatus) {
 		return ended, Superseded
 	case it.settled():
 		return ended, Succeeded
-	case it.stoppedAt > 0 && !repairing && !waiting:
+	case it.stoppedAt > 0 && !repairing && !waiting && it.heldEdits() == nil:
 		return ended, Stopped
 	case it.live != nil && g.closing == nil:
 		return running, Running

@@ -52,6 +52,7 @@ func (g *Graph) NoteLanding(s Shipment, landing Landing) {
 func (g *Graph) Land(branch, commit string) {
 	if g.closing != nil {
 		g.header.Landed = commit
+		g.touched.noteAll()
 	}
 	g.saveHeader()
 	g.emit(EventLanded, "", because(LandedOn, branch, commit))

@@ -8,8 +8,8 @@ import (
 	. "rouse/model" //nolint:revive // see fixture_test.go
 )
 
-func listing(id string, needs ...string) Work {
-	return Work{ID: id, Run: "ls", Needs: needs, Each: &Work{ID: id, Prompt: "do {{item}}", Agent: "coder"}}
+func listingC(needs ...string) Work {
+	return Work{ID: "c", Run: "ls", Needs: needs, Each: &Work{ID: "c", Prompt: "do {{item}}", Agent: "coder"}}
 }
 
 func printed(output string) Ending {
@@ -18,7 +18,7 @@ func printed(output string) Ending {
 
 func TestAListingMakesOneItemOfEachLine(t *testing.T) {
 	b := newBench(t)
-	b.add(agent("core"), listing("c", "core"), agent("last", "c"))
+	b.add(agent("core"), listingC("core"), agent("last", "c"))
 	b.succeed("core")
 	same(t, b.advise("c", ListRun, printed("\ufeffapi\r\n\n  my web \napi\n日本語")).Base, "base+core")
 	b.stands("core:succeeded c:succeeded last:waiting c-api:waiting c-my web:waiting c-日本語:waiting")
@@ -35,7 +35,7 @@ func TestAListingMakesOneItemOfEachLine(t *testing.T) {
 
 func TestAnEmptyListingPassesOnItsNeedsAndIsFlagged(t *testing.T) {
 	b := newBench(t)
-	b.add(agent("core"), listing("c", "core"), agent("last", "c"))
+	b.add(agent("core"), listingC("core"), agent("last", "c"))
 	b.succeed("core")
 	b.advise("c", ListRun, printed("\n"))
 	same(t, b.item("c").Flag.Code, ListedNothing)
@@ -52,7 +52,7 @@ func TestABadListingFailsWithItsCauseAndAddsNothing(t *testing.T) {
 		"taken": `"c-taken" is already in use`, tooMany.String(): "at most 100000 items",
 	} {
 		b := newBench(t)
-		b.add(listing("c"), script("c-taken"))
+		b.add(listingC(), script("c-taken"))
 		b.advise("c", ListRun, printed(output))
 		b.stands("c:failed c-taken:running")
 		holds(t, b.item("c").Why.Text, cause)
@@ -67,7 +67,7 @@ func TestARedStepWaitsForTheItemsThatAListingHasYetToMake(t *testing.T) {
 		}
 		return nil
 	}
-	b.add(agent("core"), listing("c", "core"))
+	b.add(agent("core"), listingC("core"))
 	b.succeed("core")
 	b.advise("c", ListRun, printed("a\nb\n"))
 	b.succeed("c-a", "c-b")
@@ -77,13 +77,13 @@ func TestARedStepWaitsForTheItemsThatAListingHasYetToMake(t *testing.T) {
 
 func TestAPlanThatIsRunAgainKeepsItsList(t *testing.T) {
 	b := newBench(t)
-	plan := []Work{listing("c")}
+	plan := []Work{listingC()}
 	b.add(plan...)
 	b.advise("c", ListRun, printed("a"))
 	b.fail("c-a")
 	same(t, len(b.Revise(plan)), 0)
 
-	plan = []Work{listing("c"), agent("last", "c")}
+	plan = []Work{listingC(), agent("last", "c")}
 	plan[0].Each.Prompt = "mend {{item}}"
 	b.add(b.Revise(plan)...)
 	same(t, b.end("c-a", Record{Outcome: RunSucceeded}).Work.Prompt, "mend a")
@@ -92,7 +92,7 @@ func TestAPlanThatIsRunAgainKeepsItsList(t *testing.T) {
 
 func TestEachListedItemCanBeAContest(t *testing.T) {
 	b := newBench(t)
-	work := listing("c")
+	work := listingC()
 	*work.Each = bestOf(2, *work.Each)
 	b.add(work, agent("last", "c"))
 	b.advise("c", ListRun, printed("a"))

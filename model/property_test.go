@@ -87,7 +87,10 @@ func (w *walk) addWork(t *rapid.T) {
 	case "replace":
 		work.Replaces = other.WorkID
 	case "edit":
-		work.ID, work.Replaces = other.WorkID, other.WorkID
+		// The bench names a run by its item, and could not tell the person's stay from the new version's run.
+		if other.Why.Code != Attached {
+			work.ID, work.Replaces = other.WorkID, other.WorkID
+		}
 	case "follow":
 		work.Prompt, work.Run, work.Agent, work.Operator = "more", "", "", other.OperatorID
 	case "taken id":
@@ -124,7 +127,7 @@ func (w *walk) steer(t *rapid.T) {
 			w.do(func() { w.Interrupt(Said("Ctrl-C")) })
 		}
 	case "allow":
-		w.do(func() { w.Decide(id, true) })
+		w.do(func() { w.Decide(id, pick(t, true, true, false)) })
 	case "change the reviewer":
 		w.configure(func(s *Settings) { s.Review = pick(t, "", "coder", "other") })
 	case "resume":
@@ -257,8 +260,14 @@ func (w *walk) leave(t *rapid.T, claim Claim) {
 	if pick(t, true, true, false) {
 		ending.Commit, ending.Changed = job.Base+"+"+job.WorkID+strings.Repeat("'", job.Attempt-1), true
 		ending.Files, ending.Edits, ending.Edited = []string{job.WorkID}, []string{job.WorkID}, true
+		switch pick(t, "", "", "", "secret", "markers") {
+		case "secret":
+			ending.Doubts = []Reason{{Code: AddsSecret, Names: ending.Files}}
+		case "markers":
+			ending.Stage, ending.Reason = Faulty, Naming(LeftMarkers, ending.Files)
+		}
 	}
-	t.Logf("the person leaves %s with %v", job.WorkID, ending.Edits)
+	t.Logf("the person leaves %s with %v %v %s", job.WorkID, ending.Edits, ending.Doubts != nil, ending.Stage)
 	w.must(func() error { return w.End(job.ID, ending) })
 }
 

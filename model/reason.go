@@ -159,7 +159,7 @@ const (
 	InputsChanged   ReasonCode = "inputs-changed"   //
 	LeftMarkers     ReasonCode = "left-markers"     // Names: files
 	LeftConflict    ReasonCode = "left-conflict"    // Names: files
-	ChangedNothing  ReasonCode = "changed-nothing"  //
+	ChangedNothing  ReasonCode = "changed-nothing"  // Names: calls that were refused
 	TreeWasDeleted  ReasonCode = "tree-was-deleted" //
 	InterruptedOnce ReasonCode = "will-resume"      // Cause
 )
@@ -172,7 +172,7 @@ const (
 	WasRejected    ReasonCode = "rejected"        // Names: the reviewer; Text
 	Unreviewed     ReasonCode = "unreviewed"      // Names: the reviewer; Number of tries; Cause
 	GaveNoVerdict  ReasonCode = "no-verdict"      //
-	ReviewerEdited ReasonCode = "reviewer-edited" //
+	ReviewerEdited ReasonCode = "reviewer-edited" // Names: files
 	Overruled      ReasonCode = "overruled"       // Cause
 	AwaitsJudge    ReasonCode = "awaits-judge"    // Names: the contest; Cause
 	FailsAlone     ReasonCode = "fails-alone"     // Text: headline
@@ -182,6 +182,7 @@ const (
 	ChosenByHand   ReasonCode = "chosen-by-hand"  // Names: the winner
 	ChosenAlone    ReasonCode = "chosen-alone"    // Names: the winner
 	LostTo         ReasonCode = "lost"            // Names: the winner; Cause
+	MakingList     ReasonCode = "listing"         //
 	ListedItems    ReasonCode = "listed-items"    // Number
 	ListedNothing  ReasonCode = "listed-nothing"  //
 	BadListing     ReasonCode = "bad-listing"     // Text

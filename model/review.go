@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // A review is a run of the item that it is about, but with an operator and a
@@ -43,14 +44,22 @@ func (g *Graph) reviewer(it *item) string {
 	return g.header.Settings.Review
 }
 
-// submit takes a result to its reviewer, or past that to the queue. The person's
-// own edits need no review, nor does a repair that changed nothing.
+// submit takes a result to its reviewer, or past that to the queue.
 func (g *Graph) submit(r *run) {
-	if record := r.record; record.Change != 0 && !r.byHand() && (r.repair == nil || record.Changed) && g.reviewer(r.item) != "" {
-		record.Stage = Reviewing
+	if r.record.Change != 0 && r.isUnread() && g.reviewer(r.item) != "" {
+		r.record.Stage = Reviewing
 	} else {
 		g.admitResult(r)
 	}
+}
+
+// isUnread reports whether a result has work in it for a reviewer. The person's
+// edits are none, but an agent's work under them is, if it never came to review.
+func (r *run) isUnread() bool {
+	if r.byHand() {
+		return r.repair == nil && !slices.ContainsFunc(r.item.reviews, func(review *run) bool { return review.Revision >= r.item.revision })
+	}
+	return r.repair == nil || r.record.Changed
 }
 
 // heldAt returns the run whose result waits at a stage, unless the person has
@@ -90,17 +99,17 @@ func (g *Graph) addReviewer(claim *Claim) {
 }
 
 // endReview acts on a verdict. Without one, the result waits for another review.
-func (g *Graph) endReview(r *run) {
+func (g *Graph) endReview(r *run, edited []string) {
 	record, subject := r.record, g.runs[r.Reviews-1]
 	switch {
 	case !record.good() || subject.record.Stage != Reviewing:
 	case record.Verdict == Rejected:
 		subject.record.Evidence = Ends(record.Summary, MaxEvidenceBytes)
-		g.fault(subject, because(WasRejected, r.Reviewer).saying(opening(record.Summary)))
+		g.fault(subject, because(WasRejected, r.Reviewer).saying(finding(record)))
 	case record.Verdict != Approved:
 		record.Stage, record.Reason = Faulty, because(GaveNoVerdict)
 	case record.Changed:
-		record.Stage, record.Reason = Faulty, because(ReviewerEdited)
+		record.Stage, record.Reason = Faulty, Naming(ReviewerEdited, edited)
 	default:
 		g.emit(EventChecked, r.WorkID, because(WasApproved, r.Reviewer))
 		g.admitResult(subject)
@@ -109,6 +118,14 @@ func (g *Graph) endReview(r *run) {
 		g.emit(EventRetrying, r.WorkID, noVerdict(tries))
 	}
 	g.saveRecord(subject)
+}
+
+// finding is what follows the verdict on its line, or else how the answer opens.
+func finding(record *Record) string {
+	answer := strings.TrimSpace(record.Summary)
+	at := strings.LastIndexByte(answer, '\n') + 1
+	_, remark, _ := strings.Cut(answer[at:], string(record.Verdict))
+	return cmp.Or(opening(strings.TrimLeft(remark, "*`:.,!-— ")), opening(answer[:at]))
 }
 
 func noVerdict(reviews []*run) Reason {
@@ -122,6 +139,11 @@ func (it *item) failedReview() *run {
 		return r
 	}
 	return nil
+}
+
+// FailedReview reports whether the item has failed for want of an approval, which the person can overrule.
+func (w WorkView) FailedReview() bool {
+	return w.Status == Failed && slices.Contains(w.Why.Help, Action{DoAllow, w.WorkID})
 }
 
 // overrule lets a result go on to the queue on the person's word.
@@ -156,13 +178,23 @@ type ReviewView struct {
 	Agent string `json:"agent"`
 	// Verdict is empty if the review counted for nothing.
 	Verdict Verdict `json:"verdict,omitempty"`
-	Answer  string  `json:"answer"`
+	// Finding is the gist of Answer.
+	Finding string `json:"finding,omitempty"`
+	Answer  string `json:"answer"`
+}
+
+func (r *run) reviewView() ReviewView {
+	view := ReviewView{r.Reviewer, r.verdict(), "", r.record.Summary}
+	if view.Verdict != "" {
+		view.Finding = finding(r.record)
+	}
+	return view
 }
 
 func (it *item) reviewViews() (views []ReviewView) {
 	for _, r := range it.reviews {
 		if r.record != nil {
-			views = append(views, ReviewView{r.Reviewer, r.verdict(), r.record.Summary})
+			views = append(views, r.reviewView())
 		}
 	}
 	return views

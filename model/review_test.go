@@ -129,3 +129,30 @@ func TestAReviewWaitsOutItsOwnProvidersLimit(t *testing.T) {
 	same(t, []ReasonCode{b.item("a").Why.Code, b.item("a").Why.Cause.Code}, []ReasonCode{AwaitsReview, ProviderLimit})
 	same(t, b.AgentsWithWork(), []string{"coder", "other"})
 }
+
+func TestAFindingLeavesOutTheVerdict(t *testing.T) {
+	for answer, want := range map[string]string{
+		"A password.\nIn login.go.\n\nMore.\nREJECTED": "A password. In login.go.",
+		"Let me look.\n**REJECTED**: a password\n":     "a password",
+		"REJECTED": "",
+	} {
+		b, rejection := newBench(t, reviewed, func(s *Settings) { s.Repairs = 0 }), verdict(Rejected)
+		b.add(agent("a"))
+		b.succeed("a")
+		rejection.Summary = answer
+		b.advise("a", ReviewRun, rejection)
+		same(t, b.item("a").Why.Text, want)
+	}
+}
+
+func TestAnAgentsWorkThatThePersonFinishesIsReviewedUnlessItHasBeen(t *testing.T) {
+	b := newBench(t, reviewed, func(s *Settings) { s.Repairs = 0 })
+	b.add(agent("a"))
+	b.fail("a")
+	b.editByHand("a", Record{})
+	b.advise("a", ReviewRun, verdict(Rejected))
+	b.stands("a:failed")
+	b.editByHand("a", Record{})
+	b.merge()
+	b.stands("a:succeeded")
+}

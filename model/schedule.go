@@ -201,9 +201,8 @@ func (g *Graph) afterUpdate(update *Update) {
 		g.header.Landed, g.header.TornDown = "", false
 		g.touched.noteAll()
 	}
-	if g.closing != nil {
+	if g.queueStale = true; g.closing != nil {
 		g.dropChecks()
-		g.queueStale = true
 	}
 	switch {
 	case update.Finish != nil:

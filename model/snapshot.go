@@ -113,7 +113,9 @@ func (g *Graph) workView(it *item) WorkView {
 			view.BetweenMs += int64(max(0, r.ClaimedAt-view.EndedAt))
 		}
 		view.StartedAt, view.EndedAt = cmp.Or(view.StartedAt, r.ClaimedAt), r.EndedAt
-		view.Usage, view.Worker = view.Usage.Plus(r.usage()), r.Worker.Name
+		if view.Usage = view.Usage.Plus(r.usage()); !r.isReview() || r.EndedAt == 0 {
+			view.Worker = r.Worker.Name
+		}
 		if r.Purpose == RepairRun || r.repair != nil {
 			view.RepairUsage = view.RepairUsage.Plus(r.usage())
 		}

@@ -123,11 +123,30 @@ func (g *Graph) attention() Reason {
 	case g.supervised():
 		return because(SupervisorIdles).helpedBy(DoTell, "").helpedBy(DoFinish, "")
 	}
-	why := because(NothingMoves)
-	if why.Tally = new(g.tally); g.tally.Failed+g.tally.Interrupted == 0 {
-		return why.helpedBy(DoRetry, AnyWork).helpedBy(DoFinish, "")
+	return g.waysOut()
+}
+
+// waysOut says what would move a graph in which nothing can.
+func (g *Graph) waysOut() Reason {
+	why, retried := Reason{Code: NothingMoves, Tally: new(g.tally)}, ""
+	if g.tally.Failed+g.tally.Interrupted == 0 {
+		retried = AnyWork
 	}
-	return why.helpedBy(DoRetry, "").helpedBy(DoFinish, "")
+	why = why.helpedBy(DoRetry, retried)
+	if i := slices.IndexFunc(g.items, func(it *item) bool { return it.status == Failed && it.isAgent() }); i >= 0 {
+		switch it := g.items[i]; {
+		case it.judges():
+			why = why.helpedBy(DoChoose, AnyWork)
+		case it.failedReview() != nil:
+			why = why.helpedBy(DoTell, it.ID).helpedBy(DoAllow, it.ID)
+		default:
+			why = why.helpedBy(DoTell, it.ID)
+		}
+	}
+	if g.tally.Succeeded > 0 {
+		why = why.helpedBy(DoFinish, "")
+	}
+	return why
 }
 
 // callForAttention tells the person once of each new thing that needs them.

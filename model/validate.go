@@ -258,6 +258,10 @@ func (a addition) waitsFor(id string) (ids []string) {
 					ids = append(ids, cmp.Or(a.replacedBy[e.from.ID], e.from.ID))
 				}
 			}
+			// To wait for a listing or a contest is to wait for what came of it.
+			for _, member := range a.itemByID[id].members {
+				ids = append(ids, current(member.ID))
+			}
 		}
 		return ids
 	}

@@ -165,7 +165,7 @@ type WorkView struct {
 	RecordID string `json:"recordId"`
 	Commit   string `json:"commit"`
 	Branch   string `json:"branch,omitempty"`
-	// Worktree is empty if that is on another machine. Worker is where its newest run was.
+	// Worktree is empty if that is on another machine. Worker is where it runs, or its own last run was.
 	Worktree string `json:"worktree"`
 	Worker   string `json:"worker,omitempty"`
 	// Queued means that its change waits to merge.
@@ -333,6 +333,8 @@ type Detail struct {
 	CheckOutput string       `json:"checkOutput,omitempty"`
 	Denied      []string     `json:"denied,omitempty"`
 	Reviews     []ReviewView `json:"reviews,omitempty"`
+	// Redoes are the items that start again if this attempt is chosen.
+	Redoes []string `json:"redoes,omitempty"`
 	// Notes are what a reviewer should know, such as a resolved conflict.
 	Notes []Reason `json:"notes,omitempty"`
 	Flags []string `json:"flags,omitempty"`

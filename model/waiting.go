@@ -115,6 +115,10 @@ func (g *Graph) runReason(r *run) Reason {
 		return because(PreparingTree)
 	case r.isReview():
 		return because(InReview, r.Reviewer)
+	case r.Purpose == JudgeRun:
+		return because(Judging)
+	case r.Purpose == ListRun:
+		return because(MakingList)
 	case r.Purpose == RepairRun:
 		return because(Repairing).after(g.flaw(r.item))
 	}

@@ -44,7 +44,7 @@ type multiform interface {
 // decode fills target from node. what names the value in a message.
 func (d decoder) decode(node *yaml.Node, what string, target reflect.Value) error {
 	node = resolve(node)
-	if value, hasForms := target.Addr().Interface().(multiform); hasForms {
+	if value, hasForms := reflect.TypeAssert[multiform](target.Addr()); hasForms {
 		return value.decode(d, node, what)
 	}
 	switch target.Kind() {

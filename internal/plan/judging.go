@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -26,6 +27,9 @@ type listingFile struct {
 func (e *eachFile) decode(d decoder, node *yaml.Node, what string) error {
 	if node.Kind == yaml.MappingNode {
 		return d.decode(node, what, reflect.ValueOf(&e.listingFile).Elem())
+	}
+	if strings.HasPrefix(node.Value, "$(") {
+		return line(node.Line).errorf("%s runs no command in that form; write each: {run: COMMAND}", what)
 	}
 	return d.decode(node, what, reflect.ValueOf(&e.values).Elem())
 }
@@ -61,7 +65,15 @@ func (it *itemFile) withReview(work model.Work, settings model.Settings) (model.
 	if work.Scratch {
 		return work, it.at("review").errorf("%s has worktree: false, which leaves no change to review; remove one of them", quote(it.ID))
 	}
-	return work, it.at("review").blame(checkAgentName(it.Review, settings))
+	return work, it.at("review").blame(checkReviewer(it.Review, settings))
+}
+
+func checkReviewer(name string, settings model.Settings) error {
+	err := checkAgentName(name, settings)
+	if err != nil && slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "none"}, strings.ToLower(name)) {
+		return fmt.Errorf(`review takes the name of an agent (%s), or "" for none`, agentsOnOffer(settings))
+	}
+	return err
 }
 
 // withAttempts makes work a contest, if the item has best_of.

@@ -184,7 +184,7 @@ func (o overridable) applyTo(s *model.Settings, from origin) error {
 	}
 	s.Budget = model.Budget{USD: float64(b.USD), Tokens: int64(b.Tokens), Time: time.Duration(b.Time), Turns: int(b.Turns)}
 	if s.Review = o.Review; s.Review != "" {
-		if err := checkAgentName(s.Review, *s); err != nil {
+		if err := checkReviewer(s.Review, *s); err != nil {
 			return from.at("review").blame(err)
 		}
 	}

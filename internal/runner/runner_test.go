@@ -74,6 +74,7 @@ func claimed(t *testing.T, repo sandbox.Repo, setup string, work model.Work) (r 
 		return err
 	}))
 	r = &Runner{Store: store, Repo: repo.Repo, Worker: worker.NewMachine(repo.Repo), Envs: environ.New(environ.Saved{}), GraphID: "g"}
+	r.Record = func(_ model.Header, step func(*model.Graph) error) error { return store.Update("g", step) }
 	r.Envs.SetGraph("g", repo.Env())
 	return r, claimID
 }

@@ -28,8 +28,10 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 		}
 	}
 	saved, err := t.worker.Save(ctx, request)
-	if ending.Changed = saved.Changed || saved.Deleted && job.Advises(); !job.Advises() {
-		ending.Commit, ending.Files, ending.Flags = saved.Commit, saved.Files, append(ending.Flags, saved.Flags...)
+	if job.Advises() {
+		ending.Changed, ending.Edits = saved.Changed || saved.Deleted, saved.Files
+	} else {
+		ending.Changed, ending.Commit, ending.Files, ending.Flags = saved.Changed, saved.Commit, saved.Files, append(ending.Flags, saved.Flags...)
 	}
 	if kept, isKept := errors.AsType[*worker.KeptError](err); isKept {
 		if ending.Flags = append(ending.Flags, kept.Why); ending.Outcome == model.RunSucceeded {
@@ -61,7 +63,7 @@ func (t *task) save(ctx context.Context, ending *model.Ending, report model.Turn
 	case len(saved.Untouched) > 0:
 		fault(model.LeftConflict, saved.Untouched)
 	case !saved.Changed && job.OwesChange() && !report.NoChange:
-		fault(model.ChangedNothing, nil)
+		fault(model.ChangedNothing, ending.Denied)
 	}
 	return err
 }

@@ -57,6 +57,8 @@ func situation(j model.Job) string {
 		case last.Reason.Code == model.WasRejected:
 			parts = append(parts, "A reviewer has rejected your work. Mend what it rightly objects to, and say why if you leave any of it; it will be reviewed again.",
 				asData("agent_graph_review", last.Evidence))
+		case last.Reason.Code == model.WorkerLost:
+			parts = append(parts, "Your last run was lost with its machine, and its edits are not in the current directory. See what is there, and finish the task.")
 		case last.Stage == model.Reviewing || last.Stage == model.Competing:
 			parts = append(parts, "Your work so far is in the current directory.")
 		case last.Stage == model.Faulty:

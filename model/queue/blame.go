@@ -125,8 +125,11 @@ func (q *queue) askAbout(u *unit, failure *Check) *Verdict {
 	// A step's files are named by every caller that it broke, so it comes last.
 	members := filter(agents, func(c *Change) bool { return !c.Red })
 	steps := filter(agents, func(c *Change) bool { return c.Red })
-	candidates := slices.Concat(
-		filter(members, failure.namesFile), filter(steps, failure.namesFile), filter(members, failure.namesFolder), joiners, steps)
+	named := slices.Concat(filter(members, failure.namesFile), filter(steps, failure.namesFile))
+	if len(named) == 0 {
+		named = filter(members, failure.namesFolder)
+	}
+	candidates := slices.Concat(named, joiners, steps)
 	if len(steps) == 0 {
 		candidates = append(candidates, agents[len(agents)-1])
 	}

@@ -27,14 +27,16 @@ func GraphState(g model.Overview) string {
 	return cmp.Or(When(g.Landed != "", "landed"), string(g.Status))
 }
 
-// ClaimState is a run's outcome, or how far its claim got.
-func ClaimState(c model.ClaimView) string { return cmp.Or(string(c.Outcome), string(c.Admission)) }
+// ClaimState is a review's verdict, a run's outcome, or how far its claim got.
+func ClaimState(c model.ClaimView) string {
+	return cmp.Or(When(c.Purpose == model.ReviewRun, strings.ToLower(string(c.Verdict))), string(c.Outcome), string(c.Admission))
+}
 
 // WorkState is an item's status, told apart where people would.
 func WorkState(w model.WorkView) string {
 	return cmp.Or(
 		When(w.Ask != nil, "asking"), When(w.InDoubt(), "in doubt"), When(w.Dropped, "dropped"), When(w.Why.Code == model.InCheck || w.Why.Code == model.InOwnCheck, "checking"),
-		When(w.Why.Code == model.InReview, "in review"), When(w.Why.Code == model.LostTo, "lost"),
+		When(w.Why.Code == model.InReview, "in review"), When(w.Why.Code == model.Judging, "judging"), When(w.Lost(), "lost"),
 		When(w.Queued && w.Status == model.Running, "queued"), string(w.Status))
 }
 
@@ -72,9 +74,9 @@ func WorkFacts(w model.WorkView) []Fact {
 	spent := When(w.EndedAt != 0, Duration(w.EndedAt.Sub(w.ClockStart())))
 	merged := cmp.Or(When(w.Dropped, "dropped"), When(w.Merged, "on the result branch"), When(w.Optional, "merged only if chosen"), "not merged")
 	return []Fact{
-		{"Needs", model.List(w.Needs)},
+		{cmp.Or(When(w.BestOf > 0, "Judges"), "Needs"), model.List(w.Needs)},
 		{"Run", Phrases(cmp.Or(w.Agent, "a command")+prefixed(" on ", w.Worker), spent, Runs(w), Cost(w.Usage))},
-		{"Review", When(w.Verdict != "", strings.ToLower(string(w.Verdict))+" by "+w.Reviewer)},
+		{"Attempt", When(w.AttemptAt != "", "at "+w.AttemptAt+When(w.Winner == w.WorkID, ", and the winner"))},
 		{"Commit", When(w.Commit != "", Phrases(model.ShortCommit(w.Commit), w.Branch, merged))},
 	}
 }
@@ -106,4 +108,24 @@ func NotSucceeded(t model.Tally, queued int) (text string) {
 		text = Phrases(text, c.String())
 	}
 	return text
+}
+
+// Load reads "box1 2/4", or "box1 unreachable".
+func Load(w model.Worker) string {
+	return w.Name + " " + cmp.Or(When(w.Status == model.WorkerUnreachable, string(w.Status)), fmt.Sprintf("%d/%d", w.Load, w.Jobs))
+}
+
+// Workers gives the load of each, or why that is not known. It is empty with no hub.
+func Workers(workers *model.Workers) string {
+	switch {
+	case workers == nil:
+		return ""
+	case workers.ConnectedAt == 0:
+		return "no connection to the hub" + prefixed(": ", workers.Fault)
+	}
+	loads := make([]string, len(workers.All))
+	for i, w := range workers.All {
+		loads[i] = Load(w)
+	}
+	return cmp.Or(Phrases(loads...), "none has joined")
 }

@@ -1,7 +1,9 @@
 package words
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"rouse/model"
 )
@@ -21,7 +23,7 @@ func (v Voice) ofVerdict(r model.Reason) (string, bool) {
 	case model.GaveNoVerdict:
 		return fmt.Sprintf("its answer did not end with %s or %s", model.Approved, model.Rejected), true
 	case model.ReviewerEdited:
-		return "the reviewer changed files, so its approval is not of the same work", true
+		return "the reviewer changed " + cmp.Or(names(r), "files") + ", so its approval is not of the same work", true
 	case model.Overruled:
 		return "you overruled its review" + v.then(": ", r), true
 	case model.AwaitsJudge:
@@ -40,6 +42,8 @@ func (v Voice) ofVerdict(r model.Reason) (string, bool) {
 		return names(r) + " was the only attempt left, so no judge ran", true
 	case model.LostTo:
 		return "lost to " + names(r) + v.then(": ", r), true
+	case model.MakingList:
+		return "listing its items", true
 	case model.ListedItems:
 		return "listed " + model.Count(number(r), "item"), true
 	case model.ListedNothing:
@@ -49,3 +53,14 @@ func (v Voice) ofVerdict(r model.Reason) (string, bool) {
 	}
 	return "", false
 }
+
+// Review reads "approved by codex".
+func Review(reviewer string, verdict model.Verdict) string {
+	if verdict == "" {
+		return "no verdict from " + reviewer
+	}
+	return strings.ToLower(string(verdict)) + " by " + reviewer
+}
+
+// Purpose says why a run was made, and names the reviewer of a review.
+func Purpose(c model.ClaimView) string { return string(c.Purpose) + prefixed(" by ", c.Reviewer) }

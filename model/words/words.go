@@ -29,7 +29,7 @@ func (v Voice) Say(r model.Reason) string {
 	for i, action := range r.Help {
 		helps[i] = fmt.Sprintf(effect(r.Code, action), v.action(action))
 	}
-	return strings.TrimPrefix(text+"; "+strings.Join(helps, ", "), "; ")
+	return strings.TrimPrefix(strings.TrimSuffix(text, ".")+"; "+strings.Join(helps, ", "), "; ")
 }
 
 // effect says what an action does about a reason, with %s for the action.
@@ -53,7 +53,7 @@ func effect(code model.ReasonCode, action model.Action) string {
 		}
 		return "%s keeps what succeeded"
 	case model.DoAllow:
-		return "%s takes it as it is"
+		return "%s overrules the reviewer"
 	case model.DoChoose:
 		if action.Target == model.AnyWork {
 			return "%s takes an attempt without the judge"
@@ -62,6 +62,9 @@ func effect(code model.ReasonCode, action model.Action) string {
 	case model.DoSync:
 		return "%s moves to the tip of your branch"
 	case model.DoTell:
+		if code == model.NothingMoves {
+			return "%s sends it back with your words"
+		}
 		return "%s tells it more"
 	case model.DoRetryWake:
 		return "%s tries again"
@@ -86,7 +89,8 @@ func (v Voice) action(action model.Action) string {
 	names := []string{v.GraphID}
 	if action.Target != "" {
 		names = append(names, action.Target)
-	} else if action.Verb == model.DoTell {
+	}
+	if action.Verb == model.DoTell {
 		names = append(names, "TEXT")
 	}
 	return model.Typed(strings.ReplaceAll(string(action.Verb), "-", " "), names...)

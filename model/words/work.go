@@ -58,7 +58,7 @@ func (v Voice) ofItem(r model.Reason) (string, bool) {
 	case model.LeftConflict:
 		return "it left the conflict in " + names(r) + " as it was, and chose no side", true
 	case model.ChangedNothing:
-		return "it changed no file, and did not say that none needed changing", true
+		return "it changed no file, and did not say that none needed changing" + prefixed("; it was refused ", names(r)), true
 	case model.TreeWasDeleted:
 		return "its worktree was deleted while it ran, with any edits that were not committed", true
 	case model.InterruptedOnce:
