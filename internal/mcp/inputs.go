@@ -15,7 +15,7 @@ import (
 type viewInput struct {
 	GraphID string `json:"graphId,omitempty" jsonschema:"Leave out for your open graph, if you have just one."`
 	Cursor  string `json:"cursor,omitempty" jsonschema:"The nextCursor of the page before."`
-	WorkID  string `json:"workId,omitempty" jsonschema:"Show this one item, with its full summary, changed files and check output."`
+	WorkID  string `json:"workId,omitempty" jsonschema:"Show this one item, with its full summary, review, changed files and check output."`
 }
 
 type yieldInput struct {

@@ -102,6 +102,8 @@ func TestEachLimitAdmitsItsValueAndRefusesOneMore(t *testing.T) {
 		{20, func(n int) string { return `{"stop":` + list(n, `{"targetId":"w#","reason":"no"}`) + `}` }},
 		{64, func(n int) string { return `{"finish":{"resultIds":` + list(n, `"r#"`) + `}}` }},
 		{4000, func(n int) string { return `{"finish":{"reason":"` + strings.Repeat("x", n) + `"}}` }},
+		{8, func(n int) string { return item(fmt.Sprint(`"bestOf":`, n)) }},
+		{256, func(n int) string { return item(`"review":"` + strings.Repeat("x", n) + `"`) }},
 		{256, func(n int) string { return item(`"workId":"` + strings.Repeat("x", n) + `"`) }},
 	} {
 		at, past := refusal(t, session, "update_agent_graph", c.input(c.limit)), refusal(t, session, "update_agent_graph", c.input(c.limit+1))
@@ -130,6 +132,9 @@ func TestABadCallIsToldHowToMendIt(t *testing.T) {
 		{"update", item(`"workId":"a","replaces":"a"`), "cannot replace itself"},
 		{"update", item(`"replacementMode":"replace"`), "replaces must name"},
 		{"update", item(`"inputIds":["r"],"selectedResultInputs":[{"sourceGraphId":"g","resultId":"r"}]`), "cannot be both"},
+		{"update", item(`"bestOf":-1`), "bestOf must be from 1 to 8"},
+		{"update", item(`"bestOf":["claude","codex"]`), "bestOf cannot be a JSON array"},
+		{"update", item(`"review":true`), "review cannot be a JSON bool"},
 		{"yield", `{"wakeOn":"never"}`, "one of quiet, any"},
 		{"yield", `{"dueInMs":-1}`, "must be positive"},
 		{"view", `[]`, "the input cannot be a JSON array"},
@@ -146,6 +151,15 @@ func TestOnlyWhatTheChoicesSelectIsKept(t *testing.T) {
 		"targetKind":"new_preset","subagentId":"preset","agentId":"stray","operatorId":"stray","instruction":"  do  ",
 		"run":"rm -rf .","check":"true","replaces":"old","replacementMode":"none","needs":["b","a"],"merge":false}]}`)
 	want := []api.Change{{Add: []api.NewWork{{Work: model.Work{Agent: "preset", Prompt: "do", Needs: []string{"a", "b"}, Merge: model.MergeNever}}}}}
+	if !reflect.DeepEqual(host.changes, want) {
+		t.Errorf("got %+v %s, want %+v", host.changes, refused, want)
+	}
+}
+
+func TestOneAttemptIsNoContest(t *testing.T) {
+	host := &recorder{}
+	refused := refusal(t, connect(t, host, nil), "update_agent_graph", `{"addWork":[{"instruction":"do","bestOf":1,"review":"codex"},{"instruction":"do","bestOf":2}]}`)
+	want := []api.Change{{Add: []api.NewWork{{Work: model.Work{Prompt: "do", Review: "codex"}}, {Work: model.Work{Prompt: "do", BestOf: []string{"", ""}}}}}}
 	if !reflect.DeepEqual(host.changes, want) {
 		t.Errorf("got %+v %s, want %+v", host.changes, refused, want)
 	}

@@ -17,8 +17,10 @@ type PageDetail struct {
 	ChangedFiles []string `json:"changedFiles"`
 	OmittedFiles int      `json:"omittedFiles,omitempty"`
 	CheckOutput  string   `json:"checkOutput"`
-	Denied       []string `json:"deniedTools,omitempty"`
-	Flags        []string `json:"flags,omitempty"`
+	// Review is the answer of its newest review.
+	Review string   `json:"review,omitempty"`
+	Denied []string `json:"deniedTools,omitempty"`
+	Flags  []string `json:"flags,omitempty"`
 }
 
 const (
@@ -41,8 +43,11 @@ func DetailAt(cursor string) (workID string, offset int) {
 func (p *Page) AddDetail(d model.Detail, offset int) {
 	d.Denied, d.Flags = heads(d.Denied), heads(d.Flags)
 	files := heads(d.Files[:min(len(d.Files), maxFiles)])
-	whole := PageDetail{d.WorkID, d.Summary, files, len(d.Files) - len(files), d.CheckOutput, d.Denied, d.Flags}
-	left := max(0, len(d.Flags)+len(d.Denied)+len(d.Summary)+len(d.CheckOutput)+len(files)-offset)
+	whole := PageDetail{d.WorkID, d.Summary, files, len(d.Files) - len(files), d.CheckOutput, "", d.Denied, d.Flags}
+	if n := len(d.Reviews); n > 0 {
+		whole.Review = d.Reviews[n-1].Answer
+	}
+	left := max(0, len(d.Flags)+len(d.Denied)+len(d.Summary)+len(whole.Review)+len(d.CheckOutput)+len(files)-offset)
 	take := func(n int) {
 		if p.Detail, p.NextCursor = whole.part(span{offset, offset + n}), ""; n < left {
 			p.NextCursor = detailPrefix + strconv.Itoa(offset+n) + ":" + d.WorkID
@@ -65,6 +70,7 @@ func (d PageDetail) part(s span) *PageDetail {
 	d.Flags = s.list(d.Flags)
 	d.Denied = s.list(d.Denied)
 	d.Summary = s.text(d.Summary)
+	d.Review = s.text(d.Review)
 	d.CheckOutput = s.text(d.CheckOutput)
 	d.ChangedFiles = s.list(d.ChangedFiles)
 	return &d

@@ -72,6 +72,13 @@ type PageWork struct {
 	OperatorID           string           `json:"operatorId"`
 	RecordID             string           `json:"recordId,omitempty"`
 	Merged               bool             `json:"merged"`
+	// An item with BestOf has attempts, of which only the Winner goes on.
+	BestOf    int    `json:"bestOf,omitempty"`
+	AttemptAt string `json:"attemptAt,omitempty"`
+	Winner    string `json:"winner,omitempty"`
+	// Verdict is that of its newest review, by Reviewer.
+	Reviewer string        `json:"reviewer,omitempty"`
+	Verdict  model.Verdict `json:"verdict,omitempty"`
 	// OmittedIDs counts the needs and inputs that are not listed.
 	OmittedIDs int `json:"omittedIds,omitempty"`
 }
@@ -220,6 +227,7 @@ func (p *Page) add(e model.Entry, voice words.Voice, c cuts) {
 	work := PageWork{
 		WorkID: w.ID, Target: targetOf(w), Needs: c.ids(w.Needs), InputIDs: c.ids(w.Inputs),
 		Replaces: w.Replaces, Status: e.Status, Reason: c.say(voice.Say(e.Why)), OperatorID: e.OperatorID, RecordID: e.RecordID, Merged: e.Merged,
+		BestOf: e.BestOf, AttemptAt: e.AttemptAt, Winner: e.Winner, Reviewer: e.Reviewer, Verdict: e.Verdict,
 	}
 	work.Instruction, work.InstructionTruncated = cutChars(w.Prompt+w.Run, c.instruction)
 	for _, earlier := range w.Earlier[:min(len(w.Earlier), c.list)] {
