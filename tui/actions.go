@@ -94,15 +94,27 @@ func (c *console) dropDialog() dialog {
 	return c.confirm("Drop "+c.work().WorkID+"?", consequence, "drop it", c.itemOrder(model.DoDrop, "Dropping", c.work()))
 }
 
-// answerDialog takes the selected item's request, else the first.
-func (c *console) answerDialog() dialog {
-	w := c.work()
-	if w == nil || w.Ask == nil && !w.InDoubt() {
-		w = &c.board.Work[c.board.asking[0]]
+// toAnswer is the selected item if it waits for the person's word, else the first that does, or nil.
+func (c *console) toAnswer() *model.WorkView {
+	waits := func(w *model.WorkView) bool { return w != nil && (w.Ask != nil || w.InDoubt() || w.FailedReview()) }
+	if waits(c.work()) {
+		return c.work()
 	}
+	for _, index := range c.board.needy() {
+		if w := &c.board.Work[index]; waits(w) {
+			return w
+		}
+	}
+	return nil
+}
+
+func (c *console) answerDialog() dialog {
+	w := c.toAnswer()
 	allow, deny := c.itemOrder(model.DoAllow, "Allowing", w), c.itemOrder(model.DoDeny, "Denying", w)
 	if w.InDoubt() {
 		return c.doubtDialog(w, allow, deny)
+	} else if w.FailedReview() {
+		return c.overruleDialog(w, allow)
 	}
 	allow.ID, deny.ID = w.Ask.ID, w.Ask.ID
 	body := prose(warn, w.Ask.Title)
@@ -118,10 +130,14 @@ func (c *console) doubtDialog(w *model.WorkView, allow, deny order) dialog {
 	for _, doubt := range w.Why.Parts {
 		body = append(body, prose(warn, "• "+c.board.voice().Cause(doubt))...)
 	}
-	body = append(body, prose(muted, "\nIts agent was asked to undo that, and did not. Allowed, the change is checked and merges like any other. Denied, the item fails.")...)
-	index := w.Index
+	body = append(body, prose(muted, "\nAllowed, the change is checked and merges like any other. Denied, it stays out, and an agent's item fails.")...)
 	return ask("The change of "+w.WorkID+" is in doubt", body, c.sending("y", "allow", allow), c.sending("n", "deny", deny),
-		choice{keys("d"), "read it first", func() tea.Cmd { c.selectItem(index); c.zoom(diffTab); return nil }}, choice{keys: keys("esc q"), label: "later"})
+		c.reading("d", "read it first", w, diffTab), choice{keys: keys("esc q"), label: "later"})
+}
+
+func (c *console) reading(key, label string, w *model.WorkView, t tab) choice {
+	index := w.Index
+	return choice{keys(key), label, func() tea.Cmd { c.selectItem(index); c.zoom(t); return nil }}
 }
 
 func (c *console) retryWake() tea.Cmd { return c.send(c.wakeOrder(model.DoRetryWake, "Retrying")) }

@@ -131,6 +131,12 @@ func (h *memoryHost) Detail(_ context.Context, ref model.WorkRef) (model.Detail,
 	if w.Status == model.Failed {
 		d.CheckOutput = sampleCheck
 	}
+	if w.Verdict != "" {
+		d.Reviews = []model.ReviewView{{Agent: w.Reviewer, Verdict: w.Verdict, Answer: sampleReview}}
+	}
+	if w.Choosable {
+		d.Redoes = []string{"docs"}
+	}
 	if w.Commit != "" {
 		d.Files = []string{"client/client.go", "client/retry.go"}
 	}

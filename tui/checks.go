@@ -33,7 +33,7 @@ func newChecksPane() *pane {
 	return &pane{
 		rows: checkRows{}, name: "Checks", whenEmpty: "No checks yet. Work that waits to merge is listed here, with each run of the check.",
 		columns: []column{
-			{title: "WHAT"}, {title: "STATUS"}, {title: "TIME", number: true}, {title: "COMMIT", spare: 1}, {title: "BEGAN", spare: 2},
+			{title: "WHAT"}, {title: "STATUS"}, {title: "WORKER"}, {title: "TIME", number: true}, {title: "COMMIT", spare: 1}, {title: "BEGAN", spare: 2},
 		},
 		leastNote: 60,
 		lists: func(b *board, row int) bool {
@@ -64,7 +64,7 @@ func (checkRows) words(b *board, row int) []string {
 	if c == nil {
 		return []string{w.WorkID, workStatus(w).word, w.Reason}
 	}
-	return slices.Concat([]string{checkName(c), words.CheckState(*c), words.CheckPurpose(c.Purpose), c.Commit, c.Headline}, c.WorkIDs)
+	return slices.Concat([]string{checkName(c), words.CheckState(*c), words.CheckPurpose(c.Purpose), c.Worker, c.Commit, c.Headline}, c.WorkIDs)
 }
 
 func checkName(c *model.CheckView) string { return "check " + strconv.Itoa(c.Number) }
@@ -74,11 +74,12 @@ func checkStatus(c *model.CheckView) status { return statusOf(words.CheckState(*
 func (checkRows) cells(cv *canvas, b *board, row int, _ bool) []line {
 	c, w := b.queueRow(row)
 	if c == nil {
-		return []line{text(plain, w.WorkID), workStatus(w).line(), nil, nil, nil}
+		return []line{text(plain, w.WorkID), workStatus(w).line(), nil, nil, nil, nil}
 	}
 	return []line{
 		text(plain, checkName(c)),
 		checkStatus(c).line(),
+		text(muted, c.Worker),
 		text(muted, cv.elapsed(c.BeganAt, c.EndedAt)),
 		text(muted, model.ShortCommit(c.Commit)),
 		text(muted, onlyIf(c.BeganAt != 0, timeOfDay(c.BeganAt))),
@@ -115,6 +116,7 @@ func checkInfo(c *model.CheckView) []paragraph {
 	info.add("Status", state.tone, state.String()+onlyIf(c.Flake, ": it failed, and the failure did not come again"))
 	info.add("Failure", plain, c.Headline)
 	info.add("Purpose", plain, words.CheckPurpose(c.Purpose))
+	info.add("Worker", plain, c.Worker)
 	info.add("Commit", plain, c.Commit)
 	info.add("Began", plain, dayAndTime(c.BeganAt))
 	info.add("Id", muted, c.CheckID)
@@ -129,7 +131,7 @@ func queueAlert(cv *canvas, b *board, width int) []line {
 	case len(b.checking) > 0:
 		c := &b.Checks[b.checking[0]]
 		state := checkStatus(c)
-		name := text(state.tone, state.glyph+" "+checkName(c)+" "+state.word+prefixed(" ", cv.elapsed(c.BeganAt, 0))+andMore(b.checking))
+		name := text(state.tone, state.glyph+" "+checkName(c)+" "+state.word+prefixed(" on ", c.Worker)+prefixed(" ", cv.elapsed(c.BeganAt, 0))+andMore(b.checking))
 		doing = dotted(name, text(plain, checkSubject(c)))
 	case len(b.queued) > 0:
 		w := &b.Work[b.queued[0]]

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // claimRows are the claims, newest first.
@@ -15,8 +16,8 @@ func newClaimsPane() *pane {
 	return &pane{
 		rows: claimRows{}, name: "Claims", whenEmpty: "No claims yet. Each run is claimed once, on disk, before it starts.",
 		columns: []column{
-			{title: "ITEM"}, {title: "TRY", spare: 1}, {title: "STATUS"},
-			{title: "CLAIMED", spare: 3}, {title: "TIME", number: true, spare: 2}, {title: "RUN", spare: 4},
+			{title: "ITEM"}, {title: "TRY", spare: 1}, {title: "STATUS"}, {title: "WORKER", spare: 3},
+			{title: "CLAIMED", spare: 4}, {title: "TIME", number: true, spare: 2}, {title: "RUN", spare: 5},
 		},
 	}
 }
@@ -27,7 +28,7 @@ func (claimRows) place(_ *board, index int) int { return -index }
 
 func (claimRows) words(b *board, index int) []string {
 	c := &b.Claims[index]
-	return []string{c.WorkID, claimStatus(c).word, string(c.Purpose), c.RunID, c.ClaimID}
+	return []string{c.WorkID, claimStatus(c).word, words.Purpose(*c), c.Worker, c.RunID, c.ClaimID}
 }
 
 // claimEnd is zero while the run lasts.
@@ -42,8 +43,9 @@ func (claimRows) cells(cv *canvas, b *board, index int, _ bool) []line {
 	c := &b.Claims[index]
 	return []line{
 		text(plain, c.WorkID),
-		text(muted, strconv.Itoa(c.Attempt)+" "+string(c.Purpose)),
+		text(muted, strconv.Itoa(c.Attempt)+" "+words.Purpose(*c)),
 		claimStatus(c).line(),
+		text(muted, c.Worker),
 		text(muted, timeOfDay(c.ClaimedAt)),
 		text(muted, cv.elapsed(c.ClaimedAt, claimEnd(c))),
 		text(muted, fmt.Sprintf("%.8s", strings.TrimPrefix(c.RunID, "graph_run_"))),

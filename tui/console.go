@@ -97,6 +97,8 @@ func (c *console) handle(msg tea.Msg) tea.Cmd {
 		return c.detail.receive(c.host, msg)
 	case drifted:
 		c.drift.receive(msg)
+	case attemptRead:
+		c.onAttemptRead(msg)
 	case answered:
 		return c.onAnswered(msg)
 	case notice:
@@ -143,7 +145,7 @@ func (c *console) followSelection() tea.Cmd {
 	case wake != nil:
 		c.detail.showText(wakeName(wake), page{wakeID: wake.WakeID}, wakeInfo(wake))
 	case c.board.GraphID != "":
-		return c.detail.showGraph(c.host, &c.board.Overview, c.stale())
+		return c.detail.showGraph(c.host, &c.board.Snapshot, c.stale())
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package tui
 import (
 	"cmp"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"rouse/model"
@@ -18,8 +20,12 @@ func workInfo(v words.Voice, d model.Detail) []paragraph {
 	} else {
 		info.add("Reason", state.tone, v.Say(d.Why))
 	}
-	info.add("Review", warn, strings.Join(d.Flags, "\n"))
+	info.add("Flags", warn, strings.Join(d.Flags, "\n"))
 	info.add("Summary", plain, d.Summary)
+	for n, review := range slices.Backward(d.Reviews) {
+		info.add("Review "+strconv.Itoa(n+1), statusOf(strings.ToLower(string(review.Verdict))).tone, words.Review(review.Agent, review.Verdict))
+		info.add("", plain, review.Answer)
+	}
 	if d.Agent == "" {
 		info.add("Command", plain, cmp.Or(d.Instruction, d.Title))
 	} else {

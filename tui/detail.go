@@ -87,11 +87,11 @@ func (d *detail) showText(title string, p page, body []paragraph) {
 	d.body.replaceFrom(0, body)
 }
 
-func (d *detail) showGraph(h host, g *model.Overview, stale bool) tea.Cmd {
+func (d *detail) showGraph(h host, g *model.Snapshot, stale bool) tea.Cmd {
 	p := page{WorkRef: model.WorkRef{GraphID: g.GraphID}, tab: infoTab}
 	var fetch tea.Cmd
 	if d.chosen != diffTab {
-		d.showText(g.GraphID, p, graphInfo(*g))
+		d.showText(g.GraphID, p, graphInfo(g.Overview, g.Workers))
 	} else if p.tab = diffTab; d.turn(p, version{commit: g.Result.Commit, stale: stale}) {
 		fetch = d.request(h)
 	}
@@ -126,7 +126,7 @@ func (d *detail) showWork(h host, graphID string, w *model.WorkView, stale bool)
 	if len(d.body.source) == 0 && p.tab == infoTab {
 		d.body.replaceFrom(0, workInfo(voiceOf(graphID), model.Detail{WorkView: *w}))
 	}
-	if !mustFetch || p.tab != infoTab && w.Attempts == 0 {
+	if !mustFetch || p.tab != infoTab && w.Attempts == 0 && w.Winner == "" {
 		return nil
 	}
 	return d.request(h)
@@ -194,7 +194,7 @@ func (d *detail) whyEmpty() string {
 	switch {
 	case d.version.stale:
 		return "This can be read once the host is back."
-	case d.page.WorkID != "" && d.version.attempts == 0:
+	case d.page.WorkID != "" && d.version.attempts == 0 && d.version.status != model.Succeeded:
 		return "It has not started. Info says what it waits for."
 	case d.ended:
 		return "It printed nothing."

@@ -51,8 +51,12 @@ func whenOpen(word string) func(*console) string {
 	return func(c *console) string { return onlyIf(!c.board.Status.Closed(), word) }
 }
 
-func whenAside(word string) func(*console) string {
-	return func(c *console) string { return onlyIf(c.work() != nil && c.work().Optional, word) }
+func chooseHint(c *console) string {
+	return onlyIf(c.work() != nil && (c.work().Optional || c.work().Choosable), "choose")
+}
+
+func overruleHint(c *console) string {
+	return onlyIf(c.work() != nil && c.work().FailedReview(), "overrule")
 }
 
 func stopHint(c *console) string {

@@ -71,17 +71,19 @@ func (s status) String() string { return s.glyph + " " + s.word }
 func statusOf[State ~string](state State) status {
 	word := string(state)
 	switch word {
-	case "succeeded", "passed", "finished", "delivered", "landed":
+	case "succeeded", "passed", "finished", "delivered", "landed", "approved":
 		return status{good, "✓", word}
 	case "running", "active", "executing", "started", "resumed":
 		return status{active, "●", word}
 	case "checking":
 		return status{merging, "◈", word}
+	case "in review", "judging":
+		return status{active, "◉", word}
 	case "queued":
 		return status{merging, "◇", word}
 	case "flake":
 		return status{warn, "~", word}
-	case "failed", "exhausted":
+	case "failed", "exhausted", "rejected":
 		return status{bad, "✗", word}
 	case "wake":
 		return status{accent, "◆", word}
@@ -97,7 +99,7 @@ func statusOf[State ~string](state State) status {
 		return status{warn, "◐", word}
 	case "blocked":
 		return status{warn, "⊘", word}
-	case "stopped", "cancelled", "superseded", "dropped":
+	case "stopped", "cancelled", "superseded", "dropped", "lost":
 		return status{muted, "■", word}
 	}
 	return status{muted, "○", word}

@@ -51,7 +51,7 @@ func (graphRows) note(_ *canvas, b *board, index, _ int) line {
 	return text(muted, cmp.Or(g.Reason, g.Goal))
 }
 
-func graphInfo(g model.Overview) []paragraph {
+func graphInfo(g model.Overview, workers *model.Workers) []paragraph {
 	var info facts
 	state, v := graphStatus(&g), voiceOf(g.GraphID)
 	g.Reason = v.Say(g.Why)
@@ -59,6 +59,7 @@ func graphInfo(g model.Overview) []paragraph {
 	info.add("Needs you", warn, v.Say(g.Needs))
 	info.addAll(words.GraphFacts(g))
 	info.add("Jobs", plain, fmt.Sprintf("up to %s at once", model.Count(g.Jobs, "run")))
+	info.add("Workers", plain, words.Workers(workers))
 	info.add("Supervisor", plain, g.Root)
 	return info
 }

@@ -15,6 +15,9 @@ func (c *console) drawHeader(width int) []line {
 	if c.board.GraphID != "" {
 		rows = append(rows, progressLine(&c.canvas, &c.board, width))
 	}
+	if c.board.Workers != nil && !c.reviewing() {
+		rows = append(rows, workersLine(&c.canvas, c.board.Workers, width))
+	}
 	if c.options.Banner != "" && !c.touched {
 		rows = append(rows, text(muted, " "+c.options.Banner))
 	}
@@ -107,7 +110,11 @@ func (c *console) alerts(width int) (rows []line) {
 	if len(b.failed) > 0 && !b.Status.Closed() {
 		w := &b.Work[b.failed[0]]
 		failure := text(bad, "✗ "+w.WorkID+andMore(b.failed)+" failed"+prefixed(": ", b.voice().Cause(w.Why)))
-		rows = append(rows, cv.offer(failure, keyHint("n", "go there"), width))
+		keys := keyHint("n", "go there")
+		if w.FailedReview() && len(b.asking) == 0 {
+			keys = cv.firstFitting(width/3, hints(keys, keyHint("A", "overrule")), keys)
+		}
+		rows = append(rows, cv.offer(failure, keys, width))
 	}
 	if rows = append(rows, c.commentsAlert(width)...); !c.reviewing() {
 		rows = append(rows, driftAlert(cv, b, width)...)

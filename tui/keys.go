@@ -64,14 +64,14 @@ func bindings() (all []binding) {
 
 func itemBindings() []binding {
 	return []binding{
-		{keys: keys("A"), help: "Answer a permission request or a change in doubt",
+		{keys: keys("A"), hint: overruleHint, help: "Answer a request or a doubt, or overrule a review",
 			unless: nobodyAsks, act: opens((*console).answerDialog)},
 		{keys: keys("s"), hint: stopHint, help: "Stop the item and save its work",
 			unless: itemGuard(model.Overview.CheckStop), act: opens((*console).stopItemDialog)},
 		{keys: keys("r"), hint: says("retry"), help: "Retry the item", only: outsideWakes,
 			unless: itemGuard(model.Overview.CheckRetry), act: sends((*console).retryItem)},
-		{keys: keys("C"), hint: whenAside("choose"), help: "Choose this alternative for the result",
-			unless: noAlternative, act: opens((*console).alternativePicker)},
+		{keys: keys("C"), hint: chooseHint, help: "Choose this attempt or alternative for the result",
+			unless: notChoosable, act: sends((*console).choose)},
 		{keys: keys("t"), hint: says("tell"), help: "Tell the item's agent something more",
 			unless: itemGuard(model.Overview.CheckTell), act: opens((*console).tellItemForm)},
 		{keys: keys("N"), hint: says("steer"), help: "Steer the running agent now, at its next tool call",
@@ -134,7 +134,7 @@ func lookBindings() []binding {
 		{keys: keys("esc"), help: "Go back, or clear the filter or an error", act: does((*console).back)},
 		{keys: keys("tab shift+tab"), hint: says("pane"), help: "Change pane; shift+tab goes back", unless: noGraph, act: stepPane},
 		{keys: keys("1 2 3 4 5 6 7"), label: "1-7", help: "Go straight to a pane", unless: noGraph, act: jumpToPane},
-		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent or prompt", unless: noGraph, act: does(beginSearch)},
+		{keys: keys("/"), hint: says("filter"), help: "Filter by name, status, agent, worker or prompt", unless: noGraph, act: does(beginSearch)},
 		{keys: keys("enter"), hint: enterHint, help: "Zoom the detail pane, or open the graph", unless: noGraph, act: does(enter)},
 		{keys: keys("left right h l"), label: "← →", hint: tabHint, help: "Change between Info, Output, Diff and Check", act: stepTab},
 		{keys: keys("K J"), label: "K J", help: "Scroll the detail pane",

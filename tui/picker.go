@@ -30,7 +30,7 @@ func (c *console) newPicker() *picker {
 	tally := c.board.Tally
 	p := &picker{finish: c.graphOrder(model.DoFinish, "Finishing"), unfinished: tally.Running + tally.Waiting}
 	for i := range c.board.Work {
-		if w := &c.board.Work[i]; w.Status == model.Succeeded && !w.Dropped {
+		if w := &c.board.Work[i]; w.Status == model.Succeeded && !w.Dropped && !w.StandsIn() {
 			// What an earlier finish left out stays out.
 			byDefault := w.Merged || w.Commit == "" && !w.Optional
 			p.entries = append(p.entries, entry{index: len(p.results)})

@@ -52,7 +52,7 @@ func noGraph(c *console) string {
 }
 
 func nobodyAsks(c *console) string {
-	return cmp.Or(noHost(c), onlyIf(len(c.board.asking) == 0, "No agent is asking for permission, and no change is in doubt."))
+	return cmp.Or(noHost(c), onlyIf(c.toAnswer() == nil, "No agent is asking for permission, and no change is in doubt or has failed its review."))
 }
 
 func nobodyNeedy(c *console) string {
@@ -67,7 +67,7 @@ func noOutput(c *console) string { return onlyIf(c.panes.check(&c.board) == nil,
 
 func noWorktree(c *console) string {
 	if w := c.work(); w != nil && w.Worktree == "" {
-		return w.WorkID + " has no worktree now" + prefixed("; its work is on ", w.Branch) + "."
+		return w.WorkID + " has no worktree " + cmp.Or(onlyIf(w.Worker != "", "on this machine"), "now") + prefixed("; its work is on ", w.Branch) + "."
 	}
 	return noItem(c)
 }
@@ -89,15 +89,21 @@ func notAttachable(c *console) string {
 		return why
 	}
 	w := c.work()
-	return cmp.Or(onlyIf(w.Attempts == 0, w.WorkID+" has not run yet."),
+	return cmp.Or(onlyIf(w.BestOf > 0 && w.Winner == "", w.WorkID+" has no winner yet. Select one of its attempts."),
+		onlyIf(w.Attempts == 0 && w.Winner == "", w.WorkID+" has not run yet."),
 		onlyIf(w.Agent == "" && w.Status == model.Running && !w.Queued, w.WorkID+" is a command that is running. Wait for it, or stop it with s."))
 }
 
-func noAlternative(c *console) string {
+func notChoosable(c *console) string {
 	if why := cmp.Or(noItem(c), graphGuard(model.Overview.CheckReopen)(c)); why != "" {
 		return why
 	}
 	w := c.work()
+	if w.BestOf > 0 {
+		return "Select the attempt of " + w.WorkID + " that you want first."
+	} else if w.Rival() {
+		return itemGuard(model.Overview.CheckChoose)(c)
+	}
 	return cmp.Or(onlyIf(w.Status != model.Succeeded || w.Dropped, "Only an item that has succeeded, and is not dropped, can be chosen."), onlyIf(w.Merged, w.WorkID+" is already in the result."))
 }
 

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"rouse/model"
+	"rouse/model/words"
 )
 
 // reviewing reports whether an item's diff has the screen, and so a cursor on its lines.
@@ -77,7 +78,10 @@ func (c *console) followReview(w *model.WorkView) {
 		label string
 		tone  tone
 		value string
-	}{{"Task", plain, w.Title}, {"Answer", plain, onlyIf(w.Agent != "", w.Gist())}, {"Flag", warn, c.board.voice().Flag(*w)}} {
+	}{
+		{"Task", plain, w.Title}, {"Answer", plain, onlyIf(w.Agent != "", w.Gist())},
+		{"Review", plain, onlyIf(w.Verdict != "", words.Review(w.Reviewer, w.Verdict))}, {"Flag", warn, c.board.voice().Flag(*w)},
+	} {
 		if fact.value != "" {
 			d.lead = append(d.lead, join(text(muted, fmt.Sprintf(" %-8s", fact.label)), text(fact.tone, fact.value)))
 		}

@@ -16,6 +16,8 @@ const sampleCheck = `--- FAIL: TestRefund (0.02s)
 FAIL	shop/billing	0.031s
 `
 
+const sampleReview = "Line 3 of login.go has a password."
+
 const samplePatch = `diff --git a/client/client.go b/client/client.go
 index 3f1c2aa..9be0d41 100644
 --- a/client/client.go

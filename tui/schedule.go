@@ -16,8 +16,8 @@ func newSchedulePane() *pane {
 	return &pane{
 		rows: scheduleRows{}, name: "Schedule", whenEmpty: "Nothing is scheduled yet. Press a to add an item.",
 		columns: []column{
-			{title: "ITEM"}, {title: "STATUS"}, {title: "AGENT", spare: 3},
-			{title: "TIME", number: true, spare: 1}, {title: "COST", number: true, spare: 2},
+			{title: "ITEM"}, {title: "STATUS"}, {title: "AGENT", spare: 4}, {title: "WORKER", spare: 2},
+			{title: "TIME", number: true, spare: 1}, {title: "COST", number: true, spare: 3},
 		},
 	}
 }
@@ -28,7 +28,7 @@ func (scheduleRows) place(b *board, index int) int { return b.lanes[index].place
 
 func (scheduleRows) words(b *board, index int) []string {
 	w := &b.Work[index]
-	return []string{w.WorkID, string(w.Status), workStatus(w).word, w.Agent, w.Title, onlyIf(w.Flagged > 0, "flagged")}
+	return []string{w.WorkID, string(w.Status), workStatus(w).word, w.Agent, w.Worker, w.Title, onlyIf(w.Flagged > 0, "flagged")}
 }
 
 func (scheduleRows) cells(cv *canvas, b *board, index int, filtered bool) []line {
@@ -47,6 +47,7 @@ func (scheduleRows) cells(cv *canvas, b *board, index int, filtered bool) []line
 		join(node, blank(1), text(name, w.WorkID), text(warn, onlyIf(w.Flagged > 0, " !"))),
 		text(state.tone, state.word),
 		text(muted, w.Agent),
+		text(muted, w.Worker),
 		text(muted, workTime(cv, w)),
 		text(muted, words.Cost(w.Usage)),
 	}

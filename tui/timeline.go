@@ -26,6 +26,9 @@ func (timelineRows) cells(cv *canvas, b *board, index int, _ bool) []line {
 		state = statusOf(model.Running)
 	}
 	name := join(text(state.tone, state.glyph), text(plain, " "+c.WorkID))
+	if c.Purpose.Advises() {
+		name = join(name, text(muted, " "+string(c.Purpose)))
+	}
 	if c.Attempt > 1 {
 		name = join(name, text(muted, " #"+strconv.Itoa(c.Attempt)))
 	}

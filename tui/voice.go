@@ -12,7 +12,7 @@ func (b *board) voice() words.Voice { return voiceOf(b.GraphID) }
 
 var (
 	graphKeys = map[model.Verb]string{model.DoRetry: "R", model.DoFinish: "F", model.DoResume: "p", model.DoSync: "U", model.DoTell: "T", model.DoAdd: "a"}
-	itemKeys  = map[model.Verb]string{model.DoRetry: "r", model.DoAllow: "A", model.DoDeny: "A"}
+	itemKeys  = map[model.Verb]string{model.DoRetry: "r", model.DoAllow: "A", model.DoDeny: "A", model.DoTell: "t", model.DoChoose: "C"}
 )
 
 func spellKey(a model.Action) string {

@@ -46,7 +46,7 @@ func (a *app) stayIn(ctx context.Context, ref model.WorkRef) (claimID string, er
 		return "", err
 	}
 	defer leave()
-	if item.Status == model.Running && !item.Queued && item.Agent != "" {
+	if item.Status == model.Running && !item.Queued && item.Agent != "" && item.BestOf == 0 {
 		a.out.say(plain("interrupting " + ref.WorkID))
 	}
 	receipt, err := a.send(ctx, model.Command{Verb: model.DoAttach, GraphID: ref.GraphID, WorkIDs: []string{ref.WorkID}})

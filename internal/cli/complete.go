@@ -13,6 +13,7 @@ import (
 	"rouse/internal/api"
 	"rouse/internal/plan"
 	"rouse/model"
+	"rouse/model/words"
 )
 
 func addCompletionCommand(root *cobra.Command) {
@@ -36,7 +37,7 @@ type namer func(ctx context.Context, args []string) []string
 func (a *app) completeArgs(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	placeholders := strings.Fields(command.Use)[1:]
 	next := placeholders[min(len(args), len(placeholders)-1)]
-	namers := map[string]namer{"GRAPH": a.graphNames, "WORK": a.workNames, "WAKE": a.wakeNames, "SESSION": a.sessionNames}
+	namers := map[string]namer{"GRAPH": a.graphNames, "WORK": a.workNames, "ATTEMPT": a.attemptNames, "WAKE": a.wakeNames, "SESSION": a.sessionNames}
 	names := namers[strings.Trim(next, "[.]")]
 	if names == nil || len(args) >= len(placeholders) && !strings.Contains(next, "...") {
 		return nil, cobra.ShellCompDirectiveNoFileComp
@@ -71,9 +72,18 @@ func (a *app) graphNames(ctx context.Context, _ []string) []string {
 }
 
 func (a *app) workNames(ctx context.Context, args []string) []string {
+	return a.namesOfWork(ctx, args, isShown)
+}
+
+func (a *app) attemptNames(ctx context.Context, args []string) []string {
+	return a.namesOfWork(ctx, args, func(w model.WorkView) bool { return w.Choosable })
+}
+
+func (a *app) namesOfWork(ctx context.Context, args []string, wanted func(model.WorkView) bool) []string {
 	s, _ := ask(ctx, a, api.Reader.Status, model.WorkRef{GraphID: workRef(args).GraphID})
-	current := slices.DeleteFunc(s.Work, func(w model.WorkView) bool { return w.Status == model.Superseded })
-	return namesOf(current, func(w model.WorkView) string { return cobra.CompletionWithDesc(w.WorkID, string(w.Status)) })
+	return namesOf(slices.DeleteFunc(s.Work, func(w model.WorkView) bool { return !wanted(w) }), func(w model.WorkView) string {
+		return cobra.CompletionWithDesc(w.WorkID, words.WorkState(w))
+	})
 }
 
 func (a *app) wakeNames(ctx context.Context, args []string) []string {

@@ -78,7 +78,7 @@ failed are run again too, that of a red base among them.`,
 			Example: "  rouse deny rename-api core",
 		}),
 		a.verb(&model.Command{Verb: model.DoChoose}, &cobra.Command{
-			Use:   "choose GRAPH WORK",
+			Use:   "choose GRAPH ATTEMPT",
 			Short: "Take another attempt of a best_of, in place of the judge's",
 			Long: `Take an attempt of a best_of as the winner, until the graph lands. It goes through
 the queue like any item, and what was built on the last winner runs again.`,

@@ -12,13 +12,13 @@ import (
 // state colours the name of a status or of an event by what it means.
 func state[S ~string](s S) span {
 	switch name := string(s); name {
-	case "succeeded", "passed", "finished", "delivered", "landed", "idle":
+	case "succeeded", "passed", "finished", "delivered", "landed", "idle", "approved":
 		return green(name)
-	case "failed", "exhausted", "attention", "gone":
+	case "failed", "exhausted", "attention", "gone", "rejected":
 		return red(name)
 	case "asking", "interrupted", "flake", "blocked", "stopped", "paused", "retrying", "flagged", "retryable_failed", "waiting_permission":
 		return yellow(name)
-	case "active", "running", "started", "checking", "busy":
+	case "active", "running", "started", "checking", "busy", "in review", "judging":
 		return cyan(name)
 	default:
 		return plain(name)
@@ -60,6 +60,11 @@ func (p *printer) facts(facts []words.Fact) {
 	}
 }
 
+// next writes the next steps under a view that is not the report.
+func (p *printer) next(g model.Overview, hosted bool) {
+	p.section("Next", append(nextSteps(g, hosted), when(g.Needs.Code == model.NothingMoves, model.Typed("report", g.GraphID)+" says what went wrong."))...)
+}
+
 // nextSteps says what the person can do about a graph.
 func nextSteps(g model.Overview, hosted bool) []string {
 	id := g.GraphID
@@ -81,7 +86,8 @@ func nextSteps(g model.Overview, hosted bool) []string {
 		step(g.Status == model.GraphStopped, "What its runs left is saved on the branches under rouse/"+model.Slug(id)+"/.")
 	case g.Attention == "":
 		step(g.Status == model.GraphPaused, model.Typed("resume", id)+" carries on.")
-		step(g.Tally.Failed+g.Tally.Interrupted > 0, model.Typed("retry", id)+" runs what failed again; "+model.Typed("finish", id)+" keeps what succeeded.")
+		step(g.Tally.Failed+g.Tally.Interrupted > 0, model.Typed("retry", id)+" runs what failed again"+
+			when(g.Tally.Succeeded > 0, "; "+model.Typed("finish", id)+" keeps what succeeded")+".")
 	}
 	return steps
 }

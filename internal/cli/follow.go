@@ -150,7 +150,7 @@ func (a *app) verdict(g model.Overview, hosted bool) error {
 	a.out.line(headline(g)...)
 	a.out.facts(words.GraphFacts(g))
 	if !a.throwaway {
-		a.out.section("Next", nextSteps(g, hosted)...)
+		a.out.next(g, hosted)
 	}
 	if g.Status == model.GraphFinished && g.Result.Check != model.CheckFailed {
 		return nil

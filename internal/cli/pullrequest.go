@@ -148,15 +148,26 @@ func (pr pullRequest) subject(c model.CommitView) string {
 func (pr pullRequest) printTask(p *printer, d model.Detail, room int) {
 	if d.Agent == "" {
 		p.linef("\nMade by running:\n\n%s", fenced(pr.local(d.Instruction, room)))
-		return
+	} else {
+		p.linef("\n**Task:** %s", markdown(pr.local(d.Instruction, min(room, 400))))
 	}
-	p.linef("\n**Task:** %s", markdown(pr.local(d.Instruction, min(room, 400))))
-	if account := markdownLines(pr.local(d.Summary, room)); len(account) > 0 {
+	if account := markdownLines(pr.local(d.Summary, room)); len(account) > 0 && d.Agent != "" {
 		p.line()
 		for _, line := range account {
 			p.linef("> %s", line)
 		}
 	}
+	if judged := pr.judged(d); judged != "" {
+		p.linef("\n%s", markdown(judged))
+	}
+}
+
+// judged says who, besides its author, has vouched for a task's result.
+func (pr pullRequest) judged(d model.Detail) string {
+	contest := pr.items[d.AttemptAt]
+	chooser := map[model.ReasonCode]string{model.ChosenByJudge: "An agent (" + contest.Agent + ")", model.ChosenByHand: "The author"}[contest.Why.Code]
+	return when(chooser != "", fmt.Sprintf("%s chose this from %d attempts. ", chooser, contest.BestOf)) +
+		when(d.Verdict == model.Approved, "A reviewing agent ("+d.Reviewer+") approved it.")
 }
 
 func (pr pullRequest) printChecks(p *printer) {
@@ -203,6 +214,11 @@ func concern(note model.Reason) string {
 		return when(note.Code == model.DoubtAllowed, strings.Join(parts, "; ")+"; the author allowed that")
 	case model.HasHandEdits:
 		return "the author edited it by hand"
+	case model.Overruled:
+		if why := *note.Cause; why.Code == model.WasRejected {
+			return "the author took it though it was " + v.Cause(why)
+		}
+		return "the author took it without the review that was asked for"
 	case model.SentBack:
 		return repairConcern(*cmp.Or(note.Cause, &model.Reason{}))
 	}
@@ -217,18 +233,20 @@ func repairConcern(cause model.Reason) string {
 	switch cause.Code {
 	case model.Conflicts, model.NeedsConflict:
 		return "an agent resolved a conflict in " + model.List(cause.Names)
+	case model.WasRejected:
+		return "an earlier version was " + words.Voice{}.Cause(cause)
 	case model.FailsCheck, model.FailsOwnCheck, model.GroupFails, model.CommandFails:
 		return "an earlier version failed a check" + when(cause.Text != "", " ("+cause.Text+")") + ", and an agent revised it"
 	}
 	return ""
 }
 
-// omissions are the tasks that were planned and are not done. An alternative that lost is none.
+// omissions are the tasks that were planned and are not done. An alternative or an attempt that lost is none.
 func (pr pullRequest) omissions() (entries []string) {
 	for _, d := range pr.Work {
 		var why string
 		switch {
-		case d.Optional || d.Merged && !d.Dropped:
+		case d.Optional || d.Merged && !d.Dropped, d.StandsIn() || d.Rival():
 		case d.Status == model.Succeeded:
 			why = when(len(d.Files) > 0, "Taken out")
 		case d.Status == model.Failed:

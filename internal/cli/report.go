@@ -73,7 +73,7 @@ func readReport(ctx context.Context, from api.Reader, graphID string) (report, e
 		Next:      orEmpty(nextSteps(s.Overview, s.HostPID != 0)),
 	}
 	for _, w := range s.Work {
-		if r.RepairUsage = r.RepairUsage.Plus(w.RepairUsage); w.Status == model.Superseded {
+		if r.RepairUsage = r.RepairUsage.Plus(w.RepairUsage); !isShown(w) {
 			continue
 		}
 		detail, err := from.Detail(ctx, model.WorkRef{GraphID: graphID, WorkID: w.WorkID})
@@ -94,9 +94,11 @@ const (
 	partFlags    = "Worth a look"
 	partMerged   = "Merged"
 	partUnmerged = "Succeeded, not on the result branch"
+	partJudged   = "Best of N"
+	partListed   = "Lists"
 )
 
-var partOrder = []string{partFailed, partBlocked, partStopped, partOpen, partFlags, partMerged, partUnmerged}
+var partOrder = []string{partFailed, partBlocked, partStopped, partOpen, partFlags, partMerged, partUnmerged, partJudged, partListed}
 
 func partOf(w model.WorkView) string {
 	switch w.Status {
@@ -109,7 +111,12 @@ func partOf(w model.WorkView) string {
 	case model.Waiting, model.Running:
 		return partOpen
 	}
-	if w.Merged && !w.Dropped {
+	switch {
+	case w.Lost() || w.BestOf > 0:
+		return partJudged
+	case w.StandsIn():
+		return partListed
+	case w.Merged && !w.Dropped:
 		return partMerged
 	}
 	return partUnmerged
@@ -127,12 +134,16 @@ func (r report) parts(yield func(string, *table) bool) {
 		}
 		tables[part].add(cells...)
 	}
+	reviews := newTable("ITEM", "REVIEW", "NOTE")
 	for _, d := range r.Work {
+		for _, review := range d.Reviews {
+			reviews.add(plain(d.WorkID), plain(words.Review(review.Agent, review.Verdict)), plain(review.Finding))
+		}
 		add(partOf(d.WorkView), plain(d.WorkID), plain(d.Agent), plain(elapsed(d.ClockStart(), d.EndedAt)), plain(words.Cost(d.Usage)),
-			plain(when(len(d.Files) > 0, model.Count(len(d.Files), "file"))),
+			plain(when(len(d.Files) > 0 && !d.StandsIn(), model.Count(len(d.Files), "file"))),
 			plain(words.Runs(d.WorkView)), plain(words.Voice{GraphID: r.GraphID}.Note(d.WorkView)))
 		for _, flag := range slices.Concat(d.Flags, []string{when(len(d.Denied) > 0, "refused tools: "+model.List(d.Denied))}) {
-			if flag != "" {
+			if flag != "" && !d.Lost() {
 				add(partFlags, plain(d.WorkID), yellow(flag))
 			}
 		}
@@ -141,6 +152,9 @@ func (r report) parts(yield func(string, *table) bool) {
 		if t := tables[title]; t != nil && !yield(title, t) {
 			return
 		}
+	}
+	if len(reviews.rows) > 0 && !yield("Reviews", reviews) {
+		return
 	}
 	if t := checksTable(r.Checks, func(c model.CheckView) bool { return c.Outcome == model.Fail }); len(t.rows) > 0 {
 		yield("Checks that failed", t)

@@ -195,12 +195,13 @@ func newGraphView(s model.Snapshot) graphView {
 
 func (g graphView) print(p *printer) {
 	p.line(headline(g.Overview)...)
-	p.facts(append(words.GraphFacts(g.Overview), words.Fact{Label: "Supervisor", Value: phrases(g.Root, string(g.Supervisor))}))
-	items := newTable("ITEM", "STATUS", "AGENT", "TIME", "COST", "NOTE")
+	p.facts(append(words.GraphFacts(g.Overview), words.Fact{Label: "Supervisor", Value: phrases(g.Root, string(g.Supervisor))},
+		words.Fact{Label: "Workers", Value: words.Workers(g.Workers)}))
+	items := newTable("ITEM", "STATUS", "AGENT", "WORKER", "TIME", "COST", "NOTE")
 	for _, w := range g.Work {
-		if w.Status != model.Superseded {
-			items.add(plain(w.WorkID), state(words.WorkState(w)), plain(w.Agent), plain(elapsed(w.ClockStart(), w.EndedAt)), plain(words.Cost(w.Usage)),
-				noteOf(g.GraphID, w))
+		if isShown(w) {
+			items.add(plain(w.WorkID), state(words.WorkState(w)), plain(w.Agent), plain(w.Worker), plain(elapsed(w.ClockStart(), w.EndedAt)),
+				plain(words.Cost(w.Usage)), noteOf(g.GraphID, w))
 		}
 	}
 	var wakes wakesView
@@ -215,8 +216,11 @@ func (g graphView) print(p *printer) {
 	}
 	p.block(span{}, checksTable(g.Checks, func(c model.CheckView) bool { return c.Outcome == "" || c.Number == len(g.Checks) }))
 	p.block(span{}, wakes.table())
-	p.section("Next", nextSteps(g.Overview, g.HostPID != 0)...)
+	p.next(g.Overview, g.HostPID != 0)
 }
+
+// isShown is false for an item that was replaced. An attempt that lost can still be chosen.
+func isShown(w model.WorkView) bool { return w.Status != model.Superseded || w.Lost() }
 
 // noteOf puts a flag in place of the summary of an item that has succeeded.
 func noteOf(graphID string, w model.WorkView) span {
@@ -228,10 +232,10 @@ func noteOf(graphID string, w model.WorkView) span {
 }
 
 func checksTable(checks []model.CheckView, shown func(model.CheckView) bool) *table {
-	t := newTable("CHECK", "OUTCOME", "TIME", "COMMIT", "WHY", "ITEMS", "NOTE")
+	t := newTable("CHECK", "OUTCOME", "WORKER", "TIME", "COMMIT", "WHY", "ITEMS", "NOTE")
 	for _, c := range checks {
 		if shown(c) {
-			t.add(plain(fmt.Sprint(c.Number)), state(words.CheckState(c)), plain(elapsed(c.BeganAt, c.EndedAt)), plain(model.ShortCommit(c.Commit)),
+			t.add(plain(fmt.Sprint(c.Number)), state(words.CheckState(c)), plain(c.Worker), plain(elapsed(c.BeganAt, c.EndedAt)), plain(model.ShortCommit(c.Commit)),
 				plain(words.CheckPurpose(c.Purpose)), plain(model.OneLine(model.List(c.WorkIDs), 40)), plain(c.Headline))
 		}
 	}
@@ -251,13 +255,16 @@ func (v itemView) print(p *printer) {
 	p.facts(append(words.WorkFacts(d.WorkView), words.Fact{Label: "Worktree", Value: d.Worktree}))
 	p.section("Instruction", d.Instruction)
 	p.section("Summary", d.Summary)
+	for n, review := range d.Reviews {
+		p.section(fmt.Sprintf("Review %d, %s", n+1, words.Review(review.Agent, review.Verdict)), review.Answer)
+	}
 	p.section("Files", d.Files...)
 	p.section("Flags", d.Flags...)
 	p.section("Refused tools", d.Denied...)
 	p.section("Check output", d.CheckOutput)
-	runs := newTable("RUN", "PURPOSE", "STARTED", "TIME", "OUTCOME", "NOTE")
+	runs := newTable("RUN", "PURPOSE", "WORKER", "STARTED", "TIME", "OUTCOME", "NOTE")
 	for _, c := range v.Claims {
-		runs.add(plain(fmt.Sprint(c.Attempt)), plain(string(c.Purpose)), plain(clock(c.ClaimedAt)), plain(elapsed(c.ClaimedAt, c.EndedAt)),
+		runs.add(plain(fmt.Sprint(c.Attempt)), plain(words.Purpose(c)), plain(c.Worker), plain(clock(c.ClaimedAt)), plain(elapsed(c.ClaimedAt, c.EndedAt)),
 			state(words.ClaimState(c)), plain(c.Reason))
 	}
 	p.block(span{}, runs)
