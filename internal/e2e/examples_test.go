@@ -65,3 +65,29 @@ esac`)
 	equal(t, "files", r.filesOf("main"), "README lock react-fixes")
 	equal(t, "lock", r.sh("cat lock"), "install react@latest react-dom@latest")
 }
+
+func TestTheReviewExampleMendsWhatIsRejected(t *testing.T) {
+	t.Parallel()
+	r, plan := example(t, "reviewed-fixes", "go", "true")
+	r.parts("login-limit", "echo $N >limit", "grep -q 1 limit && echo REJECTED || echo APPROVED")
+	r.parts("token-expiry", "touch expiry", "echo APPROVED")
+	r.rouse("run", plan)
+	equal(t, "reviews", strings.Count(r.status("reviewed-fixes").purposes(), "review"), 3)
+	equal(t, "the limit", r.sh("git show rouse/reviewed-fixes/result:limit"), "3")
+}
+
+func TestTheBestOfExampleMergesOnlyTheWinner(t *testing.T) {
+	t.Parallel()
+	r, plan := example(t, "fast-parser", "go", "true")
+	r.part("parser", "echo WINNER: parser-3")
+	r.rouse("run", plan)
+	equal(t, "result", r.filesOf("rouse/fast-parser/result"), "README docs parser-3")
+}
+
+func TestTheListExampleMakesACommitForEachFolderThatItFinds(t *testing.T) {
+	t.Parallel()
+	r, plan := example(t, "structured-logs", "go", "true")
+	r.sh("mkdir api web done; echo log.Printf | tee api/a.go api/b.go main.go >web/a.go; touch done/a.go; git add */ main.go; git commit -qm code")
+	r.rouse("run", plan)
+	equal(t, "commits", r.sh("git log --format=%s main..rouse/structured-logs/result | grep 'log with' | sort | paste -sd, -"), "api: log with slog,web: log with slog")
+}
