@@ -119,18 +119,16 @@ func (r remote) fetch(ctx context.Context, selection packs.Selection) error {
 			return err
 		}
 	}
-	bucket, err := r.bucket(ctx)
-	if err != nil {
-		return err
-	}
-	parcel, err := invoke(ctx, r, wire.Give, selection, nil)
-	if err != nil {
-		return err
-	}
-	defer bucket.Delete(parcel)
-	err = bucket.Receive(ctx, r.objects(), parcel, packs.FromWorker)
+	err := r.withBucket(ctx, func(bucket packs.Bucket) error {
+		parcel, err := invoke(ctx, r, wire.Give, selection, nil)
+		if err != nil {
+			return err
+		}
+		defer bucket.Delete(parcel)
+		return r.excuse(bucket.Receive(ctx, r.objects(), parcel, packs.FromWorker), r.repo.CommonDir)
+	})
 	if refusal, refused := errors.AsType[*git.Error](err); refused && strings.Contains(refusal.Stderr, "fsck error") {
 		return flawedError{err}
 	}
-	return cmp.Or(ctx.Err(), r.excuse(err, r.repo.CommonDir))
+	return cmp.Or(ctx.Err(), err)
 }

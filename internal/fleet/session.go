@@ -13,7 +13,6 @@ import (
 	"rouse/internal/fleet/packs"
 	"rouse/internal/fleet/wire"
 	"rouse/internal/sys"
-	"rouse/internal/worker"
 	"rouse/model"
 )
 
@@ -110,9 +109,6 @@ func (s *session) roster() (names []string, err error) {
 }
 
 func (s *session) bucket(ctx context.Context, name string) (packs.Bucket, error) {
-	if s == nil {
-		return packs.Bucket{}, worker.ErrUnreachable
-	}
 	s.mu.Lock()
 	bucket, known := s.buckets[name]
 	s.mu.Unlock()
@@ -128,7 +124,7 @@ func (s *session) bucket(ctx context.Context, name string) (packs.Bucket, error)
 	return bucket, err
 }
 
-// doubt forgets what was made for a worker, which a revocation may have removed.
+// doubt forgets what was made for a worker, since it may be gone.
 func (s *session) doubt(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 
 	"rouse/internal/fleet/packs"
 	"rouse/internal/fleet/wire"
+	"rouse/internal/worker"
 )
 
 // invokeSupplied is [invoke] for a call that needs commits or included files. It
@@ -59,16 +60,14 @@ func (r remote) ship(ctx context.Context, shipment wire.Shipment, stock wire.Sto
 			return err
 		}
 	}
-	bucket, err := r.bucket(ctx)
-	if err != nil {
+	return r.withBucket(ctx, func(bucket packs.Bucket) (err error) {
+		if shipment.Parcel, err = bucket.Send(ctx, objects, selection); err != nil {
+			return err
+		}
+		defer bucket.Delete(shipment.Parcel)
+		_, err = invoke(ctx, r, wire.Take, shipment, nil)
 		return err
-	}
-	if shipment.Parcel, err = bucket.Send(ctx, objects, selection); err != nil {
-		return err
-	}
-	defer bucket.Delete(shipment.Parcel)
-	_, err = invoke(ctx, r, wire.Take, shipment, nil)
-	return err
+	})
 }
 
 // shared returns commits that both sides have.
@@ -77,7 +76,21 @@ func (r remote) shared(ctx context.Context, stock wire.Stock) ([]string, error) 
 	return has, err
 }
 
-func (r remote) bucket(ctx context.Context) (packs.Bucket, error) {
+// withBucket makes a transfer, and sees to it that the next does not fail for the same reason.
+func (r remote) withBucket(ctx context.Context, transfer func(packs.Bucket) error) error {
 	s, _ := r.current()
-	return s.bucket(ctx, r.ref.Name)
+	if s == nil {
+		return worker.ErrUnreachable
+	}
+	bucket, err := s.bucket(ctx, r.ref.Name)
+	if err != nil {
+		return err
+	}
+	if err = transfer(bucket); errors.Is(err, packs.ErrStuck) {
+		bucket.Renew(ctx)
+	}
+	if err != nil {
+		s.doubt(r.ref.Name)
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"errors"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -95,6 +96,19 @@ func TestAFullHubHoldsWork(t *testing.T) {
 	h.Start()
 	h.equal(h.git("cat-file -s "+must(h.save(w, saving(req))).Commit+":large"), "4000000")
 	h.equal(h.play(w, other, "wc -c <own"), "4000000")
+}
+
+func TestAHubWhoseDiskHasFilledGoesOnOnceThereIsRoom(t *testing.T) {
+	h := newSite(t, 1).newHost(":")
+	h.sh(h.Dir, "mkdir "+h.Store()+"; mount -t tmpfs -o size=8m none "+h.Store())
+	t.Cleanup(func() { h.equal(exec.Command("umount", "--lazy", h.Store()).Run(), nil) })
+	w, req := h.join(h.Invite("box", 1)), h.request(h.base)
+	h.play(w, req, "head -c 4000000 /dev/urandom >large")
+	h.sh(h.Store(), "head -c 6000000 /dev/zero >other")
+	_, err := h.save(w, saving(req))
+	h.equal(err, packs.ErrStuck)
+	h.sh(h.Store(), "rm other")
+	h.equal(h.git("cat-file -s "+must(h.save(w, saving(req))).Commit+":large"), "4000000")
 }
 
 func TestOutputIsReadOnTheHostAsItComesAndAfterTheWorkerHasGone(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
+	"golang.org/x/sync/semaphore"
 
 	"rouse/internal/sys"
 	"rouse/model"
@@ -31,6 +32,8 @@ type Link struct {
 	*nats.Conn
 	JS  jetstream.JetStream
 	Key Key
+	// Bulk is held for each large message, so that a slow line is never too far behind.
+	Bulk *semaphore.Weighted
 
 	changed sys.Signal
 	mu      sync.Mutex
@@ -64,7 +67,7 @@ func Dial(key Key) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Link{Key: key}
+	l := &Link{Key: key, Bulk: semaphore.NewWeighted(3)}
 	pinned := &tls.Config{
 		MinVersion: tls.VersionTLS13, InsecureSkipVerify: true, // the pin stands in for a chain and a name
 		VerifyConnection: func(state tls.ConnectionState) error {

@@ -43,10 +43,10 @@ func (p Parcel) cipher() (cipher.AEAD, error) {
 
 // Bucket is one worker's part of the object store.
 type Bucket struct {
-	link   *hub.Link
-	name   string
-	store  jetstream.ObjectStore
-	stream jetstream.Stream
+	link         *hub.Link
+	worker, name string
+	store        jetstream.ObjectStore
+	stream       jetstream.Stream
 }
 
 // orphanAge is how long the hub keeps a parcel whose sender was killed.
@@ -55,7 +55,7 @@ const orphanAge = 2 * time.Hour
 // Open returns a worker's bucket. A host makes it if there is none.
 func Open(ctx context.Context, link *hub.Link, workerName string) (Bucket, error) {
 	return do(ctx, link, func(ctx context.Context) (b Bucket, err error) {
-		b = Bucket{link: link, name: hub.PacksPrefix + workerName}
+		b = Bucket{link: link, worker: workerName, name: hub.PacksPrefix + workerName}
 		if b.store, err = link.JS.ObjectStore(ctx, b.name); errors.Is(err, jetstream.ErrBucketNotFound) && link.Key.Worker == "" {
 			b.store, err = link.JS.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: b.name, TTL: orphanAge, Replicas: len(link.Key.Addresses)})
 		}
@@ -69,12 +69,19 @@ func Open(ctx context.Context, link *hub.Link, workerName string) (Bucket, error
 // ErrFull holds work until the hub has room.
 const ErrFull = worker.PassingError("the hub has no room for commits; free some of its disk, or raise max_file_store in hub.conf")
 
+// ErrStuck is a bucket that answers, but takes nothing. One that has met a full
+// disk stays so, and must be made anew.
+const ErrStuck = worker.PassingError("the hub does not store commits in time; see whether its disk is full")
+
+// errTimedOut is the hub's silence on a connection that still stands.
+var errTimedOut = fmt.Errorf("%w in time", worker.ErrUnreachable)
+
 // excuse turns an error of the hub's into one that says to try again.
 func excuse(err error) error {
-	const insufficientResources, storageExceeded, storeFailed, accountExceeded = 10023, 10047, 10077, 10002
+	const insufficientResources, storageExceeded, notCreated, storeFailed, accountExceeded = 10023, 10047, 10049, 10077, 10002
 	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused {
 		switch refusal.ErrorCode {
-		case insufficientResources, storageExceeded, storeFailed, accountExceeded:
+		case insufficientResources, storageExceeded, notCreated, storeFailed, accountExceeded:
 			return ErrFull
 		}
 	}
@@ -91,7 +98,19 @@ func do[Result any](ctx context.Context, link *hub.Link, use func(context.Contex
 	bounded, cancel := context.WithTimeout(connected, hub.Patience)
 	defer cancel()
 	result, err := use(bounded)
+	if err != nil && bounded.Err() != nil && connected.Err() == nil {
+		return result, errTimedOut
+	}
 	return result, cmp.Or(ctx.Err(), excuse(err))
+}
+
+// carry is [do] for a piece, which waits its turn before its time counts.
+func carry[Result any](ctx context.Context, link *hub.Link, use func(context.Context) (Result, error)) (none Result, _ error) {
+	if err := link.Bulk.Acquire(ctx, 1); err != nil {
+		return none, err
+	}
+	defer link.Bulk.Release(1)
+	return do(ctx, link, use)
 }
 
 // Send puts a selection of a repository's objects in the bucket.
@@ -107,7 +126,9 @@ func (b Bucket) Send(ctx context.Context, from Repo, selection Selection) (Parce
 		err = pieces.Flush()
 	}
 	if err != nil {
-		b.Delete(s.parcel)
+		if !errors.Is(s.failure, ErrStuck) {
+			b.Delete(s.parcel)
+		}
 		return Parcel{}, cmp.Or(s.failure, err)
 	}
 	return s.parcel, nil
@@ -126,10 +147,15 @@ func (s *sending) Write(piece []byte) (int, error) {
 	name := s.parcel.piece(len(s.parcel.Pieces))
 	sealed := s.cipher.Seal(nil, nil, piece, []byte(name))
 	var stored *jetstream.ObjectInfo
-	stored, s.failure = do(s.ctx, s.bucket.link, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
+	stored, s.failure = carry(s.ctx, s.bucket.link, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
 		meta := jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(len(sealed))}}
 		return s.bucket.store.Put(ctx, meta, bytes.NewReader(sealed))
 	})
+	if errors.Is(s.failure, errTimedOut) {
+		if _, err := Open(s.ctx, s.bucket.link, s.bucket.worker); err == nil {
+			s.failure = ErrStuck
+		}
+	}
 	if s.failure != nil {
 		return 0, s.failure
 	}
@@ -166,7 +192,7 @@ func (r *receiving) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 		name := r.parcel.piece(r.fetched)
-		r.unread, r.failure = do(r.ctx, r.bucket.link, func(ctx context.Context) ([]byte, error) {
+		r.unread, r.failure = carry(r.ctx, r.bucket.link, func(ctx context.Context) ([]byte, error) {
 			// The store's own Get makes a consumer, which a hub of three may put on the node that it has just lost.
 			chunk, err := r.bucket.stream.GetLastMsgForSubject(ctx, "$O."+r.bucket.name+".C."+r.parcel.Pieces[r.fetched])
 			if err != nil {
@@ -179,6 +205,12 @@ func (r *receiving) Read(p []byte) (int, error) {
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]
 	return n, r.failure
+}
+
+// Renew replaces the bucket with an empty one. Transfers that are under way are repeated.
+func (b Bucket) Renew(ctx context.Context) {
+	_, _ = do(ctx, b.link, func(ctx context.Context) (bool, error) { return true, b.link.JS.DeleteObjectStore(ctx, b.name) }) // the next failure leads here again
+	_, _ = Open(ctx, b.link, b.worker)
 }
 
 // Delete removes a parcel. What it cannot reach expires by itself.

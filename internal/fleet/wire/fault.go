@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 
+	"rouse/internal/fleet/packs"
 	"rouse/internal/worker"
 	"rouse/model"
 )
@@ -11,7 +12,7 @@ import (
 var ErrLacks = errors.New("the worker lacks a commit or the included files")
 
 // sentinels cross as their place in this list.
-var sentinels = []error{nil, worker.ErrUnreachable, worker.ErrNeverStarted, worker.ErrForgotten, ErrLacks}
+var sentinels = []error{nil, worker.ErrUnreachable, worker.ErrNeverStarted, worker.ErrForgotten, ErrLacks, packs.ErrStuck}
 
 // Fault is an error that keeps its type on the way.
 type Fault struct {
