@@ -273,7 +273,10 @@ func (g *Graph) takeOut(items []*item) {
 }
 
 func (g *Graph) lossReason(it *item) Reason {
-	why := because(LostTo, it.current().ID)
+	if !it.contest.resolved || it.contest.members[0] == it {
+		return because(ReplacedBy, it.replacedBy.ID)
+	}
+	why := because(LostTo, it.contest.members[0].ID)
 	if it.task != nil && it.task.record.Outcome != RunStopped {
 		why = why.after(it.task.record.Reason.or(g.failsAlone(it)))
 	}

@@ -181,6 +181,17 @@ func TestWhatReplacesAWinnerCannotNeedItsContest(t *testing.T) {
 	refused(t, b.request(Request{Add: []Work{with(agent("q", "p"), func(w *Work) { w.Replaces = "p-1" })}}), InvalidInput, "q → p → q")
 }
 
+func TestAnAttemptThatIsReplacedHasNotLost(t *testing.T) {
+	b := newBench(t)
+	b.add(bestOf(2, agent("p")), bestOf(2, agent("q")))
+	b.fail("p-1")
+	b.end("p-2", Record{Outcome: RunSucceeded})
+	b.add(with(agent("new p"), func(w *Work) { w.Replaces = "p-2" }), with(agent("new q"), func(w *Work) { w.Replaces = "q" }))
+	says(t, b.item("p-2").Why, ReplacedBy)
+	says(t, b.item("q-1").Why, ReplacedBy)
+	same(t, b.item("p-1").Why.Names, []string{"p-2"})
+}
+
 func TestALoserSaysWhatItsChoiceWouldRunAgain(t *testing.T) {
 	b := newBench(t, checked)
 	b.add(bestOf(2, agent("p")), agent("begun", "p"), agent("not yet", "begun"), agent("apart"))
