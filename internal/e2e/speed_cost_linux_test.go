@@ -63,25 +63,23 @@ func (r *rig) edits(items int) string {
 	return r.plan(plan)
 }
 
+// It has one round, since the script's trees take 5 GB.
 func BenchmarkEditsAgainstAShellScript(b *testing.B) {
-	var own, script []time.Duration
-	for range 3 {
-		r := newSpeedRig(b)
-		r.withSources()
-		plan := r.edits(200)
-		// Adding worktrees at once can fail, so the script takes turns at that, as rouse does.
-		r.write("../edit.sh", `flock "$T/lock" git worktree add -q --no-checkout -b "edit-$1" "$T/trees/$1" main
-			cd "$T/trees/$1" && git reset -q --hard && echo // edited >>"$2" && git commit -qam edit`)
-		own = append(own, r.cpu(func() { r.rouse("run", plan, "--headless", "--jobs", "4") }))
-		script = append(script, r.cpu(func() {
+	r := newSpeedRig(b)
+	r.withSources()
+	plan := r.edits(200)
+	// Adding worktrees at once can fail, so the script takes turns at that, as rouse does.
+	r.write("../edit.sh", `flock "$T/lock" git worktree add -q --no-checkout -b "edit-$1" "$T/trees/$1" main
+		cd "$T/trees/$1" && git reset -q --hard && echo // edited >>"$2" && git commit -qam edit`)
+	took := mediansBy(r.cpu, 1,
+		func() { r.rouse("run", plan, "--headless", "--jobs", "4") },
+		func() {
 			r.sh(`awk '{print NR, $0}' $T/files | xargs -P4 -n2 sh -e $T/edit.sh; git worktree add -q -b merged $T/merged main`)
 			r.sh(`cd $T/merged; for n in $(seq 200); do git merge -q --no-edit edit-$n; done`)
-		}))
-		equal(b, "the result", r.sh("git rev-parse rouse/g/result^{tree}"), r.sh("git rev-parse merged^{tree}"))
-		r.sh("rm -rf $T/trees; sync")
-	}
-	b.ReportMetric(median(own), "cpu-s")
-	b.ReportMetric(median(script)/median(own), "x-faster")
+		})
+	equal(b, "the result", r.sh("git rev-parse rouse/g/result^{tree}"), r.sh("git rev-parse merged^{tree}"))
+	b.ReportMetric(took[0], "cpu-s")
+	b.ReportMetric(took[1]/took[0], "x-faster")
 }
 
 // A sync has the disk empty its cache. A write-out only hands it a file.
