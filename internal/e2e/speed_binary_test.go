@@ -95,7 +95,9 @@ func BenchmarkHostMemoryAt10000Items(b *testing.B) {
 	plan, _ := noOps(10_000, false)
 	r.rouse("run", "-d", r.plan(plan), "--jobs", "4")
 	r.untilQuiet()
-	peak := func() float64 { return procField(b, fmt.Sprintf("/proc/%d/status", server.Process.Pid), "VmHWM:") / 1024 }
+	peak := func() float64 {
+		return procField(b, fmt.Sprintf("/proc/%d/status", server.Process.Pid), "VmHWM:") / 1024
+	}
 	b.ReportMetric(peak(), "peak-MiB")
 	equal(b, "items", r.status("g").Tally.Succeeded, 10_000)
 	b.ReportMetric(peak(), "peak-MiB-after-status")
