@@ -54,9 +54,6 @@ var testEnv = []string{"PATH=/usr/bin:/bin", "GORACE=atexit_sleep_ms=0", "TEST_B
 var testBinary, _ = os.Executable()
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == Arg {
-		os.Exit(Main(os.Args[2:]))
-	}
 	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
 		if err := roles[os.Args[1]](os.Args[2:]); err != nil {
 			fmt.Print(err)

@@ -18,8 +18,8 @@ import (
 	"rouse/model"
 )
 
-// Arg is os.Args[1] of a shim process.
-const Arg = "__shim"
+// shimArg is os.Args[1] of a shim process.
+const shimArg = "__shim"
 
 const (
 	// discardArg, in place of a run's folder, makes a process that only empties a pipe.
@@ -28,8 +28,16 @@ const (
 	passedFD = 3
 )
 
-// Main is the shim process. It takes the arguments after [Arg] and returns an exit code.
-func Main(args []string) int {
+// Any binary that links this package can be a shim. One starts with every run, so
+// it takes over here, before most of the libraries have spent time on setting up.
+func init() {
+	if len(os.Args) > 1 && os.Args[1] == shimArg {
+		syscall.Exit(serve(os.Args[2:])) // os.Exit waits a second under the race detector.
+	}
+}
+
+// serve is the shim process. It takes the arguments after [shimArg] and returns an exit code.
+func serve(args []string) int {
 	if len(args) != 1 {
 		fmt.Fprintln(os.Stderr, "rouse starts this command itself; see rouse --help")
 		return 2

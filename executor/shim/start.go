@@ -151,11 +151,11 @@ func (s *spawned) give(o order) error {
 	return fmt.Errorf("%s", reply)
 }
 
-// selfCommand prepares a detached process that runs [Main], with file as its passedFD.
+// selfCommand prepares a detached process that runs [serve], with file as its passedFD.
 func selfCommand(arg string, file *os.File) *exec.Cmd {
 	return &exec.Cmd{
 		Path: Self(),
-		Args: []string{processName, Arg, arg},
+		Args: []string{processName, shimArg, arg},
 		Dir:  "/",
 		// A shim mostly waits, and starts faster with fewer threads.
 		Env:         append(os.Environ(), "GOMAXPROCS=1"),

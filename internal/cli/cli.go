@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/executor"
-	"rouse/executor/shim"
 	"rouse/harness/programs"
 	"rouse/internal/daemon"
 	"rouse/model"
@@ -20,14 +19,9 @@ import (
 
 // Main runs rouse and returns its exit code.
 func Main(args []string) int {
-	// These start with every run, so they skip the building of the commands.
-	if len(args) > 0 {
-		switch args[0] {
-		case shim.Arg:
-			return shim.Main(args[1:])
-		case programs.TurnArg:
-			return programs.TurnMain(args[1:])
-		}
+	// This starts with every turn, so it skips the building of the commands.
+	if len(args) > 0 && args[0] == programs.TurnArg {
+		return programs.TurnMain(args[1:])
 	}
 	a := &app{out: newPrinter(os.Stdout), errOut: newPrinter(os.Stderr)}
 	return a.execute(args)

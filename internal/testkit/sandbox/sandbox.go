@@ -7,19 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"rouse/executor"
-	"rouse/executor/shim"
 )
 
-// Main runs a package's tests away from the person's home. The test binary is
-// also the shim of their runs.
+// Main runs a package's tests away from the person's home.
 func Main(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == shim.Arg {
-		syscall.Exit(shim.Main(os.Args[2:])) // os.Exit waits a second under the race detector.
-	}
 	home, err := os.MkdirTemp("", "rouse-test-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

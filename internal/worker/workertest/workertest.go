@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"rouse/executor"
-	"rouse/executor/shim"
 	"rouse/harness/programs"
 	"rouse/internal/worker"
 )
@@ -17,16 +16,10 @@ import (
 // stands for the next host, and reaches the same trees and runs.
 type NewWorker func(t *testing.T, host *executor.Repo) worker.Worker
 
-// PlayHelper acts as a shim or a turn, and exits, if the test binary was
+// PlayHelper acts as a turn, and exits, if the test binary was
 // started as one. TestMain must call it first.
 func PlayHelper() {
-	if len(os.Args) < 2 {
-		return
-	}
-	switch os.Args[1] {
-	case shim.Arg:
-		os.Exit(shim.Main(os.Args[2:]))
-	case programs.TurnArg:
+	if len(os.Args) > 1 && os.Args[1] == programs.TurnArg {
 		os.Exit(programs.TurnMain(os.Args[2:]))
 	}
 }
