@@ -73,7 +73,7 @@ func (d *doctor) probeWorker(ctx context.Context, f *fleet.Fleet, w model.Worker
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Agents)) {
 		agent := settings.Agents[name]
-		if name != settings.Agent && name != settings.Review && !slices.Contains(w.Programs, fleet.ProgramOf(agent)) {
+		if name != settings.Agent && name != settings.Review && !slices.Contains(w.Programs, fleet.ProgramOf(d.repo, agent)) {
 			continue
 		}
 		version, err := f.Probe(ctx, w.WorkerRef, agent)

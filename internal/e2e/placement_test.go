@@ -58,6 +58,22 @@ func TestEachKindOfRunGoesWhereItsPlanSaysWithOnlyWhatIsPassed(t *testing.T) {
 	r.landsGreen()
 }
 
+func TestAWorkerIsSentTheScriptsOfAnAgentAsTheyAreInTheCheckout(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.withWorkers("box1")
+	r.commit("mkdir tools; echo 'echo committed >$ROUSE_WORK' >tools/agent; chmod +x tools/agent")
+	// The workers of a test could read the checkout, so the script looks where it is.
+	r.write("tools/agent", "#!/bin/sh\ncase $0 in $HOME/*) echo sent >$ROUSE_WORK; esac\n")
+	r.sh("chmod +x tools/agent")
+	r.write("rouse.yaml", "runs_on: any\nagent: direct\nagents:\n  direct: {harness: command, command: [tools/agent]}\n  shell: {harness: command, command: [sh, ./tools/agent]}\n")
+	r.untilWorkers("box1 ready")
+	r.contains(r.rouse("doctor"), "agent direct: ./tools/agent")
+	r.rouse("run", r.plan("work: [{id: a, prompt: Go.}, {id: b, agent: shell, prompt: Go.}]"))
+	equal(t, "result", r.sh("git show rouse/g/result:a rouse/g/result:b | xargs"), "sent sent")
+	equal(t, "the worker was asked for a path of the host's", strings.Contains(r.rouse("workers", "--json"), r.Repo), false)
+}
+
 func TestAFollowUpGoesToItsConversationAndThePersonEditsHere(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

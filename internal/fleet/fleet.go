@@ -19,14 +19,12 @@ import (
 	"sync"
 
 	"rouse/executor"
-	"rouse/harness"
 	"rouse/internal/fleet/call"
 	"rouse/internal/fleet/hub"
 	"rouse/internal/fleet/packs"
 	"rouse/internal/fleet/wire"
 	"rouse/internal/sys"
 	"rouse/internal/worker"
-	"rouse/model"
 )
 
 // Fleet implements [worker.Fleet].
@@ -110,14 +108,4 @@ func (f *Fleet) Close() {
 	f.stop()
 	f.following.Wait()
 	f.link.Close()
-}
-
-// ProgramOf is what a worker must have installed to run an agent. A program that
-// the repository brings along needs nothing.
-func ProgramOf(agent model.Agent) string {
-	program := harness.TurnCommand(agent, agent.Harness)[0]
-	if !filepath.IsAbs(program) && filepath.Base(program) != program {
-		return ""
-	}
-	return program
 }

@@ -10,7 +10,11 @@ import (
 
 // Probe gives the version of an agent's program on a worker.
 func (f *Fleet) Probe(ctx context.Context, ref model.WorkerRef, agent model.Agent) (string, error) {
-	return invoke(ctx, remote{f, ref}, wire.Probe, agent, nil)
+	agent, scripts, err := f.agentAbroad(agent)
+	if err != nil {
+		return "", err
+	}
+	return invoke(ctx, remote{f, ref}, wire.Probe, wire.Probing{Agent: agent, Scripts: scripts}, nil)
 }
 
 // ClockSkew is how far a worker's clock is ahead of this one.

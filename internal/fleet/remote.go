@@ -87,19 +87,25 @@ func (r remote) Prepare(ctx context.Context, req worker.PrepareRequest) (worker.
 	return outcome.Result, err
 }
 
-func (r remote) Start(ctx context.Context, run worker.Run, launch worker.Launch) error {
+func (r remote) Start(ctx context.Context, run worker.Run, launch worker.Launch) (err error) {
 	if launch.Tree.Name == "" {
 		return model.Errorf(model.InvalidInput, "a command in one of the host's folders cannot run on %s", r.ref.Name)
 	}
-	if launch.Turn != nil && filepath.IsAbs(launch.Turn.Home) {
+	asked := wire.Starting{Run: runAbroad(run), Launch: launch, HasInputs: launch.Inputs != nil}
+	asked.Launch.Tree, asked.Launch.Dir = treeAbroad(launch.Tree, included{}), ""
+	if launch.Turn != nil {
 		turn := *launch.Turn
-		if turn.Home, _ = filepath.Rel(run.Dir, turn.Home); !filepath.IsLocal(turn.Home) {
-			return model.Errorf(model.InvalidInput, "a conversation that is kept in %s cannot go on at %s", launch.Turn.Home, r.ref.Name)
+		if filepath.IsAbs(turn.Home) {
+			if turn.Home, _ = filepath.Rel(run.Dir, turn.Home); !filepath.IsLocal(turn.Home) {
+				return model.Errorf(model.InvalidInput, "a conversation that is kept in %s cannot go on at %s", launch.Turn.Home, r.ref.Name)
+			}
 		}
-		launch.Turn = &turn
+		if turn.Agent, asked.Scripts, err = r.agentAbroad(turn.Agent); err != nil {
+			return err
+		}
+		asked.Launch.Turn = &turn
 	}
-	launch.Tree, launch.Dir = treeAbroad(launch.Tree, included{}), ""
-	_, err := invoke(ctx, r, wire.Start, wire.Starting{Run: runAbroad(run), Launch: launch, HasInputs: launch.Inputs != nil}, nil)
+	_, err = invoke(ctx, r, wire.Start, asked, nil)
 	return err
 }
 

@@ -36,7 +36,7 @@ func (w *Workers) Place(ctx context.Context, need Need, tell func(model.Reason))
 	}
 	offer := worker.Offer{Run: need.Run, RunsOn: need.RunsOn}
 	if need.Agent != nil {
-		offer.Program = fleet.ProgramOf(*need.Agent)
+		offer.Program = fleet.ProgramOf(w.repo, *need.Agent)
 	}
 	if need.RunsOn == model.OnAny && need.Home.Name != "" {
 		homeward := offer

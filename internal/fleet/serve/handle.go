@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,6 +111,16 @@ func (c *request) sit(run worker.Run) (done func()) {
 
 func (*request) clock(context.Context, bool) (model.Time, error) { return model.At(time.Now()), nil }
 
-func (c *request) probe(ctx context.Context, agent model.Agent) (string, error) {
-	return programs.Probe(ctx, agent, filepath.Dir(c.Dir), c.server.env)
+func (c *request) probe(ctx context.Context, asked wire.Probing) (string, error) {
+	trial, err := os.MkdirTemp(filepath.Dir(c.graphs), "probe-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(trial)
+	scripts := filepath.Join(trial, "scripts")
+	if err := install(scripts, asked.Scripts, asked.Agent.Command); err != nil {
+		return "", err
+	}
+	version, err := programs.Probe(ctx, asked.Agent, filepath.Dir(c.Dir), c.server.env)
+	return strings.ReplaceAll(version, scripts, "."), err
 }

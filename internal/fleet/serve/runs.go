@@ -3,6 +3,9 @@ package serve
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
 	"time"
 
 	"rouse/internal/fleet/wire"
@@ -18,6 +21,14 @@ func (c *request) start(ctx context.Context, asked wire.Starting) (bool, error) 
 		launch.Inputs = []model.Handoff{}
 	}
 	defer c.sit(run)()
+	if launch.Turn != nil {
+		// Without the run's folder, which the preparation made, it may have been started before.
+		if err := install(filepath.Join(run.Folder(), "scripts"), asked.Scripts, launch.Turn.Agent.Command); errors.Is(err, fs.ErrNotExist) {
+			return false, worker.ErrForgotten
+		} else if err != nil {
+			return false, cmp.Or(c.machine.Excuse(err, c.graphs, 0), err)
+		}
+	}
 	return true, c.machine.Start(ctx, run, launch)
 }
 

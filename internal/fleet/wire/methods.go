@@ -13,7 +13,7 @@ import (
 )
 
 // Protocol rises with each change that an older side would misread.
-const Protocol = 1
+const Protocol = 2
 
 // Method names a call with its types.
 type Method[Request, Result any] string
@@ -45,7 +45,7 @@ const (
 	// Forget drops the refs of a graph that was released, once the host has what they keep.
 	Forget Method[Forgetting, bool] = "forget"
 	// Probe gives the version of an agent's program.
-	Probe Method[model.Agent, string] = "probe"
+	Probe Method[Probing, string] = "probe"
 	// Clock gives the worker's time.
 	Clock Method[bool, model.Time] = "clock"
 )
@@ -71,6 +71,16 @@ type Starting struct {
 	Run       worker.Run
 	Launch    worker.Launch
 	HasInputs bool
+	Scripts   Scripts
+}
+
+// Scripts are the files that an agent's command names, by their place in it.
+type Scripts map[int]File
+
+// Probing asks about an agent.
+type Probing struct {
+	Agent   model.Agent
+	Scripts Scripts
 }
 
 // Reading asks for a run's output from an offset.
