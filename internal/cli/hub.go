@@ -42,6 +42,9 @@ hub has three nodes, and goes on when one of them is lost.`,
 			if err != nil {
 				return err
 			}
+			if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+				_ = os.Stdout.Chmod(info.Mode() &^ 0o077) // the file may be another user's
+			}
 			a.out.verbatim(key.Token() + "\n")
 			a.errOut.linef("Keep this token secret, and give it to `rouse worker --join -` on %s.", key.Worker)
 			a.tellOfHub(amended)

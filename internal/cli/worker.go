@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -15,10 +16,11 @@ import (
 	"rouse/internal/fleet/serve"
 	"rouse/internal/sys/awake"
 	"rouse/model"
+	"rouse/tui"
 )
 
 func (a *app) workerCommand() *cobra.Command {
-	var token string
+	var tokenFile string
 	var jobs int
 	command := &cobra.Command{
 		Use:   "worker",
@@ -29,13 +31,13 @@ on when the worker is stopped, and it takes them up when it starts again.`,
 		Example: "  rouse worker --join - --jobs 4 <box1.token\n  rouse worker",
 		Args:    arity,
 	}
-	command.Flags().StringVar(&token, "join", "", "the `TOKEN` from rouse hub invite, or - to read it from standard input")
+	command.Flags().StringVar(&tokenFile, "join", "", "read the token of rouse hub invite from `FILE`, or with - from standard input")
 	command.Flags().IntVar(&jobs, "jobs", 0, fmt.Sprintf("take at most `N` runs and checks at a time (at first %d)", model.DefaultSettings().Jobs))
 	command.RunE = a.anywhere(func(ctx context.Context, _ []string) error {
 		if command.Flags().Changed("jobs") && jobs < 1 {
 			return usageError("--jobs must be at least 1")
 		}
-		member, err := membership(token)
+		member, err := a.membership(tokenFile)
 		if err != nil {
 			return err
 		}
@@ -46,7 +48,7 @@ on when the worker is stopped, and it takes them up when it starts again.`,
 		options := serve.Options{Membership: member, Version: releaseName(), Say: func(text string) { a.errOut.say(plain(text)) }}
 		// A token that the hub refuses does not replace one that works.
 		options.Joined = func() error { return nil }
-		if token != "" || jobs != 0 {
+		if tokenFile != "" || jobs != 0 {
 			options.Joined = member.Save
 		}
 		return serve.Run(ctx, options)
@@ -54,15 +56,33 @@ on when the worker is stopped, and it takes them up when it starts again.`,
 	return command
 }
 
-func membership(token string) (member hub.Membership, err error) {
-	switch token {
-	case "":
+func (a *app) membership(tokenFile string) (member hub.Membership, err error) {
+	source := os.Stdin
+	switch {
+	case tokenFile == "":
 		return hub.Joined()
-	case "-":
-		token, _ = bufio.NewReader(os.Stdin).ReadString('\n') // what is cut short is no token
+	case hub.IsToken(strings.TrimSpace(tokenFile)):
+		return member, usageError("every user of this machine can read a command's arguments; give the token to `rouse worker --join -` on standard input")
+	case tokenFile != "-":
+		if source, err = os.Open(tokenFile); err != nil {
+			return member, model.Errorf(model.InvalidInput, "the token cannot be read: %v", err)
+		}
+		defer source.Close()
 	}
-	member.Key, err = hub.ParseToken(token)
-	return member, err
+	typed := tui.IsTerminal(source)
+	if typed {
+		a.errOut.linef("Paste the token, and press enter.")
+	}
+	// A token may have been wrapped, and its pipe may stay open.
+	const maxBytes = 16 << 10
+	lines := bufio.NewScanner(io.LimitReader(source, maxBytes))
+	for text := ""; ; {
+		more := lines.Scan()
+		text += lines.Text()
+		if member.Key, err = hub.ParseToken(text); err == nil || !more || typed {
+			return member, err
+		}
+	}
 }
 
 func releaseName() string {

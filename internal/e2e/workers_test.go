@@ -93,7 +93,7 @@ func TestRealClaudeCodeRepairsARenameThroughTwoWorkers(t *testing.T) {
 		read := func(file string) lab.Reply { return lab.Own("Read", fmt.Sprintf(`{"file_path":%q}`, file)) }
 		l.On("Rename it in lib", read("lib/name.txt"), lab.Write("lib/name.txt", "New\n"), lab.Say("Renamed."))
 		l.On("Follow in p1", read("p1/call.txt"), lab.Write("p1/call.txt", "New\n"), lab.Say("Followed in the first.").After(meet))
-		l.On("Follow in p2", read("p2/call.txt"), lab.Write("p2/call.txt", "Nwe\n"), lab.Say("Followed in the second."))
+		l.On("Follow in p2", read("p2/call.txt"), lab.Write("p2/call.txt", "Nwe\n"), lab.Say("Followed in the second.").After(meet))
 		l.On("undefined: Nwe", read(".rouse-repair/check.log"), read("p2/call.txt"), lab.Write("p2/call.txt", "New\n"), lab.Say("Mended."))
 		requests = append(requests, l.Requests)
 	}
@@ -211,5 +211,9 @@ func TestHubAndWorkerCommandsRefuseBadInputWithASentence(t *testing.T) {
 	r.contains(r.exits(2, "hub", "revoke", "box"), "no worker named")
 	equal(t, "words on standard output", len(strings.Fields(r.try("hub", "invite", "box").Stdout)), 1)
 	r.contains(r.exits(1, "hub", "invite", "box"), "has a key already")
-	equal(t, "secrets that others may read", r.sh("find hub-private home/.config/rouse -perm -004"), "")
+	token := r.sh("umask 022; rouse hub invite other >other.token 2>/dev/null; cat other.token")
+	equal(t, "secrets that others may read", r.sh("find other.token hub-private home/.config/rouse -perm -004"), "")
+	r.contains(r.exits(2, "worker", "--join", token), "on standard input")
+	r.contains(r.exits(2, "worker", "--join", "missing.token"), "missing.token: no such file")
+	r.contains(r.exits(2, "worker", "--join", "/dev/zero"), "not a worker's token")
 }

@@ -56,6 +56,21 @@ func TestAKeyThatIsWrongRevokedOrAnothersIsRefusedWithASentence(t *testing.T) {
 	s.equal(model.CodeOf(err), model.Refused)
 }
 
+func TestATokenIsReadWhateverItWasCopiedThrough(t *testing.T) {
+	s := newSite(t, 1)
+	s.Start()
+	f := s.dial(nil)
+	for name, mangle := range map[string]func(string) string{
+		"notepad":    func(token string) string { return "\ufeff" + token + "\r\n" },
+		"powershell": func(token string) string { return "\xff\xfe" + strings.ReplaceAll(token+"\r\n", "", "\x00")[1:] },
+		"mail":       func(token string) string { return "\n> " + token[:72] + "\n> " + token[72:] + "\n\nRegards\n" },
+		"quoted":     func(token string) string { return `  "` + token + `" ` },
+	} {
+		s.Machine(name, mangle(strings.TrimSpace(s.Rouse("hub", "invite", name))), 1).Start()
+		s.untilStatus(f, name, model.WorkerReady)
+	}
+}
+
 func TestAKeyIsNotRefusedWhileAnotherIsMade(t *testing.T) {
 	s := newSite(t, 1)
 	s.Start()

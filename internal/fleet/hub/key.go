@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/nats-io/nkeys"
@@ -33,9 +34,13 @@ func (k Key) Token() string {
 	return tokenPrefix + base64.RawURLEncoding.EncodeToString(encoded)
 }
 
+// IsToken reports whether some text begins as a token does.
+func IsToken(text string) bool { return strings.HasPrefix(text, tokenPrefix+"eyJ") } // which is {" in base64
+
 // ParseToken reads a worker's key.
 func ParseToken(token string) (key Key, err error) {
-	text, marked := strings.CutPrefix(strings.TrimSpace(token), tokenPrefix)
+	// An editor, a mail or a shell may add blanks, line ends, quotes, a byte-order mark or the zeros of UTF-16.
+	text, marked := strings.CutPrefix(regexp.MustCompile(`[^\w-]`).ReplaceAllString(token, ""), tokenPrefix)
 	encoded, err := base64.RawURLEncoding.DecodeString(text)
 	if !marked || err != nil || json.Unmarshal(encoded, &key) != nil || !key.isWhole() || model.CheckWorkerName(key.Worker) != nil {
 		return Key{}, model.Errorf(model.InvalidInput, "that is not a worker's token, or not all of it; give what `rouse hub invite NAME` printed")
