@@ -88,6 +88,7 @@ func (g *Graph) workerTrouble() Reason {
 // WhyNone says why no worker has taken a run that needs a program, which may be "".
 func (w Workers) WhyNone(runsOn, program string) Reason {
 	reachable := slices.DeleteFunc(slices.Clone(w.All), func(worker Worker) bool { return worker.Status == WorkerUnreachable })
+	able := slices.DeleteFunc(slices.Clone(reachable), func(worker Worker) bool { return program != "" && !slices.Contains(worker.Programs, program) })
 	switch named, known := w.Find(runsOn); {
 	case w.ConnectedAt == 0:
 		return because(HubIsAway).saying(w.Fault)
@@ -95,15 +96,22 @@ func (w Workers) WhyNone(runsOn, program string) Reason {
 		return because(NoSuchWorker, runsOn)
 	case runsOn != OnAny && named.Status == WorkerUnreachable:
 		return because(WorkerIsAway, runsOn)
+	case runsOn != OnAny && named.Holdup != "":
+		return named.heldUp()
 	case runsOn != OnAny:
 		return because(WorkersBusy, runsOn)
 	case len(reachable) == 0:
 		return because(NoWorkerIsUp)
-	case program != "" && !slices.ContainsFunc(reachable, func(worker Worker) bool { return slices.Contains(worker.Programs, program) }):
+	case len(able) == 0:
 		return because(NoWorkerHasIt).saying(program)
+	case !slices.ContainsFunc(able, func(worker Worker) bool { return worker.Holdup == "" }):
+		return able[0].heldUp()
 	}
 	return because(WorkersBusy)
 }
+
+// heldUp reads as any other error on a worker does.
+func (w Worker) heldUp() Reason { return Said("on " + w.Name + ": " + w.Holdup) }
 
 // GiveUp ends a claim whose worker is lost. Its tree is never leased again, since
 // the run may go on there, and what it makes counts only for a rescue.

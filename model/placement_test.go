@@ -72,7 +72,12 @@ func TestWorkThatNoWorkerTakesSaysWhy(t *testing.T) {
 	up := Workers{ConnectedAt: 1, All: []Worker{
 		{WorkerRef: box1, Status: WorkerBusy, Programs: []string{"claude"}}, {WorkerRef: box2, Status: WorkerUnreachable, Programs: []string{"codex"}},
 	}}
+	full := Workers{ConnectedAt: 1, All: []Worker{
+		{WorkerRef: box1, Status: WorkerBusy, Programs: []string{"claude"}, Holdup: "no disk"}, {WorkerRef: box2, Status: WorkerBusy},
+	}}
+	same(t, []Reason{full.WhyNone("box1", ""), full.WhyNone(OnAny, "")}, []Reason{Said("on box1: no disk"), {Code: WorkersBusy}})
 	for want, got := range map[ReasonCode]Reason{
+		Verbatim:  full.WhyNone(OnAny, "claude"),
 		HubIsAway: Workers{}.WhyNone(OnAny, ""), NoWorkerIsUp: Workers{ConnectedAt: 1}.WhyNone(OnAny, ""), NoSuchWorker: up.WhyNone("box3", ""),
 		WorkerIsAway: up.WhyNone("box2", ""), NoWorkerHasIt: up.WhyNone(OnAny, "codex"), WorkersBusy: up.WhyNone(OnAny, "claude"),
 	} {

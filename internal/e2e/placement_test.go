@@ -108,7 +108,7 @@ func TestWorkThatNoWorkerCanTakeSaysWhyAndCanBeBroughtHome(t *testing.T) {
 func TestALostWorkersRunIsDoneElsewhereAndItsLateResultOnlyRescued(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	workers := r.withWorkers("box1", "box2")
+	hub, workers := r.withHub(1, 2, "box1", "box2")
 	r.checkWith("true", "worker_lost_after: 1s")
 	slow, last := r.gate("slow"), r.gate("last")
 	r.part("a", "echo run $N >a; [ $N != 1 ] || read _ <$T/slow")
@@ -132,4 +132,19 @@ func TestALostWorkersRunIsDoneElsewhereAndItsLateResultOnlyRescued(t *testing.T)
 
 	lost.Kill()
 	r.contains(r.rouse("gc"), lost.Name+", which is unreachable")
+	hub.Rouse("hub", "revoke", lost.Name)
+	r.poll("gc to pass it over", func() bool { return strings.Contains(r.rouse("gc"), "run files of g") })
+}
+
+func TestAWorkersTreesOfChecksGoWithTheLastGraphThatUsedIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	box := r.withWorkers("box1")[0]
+	r.commit("echo .env | tee .gitignore >.worktreeinclude; echo KEY=included-secret >.env")
+	held := r.gate("held")
+	r.rouse("run", "-d", r.plan("work: [{id: a, run: read _ <$T/held}]"), "--graph", "here")
+	defer held.reached()()
+	r.rouse("run", r.plan("runs_on: any\ncheck: test -e .env\nwork: [{id: a, run: touch a}]"))
+	r.rouse("gc", "g")
+	equal(t, "what is left", r.sh("grep -rl included-secret "+box.Home+" || true"), "")
 }

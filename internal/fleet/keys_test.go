@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/nats-io/nats.go"
@@ -45,6 +46,7 @@ func TestAKeyThatIsWrongRevokedOrAnothersIsRefusedWithASentence(t *testing.T) {
 	s.equal(box.Exit(), 1)
 	s.mentions(box.Said(), "refuses the key of box, which was revoked")
 	s.equal(strings.TrimSpace(s.Rouse("workers", "--json")), "[]")
+	s.until(h.Fleet, func(seen model.Workers) bool { return seen.ConnectedAt != 0 && len(seen.All) == 0 })
 
 	// Its name may have a new key.
 	box.Token = s.Rouse("hub", "invite", "box")
@@ -54,6 +56,20 @@ func TestAKeyThatIsWrongRevokedOrAnothersIsRefusedWithASentence(t *testing.T) {
 	_, err := s.dial(nil).Survey(s.ctx)
 	s.mentions(err, "refuses the host's key")
 	s.equal(model.CodeOf(err), model.Refused)
+}
+
+func TestAWorkerThatWasRevokedWhileTheHubWasDownCanBeTakenOffTheList(t *testing.T) {
+	h := newSite(t, 1).newHost(":")
+	box := h.Invite("box", 1)
+	h.play(h.join(box), h.request(h.base), "true")
+	h.Nodes[0].Signal(syscall.SIGTERM)
+	h.Nodes[0].Exit()
+	h.Rouse("hub", "revoke", "box")
+	h.Start()
+	h.equal(box.Exit(), 1)
+	h.untilStatus(h.Fleet, "box", model.WorkerUnreachable)
+	h.Rouse("hub", "revoke", "box")
+	h.until(h.Fleet, func(seen model.Workers) bool { return seen.ConnectedAt != 0 && len(seen.All) == 0 })
 }
 
 func TestATokenIsReadWhateverItWasCopiedThrough(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"rouse/internal/fleet/hub"
 	"rouse/internal/worker"
 	"rouse/model"
 )
@@ -54,6 +55,24 @@ func TestAWorkerTakesOnlyWhatItHasRoomAndTheProgramFor(t *testing.T) {
 	named := h.offer(h.run(), "plain", "my-agent")
 	h.Vacate(ref2, command)
 	h.equal(<-named, ref2)
+}
+
+func TestAWorkerHearsOfAProgramThatWasFirstWantedDuringAShortOutage(t *testing.T) {
+	h := newSite(t, 1).newHost(":")
+	machine := h.Invite("box", 1)
+	machine.Env = append(machine.Env, "PATH="+machine.Home+":"+os.Getenv("PATH"))
+	h.ok(os.WriteFile(filepath.Join(machine.Home, "my-agent"), nil, 0o700))
+	h.join(machine)
+	link := must(hub.Connect(h.ctx, h.Key))
+	defer link.Close()
+	bells := must(link.SubscribeSync(hub.Bell(model.OnAny)))
+	h.ok(link.Flush())
+
+	heal := machine.Disconnect()
+	placed := h.offer(h.run(), model.OnAny, "my-agent")
+	must(bells.NextMsgWithContext(h.ctx))
+	heal()
+	h.equal((<-placed).Name, "box")
 }
 
 func TestHostsShareAWorkerWhoseRoomOutlastsItsRestart(t *testing.T) {

@@ -111,6 +111,10 @@ func (f *Fleet) note(entry jetstream.KeyValueEntry) (came bool) {
 	now := sighting{present: entry.Operation() == jetstream.KeyValuePut}
 	was := f.workers[entry.Key()]
 	switch {
+	case string(entry.Value()) == hub.Revoked:
+		delete(f.workers, entry.Key())
+		f.changed.Raise()
+		return false
 	case !now.present && (was == nil || !was.present):
 		return false
 	case !now.present:
@@ -125,7 +129,7 @@ func (f *Fleet) note(entry jetstream.KeyValueEntry) (came bool) {
 		f.workers[entry.Key()] = &now
 		f.changed.Raise()
 	}
-	return now.present && (was == nil || !was.present || was.Process != now.Process)
+	return now.present && (was == nil || !was.present || was.Connection != now.Connection)
 }
 
 // welcome puts a worker on the roster, and tells it of the programs that are wanted.

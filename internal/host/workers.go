@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"rouse/boltstore"
 	"rouse/internal/worker"
@@ -41,6 +42,13 @@ func (h *Host) release(ctx context.Context, graphID string, request worker.Relea
 			return all, err
 		}
 		all.Trees, all.Kept = all.Trees+released.Trees, append(all.Kept, released.Kept...)
+		// The trees of checks have included files too, and a later gc may have no cause to reach this worker.
+		if graphID != "" && !request.DryRun && len(released.Kept) == 0 && !h.hasOpenGraphAt(ref) {
+			if released, err = h.releaseAt(ctx, ref, worker.ReleaseRequest{}); err != nil {
+				return all, err
+			}
+			all.Trees += released.Trees
+		}
 	}
 	if err != nil || len(all.Kept) > 0 {
 		return all, err
@@ -48,6 +56,16 @@ func (h *Host) release(ctx context.Context, graphID string, request worker.Relea
 	released, err := h.worker.Release(ctx, request)
 	released.Trees += all.Trees
 	return released, err
+}
+
+func (h *Host) hasOpenGraphAt(ref model.WorkerRef) bool {
+	return slices.ContainsFunc(h.store.Overviews(), func(graph model.Overview) bool {
+		if graph.Status.Closed() {
+			return false
+		}
+		used, _ := boltstore.Read(h.store, graph.GraphID, func(g *model.Graph) ([]model.WorkerRef, error) { return g.WorkersUsed(), nil }) // a check makes its tree again
+		return slices.Contains(used, ref)
+	})
 }
 
 // releaseAt passes over a worker that the person can no longer reach at all.

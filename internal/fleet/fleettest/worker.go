@@ -23,6 +23,8 @@ type Worker struct {
 	network *network
 	// cut is locked during a partition, which holds up each byte and each new connection.
 	cut sync.RWMutex
+	// lines has each connection to the outside.
+	lines sync.Map
 }
 
 // Invite makes a machine with a key, and does not start its worker.
@@ -72,6 +74,8 @@ func (w *Worker) Route(address string) {
 
 func (w *Worker) forward(inside net.Conn, address string) {
 	defer inside.Close()
+	w.lines.Store(inside, nil)
+	defer w.lines.Delete(inside)
 	outside, err := net.Dial("tcp", address)
 	if err != nil {
 		return
@@ -97,6 +101,15 @@ func (w *Worker) Partition() (heal func()) {
 	w.cut.Lock()
 	heal = sync.OnceFunc(w.cut.Unlock)
 	w.t.Cleanup(heal)
+	return heal
+}
+
+// Disconnect is a [Worker.Partition] that also breaks the connections, so what is sent meanwhile is lost.
+func (w *Worker) Disconnect() (heal func()) {
+	heal = w.Partition()
+	for line := range w.lines.Range {
+		line.(net.Conn).Close()
+	}
 	return heal
 }
 

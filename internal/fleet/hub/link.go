@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,8 @@ type State struct {
 	// Session lasts as long as the connection. It is nil while there is none,
 	// and Fault then says why, once there has been a try.
 	Session context.Context
+	// ID is random, and differs for each connection.
+	ID string
 	// Fault has the code [model.Refused] if trying again will not mend it.
 	Fault error
 
@@ -169,7 +172,7 @@ func (l *Link) connected() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endSession()
-	l.state, l.refusedAt = State{}, time.Time{}
+	l.state, l.refusedAt = State{ID: strconv.FormatUint(rand.Uint64(), 36)}, time.Time{}
 	l.state.Session, l.hangUp = context.WithCancel(context.Background())
 	l.changed.Raise()
 }

@@ -14,8 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"rouse/internal/sys"
 	"rouse/model"
 )
@@ -104,37 +102,46 @@ func Invite(ctx context.Context, dir, name string) (key Key, _ Amended, err erro
 }
 
 // Revoke takes a worker's key out of the hub in dir, which ends its connection.
-func Revoke(ctx context.Context, dir, name string) (Amended, error) {
+// It may be repeated for one that is still listed, as when the hub was down.
+func Revoke(ctx context.Context, dir, name string) (amended Amended, err error) {
+	if err := model.CheckWorkerName(name); err != nil {
+		return amended, err
+	}
+	var hadKey bool
 	r, err := amend(dir, func(r *register) error {
-		if _, known := r.Workers[name]; !known {
-			return model.Errorf(model.InvalidInput, "no worker named %q has a key to this hub", name)
-		}
+		_, hadKey = r.Workers[name]
 		delete(r.Workers, name)
 		return nil
 	})
 	if err != nil {
-		return Amended{}, err
+		return amended, err
 	}
-	amended := r.announce(ctx)
-	if host, err := HostKey(); err == nil && slices.Equal(host.Certificate, r.Admin.Certificate) {
-		forget(ctx, host, name)
+	if hadKey {
+		amended = r.announce(ctx)
+	}
+	if wasListed := r.unlist(ctx, name); !hadKey && !wasListed {
+		return amended, model.Errorf(model.InvalidInput, "no worker named %q has a key to this hub", name)
 	}
 	return amended, nil
 }
 
-// forget takes a worker off the list. If that fails, it stays there as unreachable.
-func forget(ctx context.Context, host Key, name string) {
+// unlist takes a worker off the list. If that fails, it stays there as unreachable.
+func (r register) unlist(ctx context.Context, name string) (wasListed bool) {
+	host, err := HostKey()
+	if err != nil || !slices.Equal(host.Certificate, r.Admin.Certificate) {
+		return false
+	}
 	link, err := Connect(ctx, host)
 	if err != nil {
-		return
+		return false
 	}
 	defer link.Close()
-	var alive jetstream.KeyValue
-	if alive, err = link.JS.KeyValue(ctx, Alive); err == nil {
-		_ = alive.Purge(ctx, name)
-	}
 	_ = link.JS.DeleteConsumer(ctx, Errands, name)
-	_ = link.JS.DeleteObjectStore(ctx, PacksPrefix+name)
+	wasListed = link.JS.DeleteObjectStore(ctx, PacksPrefix+name) == nil
+	if alive, err := link.JS.KeyValue(ctx, Alive); err == nil {
+		_, _ = alive.PutString(ctx, name, Revoked)
+	}
+	return wasListed
 }
 
 func (r register) announce(ctx context.Context) (amended Amended) {

@@ -21,6 +21,8 @@ const (
 	Errands = "ERRANDS"
 	Alive   = "ALIVE"
 	Roll    = "roll"
+	// Revoked, as a worker's value in ALIVE, has the hosts that are running forget it.
+	Revoked = "revoked"
 	// PacksPrefix and a worker's name make the name of its bucket in the object store.
 	PacksPrefix = "packs-"
 )

@@ -2,7 +2,6 @@ package serve
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -24,7 +23,6 @@ func (s *server) announce() {
 	// settle lets the load of a worker with short runs change many times for one message.
 	const settle = 100 * time.Millisecond
 	var alive jetstream.KeyValue
-	process := rand.Text()
 	beat := time.NewTicker(wire.Heartbeat)
 	defer beat.Stop()
 	for s.life.Err() == nil {
@@ -35,7 +33,8 @@ func (s *server) announce() {
 			alive, _ = s.link.JS.KeyValue(ctx, hub.Alive) // the first host makes it
 		}
 		if alive != nil {
-			facts, _ := json.Marshal(wire.Facts{Worker: s.describe(), Process: process})
+			state, _ := s.link.State()
+			facts, _ := json.Marshal(wire.Facts{Worker: s.describe(), Connection: state.ID})
 			_, _ = alive.Put(ctx, s.Worker, facts) // the next may get through
 		}
 		timer.Stop()

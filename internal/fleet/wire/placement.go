@@ -16,8 +16,8 @@ const (
 // Facts are the value of a worker's key.
 type Facts struct {
 	model.Worker
-	// Process differs at each start of the worker.
-	Process string `json:"process"`
+	// Connection differs each time that the worker reaches the hub, since it may have missed a bell.
+	Connection string `json:"connection"`
 }
 
 // Order is an offer in a queue. It says nothing of the work.
