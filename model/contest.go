@@ -38,7 +38,7 @@ func (w Work) AttemptIDs() (ids []string) {
 	return ids
 }
 
-// withAttempts follows each contest with its attempts.
+// withAttempts follows each contest with its attempts, less those that an edit leaves as they are.
 func (g *Graph) withAttempts(add []Work) (all []Work) {
 	for _, work := range add {
 		all = append(all, work)
@@ -46,6 +46,9 @@ func (g *Graph) withAttempts(add []Work) (all []Work) {
 			attempt := work
 			attempt.ID, attempt.Agent, attempt.AttemptAt, attempt.BestOf, attempt.Replaces = id, work.BestOf[n], work.ID, nil, ""
 			if old := g.itemByID[id]; old != nil && old.AttemptAt == work.ID {
+				if old.stoppedAt == 0 && sameWork(*old.Work, attempt) {
+					continue
+				}
 				attempt.Replaces = id
 			}
 			all = append(all, attempt)
@@ -100,7 +103,7 @@ func (it *item) winner() *item {
 
 // candidates are the attempts that pass the check, or if none does, all that have a result.
 func (it *item) candidates() []*item {
-	all := slices.DeleteFunc(slices.Clone(it.attempts), func(a *item) bool { return a.phase != competing })
+	all := slices.DeleteFunc(slices.Clone(it.attempts), func(a *item) bool { return a.phase != competing || a.task == nil })
 	if passing := slices.DeleteFunc(slices.Clone(all), func(a *item) bool { return a.task.record.Check != 0 }); len(passing) > 0 {
 		return passing
 	}
@@ -158,6 +161,10 @@ func (g *Graph) foldChoice(update *Update) (touched []*item) {
 	contest, losers := winner.contest, winner.contest.attempts
 	if contest.resolved {
 		losers = contest.winner().operator.items
+		g.takenOut = without(slices.Clone(g.takenOut), winner.ID)
+		for _, loser := range losers {
+			g.takenOut = append(g.takenOut, loser.ID)
+		}
 	} else {
 		touched = contest.standFor(winner)
 	}

@@ -202,3 +202,86 @@ func TestALoserSaysWhatItsChoiceWouldRunAgain(t *testing.T) {
 	same(t, loser.Redoes, []string{"begun"})
 	same(t, b.choose("p-1"), loser.Redoes)
 }
+
+func TestASupervisorIsWokenForAnAttemptOnlyIfItsContestHasNoOther(t *testing.T) {
+	b := supervised(t, bestOf(2, agent("p")), script("slow"))
+	b.yields(Yield{})
+	b.fail("p-1")
+	b.wakesStand("held")
+	b.fail("p-2")
+	same(t, len(b.wake(turnWent).News.Results), 2)
+}
+
+func TestASupervisorIsWokenIfAWinnerFails(t *testing.T) {
+	b := supervised(t, with(bestOf(2, agent("p")), func(w *Work) { w.Review = "other" }), script("slow"))
+	b.configure(func(s *Settings) { s.Repairs = 0 })
+	b.yields(Yield{})
+	b.fail("p-1")
+	b.succeed("p-2")
+	b.restart()
+	b.wakesStand("held")
+	b.advise("p-2", ReviewRun, verdict(Rejected))
+	says(t, b.wake(turnWent).News.Results[0].Why, WasRejected, retrying("p-2"), Action{Verb: DoAllow, Target: "p-2"})
+}
+
+func TestAContestStandsForItsWinnerInAStopARetryAndAReplacement(t *testing.T) {
+	b := supervised(t, with(bestOf(2, agent("p")), func(w *Work) { w.Review = "other" }))
+	b.fail("p-1")
+	b.fail("p-2")
+	retryContest := func() error { _, err := b.Retry([]string{"p"}); return err }
+	b.must(retryContest)
+	b.fail("p-1")
+	b.succeed("p-2")
+	b.commit(Request{Source: "s", Stop: []Stop{{WorkID: "p", Reason: "no"}}})
+	b.stands("p:succeeded p-1:superseded p-2:stopped")
+	b.must(retryContest)
+	b.stands("p:succeeded p-1:superseded p-2:waiting")
+
+	b.commit(Request{Source: "s", Add: []Work{with(agent("q"), func(w *Work) { w.Replaces = "p" })}})
+	b.succeed("q")
+	b.advise("q", ReviewRun, verdict(Approved))
+	b.merge()
+	b.result(GraphActive, "base+q")
+	refused(t, b.request(Request{Stop: []Stop{{WorkID: "p", Reason: "no"}}}), Refused, "nothing to stop")
+}
+
+func TestAnotherJudgeCostsNoAttempt(t *testing.T) {
+	b := newBench(t)
+	plan := []Work{bestOf(2, agent("p"))}
+	b.add(plan...)
+	b.succeed("p-1", "p-2")
+	plan[0].Agent = "coder"
+	b.add(b.Revise(plan)...)
+	same(t, b.advise("p", JudgeRun, verdict("p-2")).AgentName, "coder")
+	b.merge()
+	b.result(GraphFinished, "base+p-2")
+
+	plan[0].Agent = "other"
+	same(t, len(b.Revise(plan)), 0)
+}
+
+func TestAnAgentThatAChoiceLeavesInConflictIsToldWhatWasTakenOut(t *testing.T) {
+	b := newBench(t)
+	b.add(bestOf(2, agent("p")), agent("x"))
+	b.succeed("p-1", "p-2")
+	b.advise("p", JudgeRun, verdict("p-1"))
+	b.merge()
+	b.succeed("x")
+	b.clashes = func(_ string, patch Patch) bool { return has(patch.Commit, "x") }
+	b.choose("p-2")
+	b.merge()
+	same(t, b.claim("x").Brief.TakenOut, []string{"p-1"})
+}
+
+func TestAContestCanBeEditedWhileItsAttemptsWaitForTheJudge(t *testing.T) {
+	b := newBench(t)
+	plan := []Work{bestOf(2, agent("p"))}
+	b.add(plan...)
+	b.succeed("p-1", "p-2")
+	plan[0].Prompt = "better"
+	b.add(b.Revise(plan)...)
+	b.succeed("p-1", "p-2")
+	b.advise("p", JudgeRun, verdict("p-2"))
+	b.merge()
+	b.result(GraphFinished, "base+p-2'")
+}

@@ -39,8 +39,8 @@ func (g *Graph) Trace(workID string) (Trace, error) {
 	if r := it.live; r != nil && r.BeganAt != 0 && !r.Advises() && r.Tree != "" && (r.repair == nil || g.subjectOf(r) == it) {
 		trace.Tree, trace.TreeOn, trace.Base = r.Tree, r.Worker, r.Base
 	}
-	if r := it.doubted(); r != nil && r.repair != nil {
-		// The repair in doubt is what the person has to read.
+	if r := cmp.Or(it.doubted(), it.failedReview(), it.heldAt(Reviewing)); r != nil && r.repair != nil {
+		// The repair that is held back is what the person has to read.
 		trace.Patches = []Patch{{r.Base, r.record.Commit}}
 		return trace, nil
 	}

@@ -59,15 +59,17 @@ type Graph struct {
 	hasTrees   bool
 	// blocked is why some changes can go no further, if that is so.
 	blocked Reason
-	// takenOut are the items that the stack lost when the graph was last reopened.
+	// takenOut are the items that the stack lost when the graph was last reopened, or by a choice since.
 	takenOut []string
 	reopened bool
 
-	tally       Tally
-	spent       Usage
-	turns       int
-	lastFailure int
-	counts      struct{ provisions, records, attempts, events int }
+	tally  Tally
+	spent  Usage
+	turns  int
+	counts struct{ provisions, records, attempts, events int }
+	// lastFailure numbers the newest result that is a failure, other than those in failedAttempts.
+	lastFailure    int
+	failedAttempts []*run
 
 	// What the host sees of the world outside. It is told again after a restart.
 	session      SessionState

@@ -76,7 +76,14 @@ func (s WorkStatus) canRetry() bool { return s == Failed || s == Interrupted || 
 
 // CheckStop guards an item's stop.
 func (o Overview) CheckStop(w WorkView) error {
-	return cmp.Or(refuseIf(w.Status == Succeeded || w.Status == Superseded, Refused, "%s is already %s, so there is nothing to stop", w.WorkID, w.Status), o.CheckOpen())
+	if w.Status == Succeeded && !w.StandsIn() || w.Status == Superseded {
+		return errNothingToStop(w.WorkID, w.Status)
+	}
+	return o.CheckOpen()
+}
+
+func errNothingToStop(id string, status WorkStatus) error {
+	return Errorf(Refused, "%s is already %s, so there is nothing to stop", id, status)
 }
 
 // CheckTell guards words for an item's agent.

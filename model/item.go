@@ -312,17 +312,31 @@ func (g *Graph) noteEnd(it *item) {
 	}
 	g.emit(EventKind(it.status), it.ID, why)
 	byItsRun := it.status == Succeeded || it.status == Failed || it.status == Interrupted
-	if byItsRun && it.last != nil && it.last.record.Result == 0 {
-		g.results = append(g.results, it.last)
-		it.last.record.Result, it.last.record.Ending = len(g.results), it.status
-		g.saveRecord(it.last)
-		g.noteResult(it.last)
+	if r := it.endingRun(); byItsRun && r != nil && r.record.Result == 0 {
+		g.results = append(g.results, r)
+		r.record.Result, r.record.Ending = len(g.results), it.status
+		g.saveRecord(r)
+		g.noteResult(r)
 	}
 }
 
+// endingRun is the run whose record numbers the item's result. A review takes a
+// failure, so that the same work is news again if it goes on to succeed.
+func (it *item) endingRun() *run {
+	for _, review := range slices.Backward(it.reviews) {
+		if it.status == Failed && it.last != nil && review.Seq > it.last.Seq && review.record != nil {
+			return review
+		}
+	}
+	return it.last
+}
+
 func (g *Graph) noteResult(r *run) {
-	// An attempt that fails leaves the others.
-	if r.record.Ending != Succeeded && r.item.AttemptAt == "" {
+	switch {
+	case r.record.Ending == Succeeded:
+	case r.item.contest != nil:
+		g.failedAttempts = append(g.failedAttempts, r)
+	default:
 		g.lastFailure = r.record.Result
 	}
 }

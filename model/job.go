@@ -350,7 +350,7 @@ func (g *Graph) brief(r *run) Brief {
 		if subject != it {
 			brief.Owner = subject.ID
 		}
-		if g.changes[repair.Subject-1].Requeued {
+		if c := g.changes[repair.Subject-1]; c.Requeued || c.Resolves {
 			brief.TakenOut = g.takenOut
 		}
 	}

@@ -19,6 +19,19 @@ func (g *Graph) resultsWake() *wake {
 // told counts the results that the supervisor has seen or been sent.
 func (g *Graph) told() int { return max(g.header.Supervisor.Seen, g.header.Supervisor.Sent) }
 
+// hasUntoldFailure passes over an attempt as long as its contest has others.
+func (g *Graph) hasUntoldFailure() bool {
+	for _, r := range slices.Backward(g.failedAttempts) {
+		if r.record.Result <= g.told() {
+			break
+		}
+		if it := r.item; it.canRetry() && (it.contest.resolved || it.contest.endedBadly()) {
+			return true
+		}
+	}
+	return g.lastFailure > g.told()
+}
+
 // hasNews reports whether there are results that the supervisor has neither
 // seen nor is being told of just now.
 func (g *Graph) hasNews() bool {
@@ -39,7 +52,7 @@ func (g *Graph) MarkSeen(listing Listing) {
 	supervisor := &g.header.Supervisor
 	var read []int
 	for _, work := range listing.Entries {
-		for _, r := range g.itemByID[work.WorkID].runs {
+		for _, r := range g.itemByID[work.WorkID].allRuns() {
 			if r.record != nil && !supervisor.knows(r) {
 				read = append(read, r.record.Result)
 			}
@@ -92,7 +105,7 @@ func (g *Graph) raiseWake() {
 		g.saveHeader()
 	}
 	quiet, unseen := g.quiet(), len(g.results) > g.told()
-	toJudge := supervisor.Alarm || g.lastFailure > g.told() || unseen && quiet
+	toJudge := supervisor.Alarm || g.hasUntoldFailure() || unseen && quiet
 	switch w := g.resultsWake(); {
 	case w == nil && toJudge:
 		g.release(g.newWake(Wake{Kind: ForResults}))
@@ -216,7 +229,7 @@ func (g *Graph) news(w *wake) News {
 	for _, r := range g.unseen() {
 		// An item that was retried is known by its newest result.
 		switch finding := (Finding{r.WorkID, r.item.status, g.reason(r.item), r.item.summary()}); {
-		case r.item.last != r:
+		case r.item.endingRun() != r, r.item.lost():
 		case r.record.Ending == Succeeded:
 			good = append(good, finding)
 		default:

@@ -157,17 +157,19 @@ func (g *Graph) overrule(r *run) {
 
 // keepReviews holds a supervisor to the reviews that the person has asked for.
 func (g *Graph) keepReviews(work *Work) error {
-	demanded := g.header.Settings.Review
+	inherited := g.header.Settings.Review
 	if op := g.operatorByID[work.Operator]; op.takesWork() {
-		demanded = g.reviewer(op.items[0])
+		inherited = g.reviewer(op.items[0])
 	}
+	// An item that goes without a review does not pass that on to a supervisor's follow-up.
+	demanded := cmp.Or(inherited, g.header.Settings.Review)
 	if old := g.itemByID[work.Replaces]; old != nil {
-		demanded = cmp.Or(g.reviewer(old), demanded)
+		demanded = cmp.Or(g.reviewer(old), cmp.Or(old.Each, old.Work).Review, demanded)
 	}
 	if demanded != "" && work.Review != "" && work.Review != demanded {
 		return Errorf(InvalidInput, "%s is to be reviewed by %s, and only the person can change that; leave out review", work.ID, demanded)
 	}
-	if work.Unreviewed = false; demanded != g.header.Settings.Review {
+	if work.Unreviewed = false; demanded != inherited {
 		work.Review = cmp.Or(demanded, work.Review)
 	}
 	return nil

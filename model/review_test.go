@@ -156,3 +156,45 @@ func TestAnAgentsWorkThatThePersonFinishesIsReviewedUnlessItHasBeen(t *testing.T
 	b.merge()
 	b.stands("a:succeeded")
 }
+
+func TestASupervisorCannotGetRoundAReviewWithAFollowUpOrAReplacedListing(t *testing.T) {
+	listing := listingC()
+	listing.Each.Review = "coder"
+	b := supervised(t, with(agent("a"), func(w *Work) { w.Unreviewed = true }), listing)
+	b.configure(func(s *Settings) { s.Review = "other" })
+	b.succeed("a")
+	b.fail("c")
+	b.commit(Request{Source: "s", Add: []Work{{ID: "more", Prompt: "more", Operator: b.item("a").OperatorID}, with(agent("d"), func(w *Work) { w.Replaces = "c" })}})
+	b.succeed("more", "d")
+	same(t, []string{b.claim("more").Reviewer, b.claim("d").Reviewer}, []string{"other", "coder"})
+}
+
+func TestASupervisorHearsOfWorkThatSucceedsAfterFailingItsReview(t *testing.T) {
+	b := supervised(t, with(agent("a"), func(w *Work) { w.Review = "other" }))
+	b.succeed("a")
+	for range 2 {
+		for range MaxVerdictTries {
+			b.advise("a", ReviewRun, verdict(""))
+		}
+		same(t, b.wake(turnWent).News.Results[0].Status, Failed)
+		b.retry("a")
+	}
+	b.advise("a", ReviewRun, verdict(Approved))
+	b.merge()
+	same(t, b.wake(turnWent).News.Results[0].Status, Succeeded)
+}
+
+func TestTheDiffOfARejectedRepairIsWhatAnOverrulingLetsThrough(t *testing.T) {
+	b := newBench(t, reviewed, func(s *Settings) { s.Repairs = 1 })
+	b.failsWith("a")
+	b.add(agent("a"))
+	for _, v := range []Verdict{Approved, Rejected} {
+		b.succeed("a")
+		b.advise("a", ReviewRun, verdict(v))
+		b.merge()
+	}
+	trace, _ := b.Trace("a")
+	b.do(func() { b.Decide("a", true) })
+	b.merge()
+	b.result(GraphFinished, trace.Patches[0].Commit)
+}

@@ -13,6 +13,9 @@ import (
 func (g *Graph) Revise(plan []Work) (changed []Work) {
 	for _, work := range g.writtenOut(plan) {
 		it := g.itemByID[work.ID]
+		if it != nil && it.judges() && it.resolved {
+			work.Agent = it.Agent // its judge follows the reviewer, and no longer matters
+		}
 		if it != nil && sameWork(*it.Work, work) {
 			continue
 		}
@@ -86,6 +89,7 @@ func (g *Graph) Retry(ids []string) ([]string, error) {
 		}
 	}
 	var request Request
+	ids = g.meantToRetry(ids)
 	for _, id := range ids {
 		if it := g.itemByID[id]; it == nil || !blockedInQueue(g.workView(it)) {
 			request.Retry = append(request.Retry, Redo{WorkID: id})
@@ -100,6 +104,24 @@ func (g *Graph) Retry(ids []string) ([]string, error) {
 	}
 	g.forgive()
 	return nil, nil
+}
+
+// meantToRetry puts in place of a contest or a listing those of its items that can be retried, if any can.
+func (g *Graph) meantToRetry(ids []string) (meant []string) {
+	for _, id := range ids {
+		before := len(meant)
+		if it := g.itemByID[id]; it != nil && !it.canRetry() {
+			for _, other := range slices.Concat(it.meant(), it.attempts) {
+				if other.canRetry() && !slices.Contains(meant[before:], other.ID) {
+					meant = append(meant, other.ID)
+				}
+			}
+		}
+		if len(meant) == before {
+			meant = append(meant, id)
+		}
+	}
+	return meant
 }
 
 // WorkID returns the item that an id names, which may be that of a record.

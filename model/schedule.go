@@ -101,6 +101,9 @@ func (g *Graph) Commit(request Request, fingerprint string) (_ Update, created b
 	if err := g.CheckRequest(request); err != nil {
 		return Update{}, false, err
 	}
+	if request.Stop, err = g.completeStops(request); err != nil {
+		return Update{}, false, err
+	}
 	if g.closing != nil && request.Finish == nil && request.Reopen == nil {
 		request.Reopen = g.reopening()
 	}
@@ -122,6 +125,9 @@ func (g *Graph) Commit(request Request, fingerprint string) (_ Update, created b
 		}
 	}
 	for _, it := range touched {
+		for _, attempt := range it.attempts {
+			g.refresh(attempt) // a contest is derived from them
+		}
 		g.refresh(it)
 	}
 	g.afterUpdate(update)
@@ -139,6 +145,9 @@ func (g *Graph) complete(request Request, updateID string) ([]Work, error) {
 		if op := g.operatorByID[work.Operator]; op.takesWork() {
 			work.Operator = op.items[0].winner().operator.id
 		}
+		if old := g.itemByID[work.Replaces]; old != nil && old.ID != work.ID {
+			work.Replaces = old.winner().ID
+		}
 		if request.Source == "" {
 			continue
 		}
@@ -147,6 +156,25 @@ func (g *Graph) complete(request Request, updateID string) ([]Work, error) {
 		}
 	}
 	return g.withAttempts(add), nil
+}
+
+// completeStops has the stop of a contest or a listing reach the items that it stands for.
+func (g *Graph) completeStops(request Request) (stops []Stop, err error) {
+	for _, stop := range request.Stop {
+		stops = append(stops, stop)
+		it := g.itemByID[stop.WorkID]
+		if it == nil || !it.resolved {
+			continue
+		}
+		unfinished := slices.DeleteFunc(it.meant(), func(meant *item) bool { return meant.status == Succeeded })
+		if len(unfinished) == 0 && request.Source == "" {
+			return nil, errNothingToStop(it.ID, it.status)
+		}
+		for _, meant := range unfinished {
+			stops = append(stops, Stop{meant.ID, stop.Reason, stop.Cascade})
+		}
+	}
+	return stops, nil
 }
 
 // takeBack withdraws the work of items that are about to get a new version.
