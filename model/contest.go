@@ -95,7 +95,7 @@ func (it *item) lost() bool { return it.contest != nil && it.replacedBy != nil }
 
 // winner is the item that a decided contest stands for. Any other item is its own.
 func (it *item) winner() *item {
-	if it.judges() && it.resolved {
+	if it.judges() && it.resolved && !it.unlisted {
 		return it.members[0].current()
 	}
 	return it
@@ -178,7 +178,9 @@ func (g *Graph) foldChoice(update *Update) (touched []*item) {
 	for _, it := range g.itemsOf(update.Choose.Redo) {
 		it.revision, it.since, it.redone = update.Revision, update.Revision, true
 		it.last, it.task, it.own, it.waitsFor, it.operator.saved = nil, nil, nil, nil, nil
-		touched = append(touched, it)
+		if touched = append(touched, it); it.Each != nil && it.resolved {
+			touched = append(touched, it.relist()...)
+		}
 	}
 	return slices.Concat([]*item{winner, contest}, contest.attempts, touched)
 }
@@ -230,7 +232,7 @@ func (it *item) displaces() (winners, built []*item) {
 func (it *item) redoes() (ids []string) {
 	_, built := it.displaces()
 	for _, other := range built {
-		if !other.lost() {
+		if other.replacedBy == nil {
 			ids = append(ids, other.ID)
 		}
 	}
@@ -247,7 +249,7 @@ func builtOn(items []*item) (built []*item) {
 				continue
 			}
 			seen[it], next = true, append(next, it)
-			if len(it.runs) > 0 && !it.resolved && !it.has(ChangeDropped) && (it.replacedBy == nil || it.lost()) {
+			if len(it.runs) > 0 && !it.has(ChangeDropped) && (it.replacedBy == nil || it.lost() || it.unlisted) {
 				built = append(built, it)
 			}
 		}

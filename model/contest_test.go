@@ -8,9 +8,8 @@ import (
 
 func bestOf(n int, work Work) Work {
 	for range n {
-		work.BestOf = append(work.BestOf, "coder")
+		work.BestOf, work.Agent = append(work.BestOf, "coder"), "other"
 	}
-	work.Agent = "other"
 	return work
 }
 

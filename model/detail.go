@@ -93,7 +93,7 @@ func (g *Graph) notes(it *item) (notes []Reason) {
 		} else if r == it.doubted() {
 			notes = append(notes, r.record.Reason)
 		}
-		if r.record.Stage == Faulty && r != it.last && !r.byHand() {
+		if r.record.Stage == Faulty && r != it.last && !r.byHand() && !it.judges() {
 			notes = append(notes, because(SentBack).after(r.record.Reason))
 		}
 	}

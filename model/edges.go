@@ -15,6 +15,8 @@ const (
 	needsSummary
 	// needsTurn keeps an operator's items in order, and a judge after the attempts.
 	needsTurn
+	// needsList keeps the items of a listing back while it runs again.
+	needsList
 )
 
 // offer is what an item means for those that wait for it.
@@ -48,13 +50,31 @@ func (e *edge) broken() bool {
 	return e.kind == needsCode && e.to.When == WhenSucceeded && e.from.offer == broken
 }
 
-func connect(from, to *item, kind edgeKind) {
+func link(from, to *item, kind edgeKind) {
 	e := &edge{from, to, kind}
 	from.dependents, to.needs = append(from.dependents, e), append(to.needs, e)
 	e.count(+1)
+}
+
+// connect links an item, and all that it stands for.
+func connect(from, to *item, kind edgeKind) {
+	link(from, to, kind)
 	for _, member := range from.members {
 		connect(member.current(), to, kind)
 	}
+}
+
+// disconnect frees some of the items that wait for this one, and returns them.
+func (it *item) disconnect(match func(*edge) bool) (freed []*item) {
+	it.dependents = slices.DeleteFunc(it.dependents, func(e *edge) bool {
+		if !match(e) {
+			return false
+		}
+		e.count(-1)
+		e.to.needs, freed = without(e.to.needs, e), append(freed, e.to)
+		return true
+	})
+	return freed
 }
 
 func (g *Graph) wire(it *item) {

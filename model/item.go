@@ -28,6 +28,9 @@ type item struct {
 	chosenBy ReasonCode
 	attempts []*item
 	contest  *item
+	// made are all that a listing has had as members, and unlisted marks one that it has no more.
+	made     []*item
+	unlisted bool
 	// redone means that what it was built on has since been exchanged.
 	redone bool
 

@@ -393,7 +393,7 @@ func (it *item) patch() Patch {
 // Long summaries give way first, so that every result keeps its share.
 func (g *Graph) handoffs(it *item) []Handoff {
 	handoffs := append([]Handoff{}, it.Earlier...)
-	for _, id := range it.needIDs(func(e *edge) bool { return e.kind != needsTurn && !e.from.resolved }) {
+	for _, id := range it.needIDs(func(e *edge) bool { return e.kind != needsTurn && e.kind != needsList && !e.from.resolved }) {
 		handoffs = append(handoffs, g.handoff(g.itemByID[id]))
 	}
 	sizes := make([]int, len(handoffs))

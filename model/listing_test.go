@@ -102,3 +102,33 @@ func TestEachListedItemCanBeAContest(t *testing.T) {
 	b.result(GraphFinished, "base+c-a-2+last")
 	same(t, b.drop("c"), []string{"c-a-2", "last"})
 }
+
+func TestAListingTakesPathsAsGitQuotesThem(t *testing.T) {
+	b := newBench(t)
+	b.add(listingC())
+	b.advise("c", ListRun, printed(`"caf\303\251/a b.go"`+"\n"+`"\346\227\245\346\234\254`+"\n"+`src\2024\301`))
+	b.stands(`c:succeeded c-café/a b.go:waiting c-日本:waiting c-src\2024\301:waiting`)
+}
+
+func TestAChoiceHasAListMadeAgainFromTheNewWinnersCode(t *testing.T) {
+	b := newBench(t, checked)
+	b.add(bestOf(2, agent("p")), listingC("p"), agent("last", "c"))
+	b.succeed("p-1", "p-2")
+	b.advise("p", JudgeRun, verdict("p-1"))
+	b.advise("c", ListRun, printed("both\none"))
+	b.succeed("c-both", "c-one", "last")
+
+	same(t, b.choose("p-2"), []string{"c", "c-both", "c-one", "last"})
+	same(t, b.advise("c", ListRun, printed("both\ntwo")).Base, "base+p-2")
+	says(t, b.item("c-one").Why, NoLongerListed)
+	b.succeed("c-both", "c-two")
+	same(t, len(b.end("last", Record{Outcome: RunSucceeded}).Inputs), 2)
+	b.merge()
+	b.result(GraphFinished, "base+p-2+c-both'+c-two+last'")
+
+	b.choose("p-1")
+	b.advise("c", ListRun, printed("one"))
+	same(t, b.item("last").Why.Names, []string{"c-one"})
+	b.succeed("c-one", "last")
+	b.result(GraphFinished, "base+p-1+c-one'+last''")
+}

@@ -48,7 +48,11 @@ func TestAnyHistoryKeepsTheInvariants(t *testing.T) {
 		if pick(t, false, false, true) {
 			w.must(func() error { return w.Supervise(Supervisor{SessionID: "s", Agent: "other"}) })
 		}
-		w.add(agent("w0"))
+		w.add(pick(t, agent("w0"), bestOf(2, agent("w0"))))
+		if pick(t, false, false, true) {
+			template := pick(t, agent("c"), bestOf(2, agent("c")))
+			w.add(Work{ID: "c", Run: "ls", Needs: []string{"w0"}, Each: &template}, agent("last", "c"))
+		}
 		t.Repeat(map[string]func(*rapid.T){
 			"add": w.addWork, "steer": w.steer, "review": w.review, "": w.check,
 			"attach": w.attach, "run": w.run, "merge": w.mergeOnce, "judge": w.judge, "work on": w.workOn, "work on more": w.workOn,
@@ -90,6 +94,7 @@ func (w *walk) addWork(t *rapid.T) {
 		// The bench names a run by its item, and could not tell the person's stay from the new version's run.
 		if other.Why.Code != Attached {
 			work.ID, work.Replaces = other.WorkID, other.WorkID
+			work = bestOf(other.BestOf, work)
 		}
 	case "follow":
 		work.Prompt, work.Run, work.Agent, work.Operator = "more", "", "", other.OperatorID
@@ -235,7 +240,7 @@ func (w *walk) giveAdvice(t *rapid.T, claim Claim, well bool) {
 	if exhibits := w.begin(claim.WorkID).Exhibits; claim.Purpose == JudgeRun && len(exhibits) > 0 {
 		ending.Verdict = Verdict(pick(t, exhibits...).WorkID)
 	}
-	if ending.Listing = pick(t, "a\nb", "a", ""); !well {
+	if ending.Listing = pick(t, "a\nb", "a", "b", ""); !well {
 		ending.Verdict, ending.Listing = pick(t, Rejected, Rejected, ""), "a\nA"
 	}
 	t.Logf("%s (%s) says %s, or lists %q", claim.WorkID, claim.Purpose, ending.Verdict, ending.Listing)
@@ -357,6 +362,7 @@ func (w *walk) check(t *rapid.T) {
 		t.Fatalf("a watcher has missed a change:\n%s", difference(watched, actual))
 	}
 	w.checkClaims(t)
+	w.checkReviews(t)
 	for _, work := range snapshot.Work {
 		if work.Merged && work.AttemptAt != "" && work.Winner != work.WorkID {
 			t.Fatalf("%s has merged, and the winner is %q", work.WorkID, work.Winner)
@@ -383,6 +389,19 @@ func (w *walk) checkClaims(t *rapid.T) {
 		same(t, slices.ContainsFunc(claims[:i], func(c Claim) bool {
 			return c.WorkID == claim.WorkID || c.OperatorID == claim.OperatorID || c.Tree != "" && c.Tree == claim.Tree
 		}), false)
+	}
+}
+
+// checkReviews holds that work which came to a reviewer gets no further without an approval, or the person's word.
+func (w *walk) checkReviews(t *rapid.T) {
+	for _, record := range w.rows.Records {
+		if record.Change == 0 {
+			continue
+		}
+		c := w.rows.Changes[record.Change-1]
+		if (record.Stage == Reviewing || record.Reason.Code == WasRejected) && c.State != ChangeUnchecked {
+			t.Fatalf("the change of %s is %s without an approval", c.WorkID, c.State)
+		}
 	}
 }
 

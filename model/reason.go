@@ -185,6 +185,7 @@ const (
 	MakingList     ReasonCode = "listing"         //
 	ListedItems    ReasonCode = "listed-items"    // Number
 	ListedNothing  ReasonCode = "listed-nothing"  //
+	NoLongerListed ReasonCode = "unlisted"        // Names: the listing
 	BadListing     ReasonCode = "bad-listing"     // Text
 )
 

@@ -46,7 +46,7 @@ func (g *Graph) reviewer(it *item) string {
 
 // submit takes a result to its reviewer, or past that to the queue.
 func (g *Graph) submit(r *run) {
-	if r.record.Change != 0 && r.isUnread() && g.reviewer(r.item) != "" {
+	if r.record.Change != 0 && g.isUnread(r) && g.reviewer(r.item) != "" {
 		r.record.Stage = Reviewing
 	} else {
 		g.admitResult(r)
@@ -54,12 +54,14 @@ func (g *Graph) submit(r *run) {
 }
 
 // isUnread reports whether a result has work in it for a reviewer. The person's
-// edits are none, but an agent's work under them is, if it never came to review.
-func (r *run) isUnread() bool {
-	if r.byHand() {
-		return r.repair == nil && !slices.ContainsFunc(r.item.reviews, func(review *run) bool { return review.Revision >= r.item.revision })
+// edits are none, but an agent's work under them is, if it has had no verdict.
+func (g *Graph) isUnread(r *run) bool {
+	if !r.byHand() {
+		return r.repair == nil || r.record.Changed
 	}
-	return r.repair == nil || r.record.Changed
+	return (r.repair == nil || r.repair.Kind != HandRepair) && !slices.ContainsFunc(r.item.reviews, func(review *run) bool {
+		return review.Revision >= r.item.revision && review.verdict() != "" && g.runs[review.Reviews-1].repair == r.repair
+	})
 }
 
 // heldAt returns the run whose result waits at a stage, unless the person has

@@ -198,3 +198,20 @@ func TestTheDiffOfARejectedRepairIsWhatAnOverrulingLetsThrough(t *testing.T) {
 	b.merge()
 	b.result(GraphFinished, trace.Patches[0].Commit)
 }
+
+func TestEditsByHandDoNotLetThroughWhatNoReviewerHasJudged(t *testing.T) {
+	b := newBench(t, reviewed)
+	b.failsWith("mine")
+	b.add(agent("a"))
+	b.succeed("a")
+	for range MaxVerdictTries {
+		b.advise("a", ReviewRun, verdict(""))
+	}
+	b.editByHand("a", Record{})
+	b.advise("a", ReviewRun, verdict(Approved))
+	b.merge()
+
+	b.fail("a")
+	b.editByHand("a", Record{})
+	same(t, b.advise("a", ReviewRun, verdict(Approved)).Brief.Repair, FailureRepair)
+}

@@ -19,8 +19,9 @@ type Request struct {
 	Finish *Finish `json:"finish,omitempty"`
 	Reopen *Reopen `json:"reopen,omitempty"`
 	Choose *Choice `json:"choose,omitempty"`
-	// Listed is the listing that Add came of.
-	Listed string `json:"listed,omitempty"`
+	// Listed is the listing that Add came of, and Unlisted are its earlier items that it has left out.
+	Listed   string   `json:"listed,omitempty"`
+	Unlisted []string `json:"unlisted,omitempty"`
 }
 
 // Reopen has a finished graph go on under its own name.
@@ -270,8 +271,7 @@ func (g *Graph) fold(update *Update) (touched []*item) {
 	}
 	touched = append(touched, added...)
 	if listing := g.itemByID[update.Listed]; listing != nil {
-		members := slices.DeleteFunc(added, func(it *item) bool { return it.AttemptAt != "" })
-		touched = append(append(touched, listing.standFor(members...)...), listing)
+		touched = append(touched, listing.foldList(added, update.Unlisted)...)
 	}
 	if update.Choose != nil {
 		touched = append(touched, g.foldChoice(update)...)

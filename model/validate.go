@@ -57,6 +57,9 @@ func (g *Graph) checkWork(work Work) error {
 	if err := cmp.Or(g.checkReplaceable(work.Replaces), g.checkContest(work)); err != nil {
 		return err
 	}
+	if old := g.itemByID[work.Replaces]; old != nil && len(old.made) > 0 && (work.ID != old.ID || work.Each == nil || !slices.Equal(work.Needs, old.Needs)) {
+		return Errorf(InvalidInput, "%s has already made items, so it stays a list with the same needs; add the new work under another id", old.ID)
+	}
 	if old := g.itemByID[work.ID]; old != nil && (len(old.operator.items) > 1 || work.Operator != "") {
 		return Errorf(InvalidInput, "%s shares its branch with a follow-up, so it cannot be edited; add the new work under another id", old.ID)
 	}
@@ -254,7 +257,7 @@ func (a addition) waitsFor(id string) (ids []string) {
 			for _, e := range a.itemByID[id].needs {
 				if e.kind == needsTurn {
 					ids = append(ids, e.from.ID)
-				} else {
+				} else if e.kind != needsList {
 					ids = append(ids, cmp.Or(a.replacedBy[e.from.ID], e.from.ID))
 				}
 			}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"rouse/model/queue"
@@ -17,6 +18,8 @@ func (g *Graph) reason(it *item) Reason {
 	switch {
 	case it.operator.live.byHand():
 		return because(Attached)
+	case cmp.Or(it.contest, it).unlisted:
+		return because(NoLongerListed, cmp.Or(it.contest, it).replacedBy.ID)
 	case it.resolved:
 		return g.outcome(it)
 	case it.status == Succeeded:

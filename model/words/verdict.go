@@ -48,6 +48,8 @@ func (v Voice) ofVerdict(r model.Reason) (string, bool) {
 		return "listed " + model.Count(number(r), "item"), true
 	case model.ListedNothing:
 		return "its command printed no line, so it made no item", true
+	case model.NoLongerListed:
+		return names(r) + " no longer lists it", true
 	case model.BadListing:
 		return "its list makes no items: " + r.Text, true
 	}
