@@ -132,3 +132,26 @@ func TestAChoiceHasAListMadeAgainFromTheNewWinnersCode(t *testing.T) {
 	b.succeed("c-one", "last")
 	b.result(GraphFinished, "base+p-1+c-one'+last''")
 }
+
+func TestAContestThatIsListedAgainKeepsItsWinner(t *testing.T) {
+	b := newBench(t)
+	work := listingC("p")
+	*work.Each = bestOf(2, *work.Each)
+	b.add(bestOf(2, agent("p")), work, agent("last", "c"))
+	b.succeed("p-1", "p-2")
+	b.advise("p", JudgeRun, verdict("p-1"))
+	b.advise("c", ListRun, printed("a"))
+	b.succeed("c-a-1", "c-a-2")
+	b.advise("c-a", JudgeRun, verdict("c-a-2"))
+
+	b.choose("p-2")
+	b.advise("c", ListRun, printed(""))
+	says(t, b.item("c-a-1").Why, NoLongerListed)
+	b.succeed("last")
+	b.result(GraphFinished, "base+p-2+last")
+
+	b.choose("p-1")
+	b.advise("c", ListRun, printed("a"))
+	b.succeed("c-a-2", "last")
+	b.result(GraphFinished, "base+p-1+c-a-2'+last'")
+}
