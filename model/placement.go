@@ -120,9 +120,15 @@ func (g *Graph) GiveUp(claimID string) error {
 	if err != nil {
 		return err
 	}
+	record, lost := Record{Outcome: RunInterrupted}, because(WorkerLost, r.Worker.Name)
+	// A run that was stopped keeps that reason, which does not say that it may go on unsaved.
+	if r.Admission == Cancelled && r.BeganAt != 0 {
+		record.Notes = []Reason{lost}
+		g.emit(EventFlagged, r.WorkID, lost)
+	}
 	r.Lost = true
-	g.cancel(r, RunInterrupted, because(WorkerLost, r.Worker.Name))
-	return g.End(claimID, Ending{Record: Record{Outcome: RunInterrupted}})
+	g.cancel(r, RunInterrupted, lost)
+	return g.End(claimID, Ending{Record: record})
 }
 
 // GiveUpCheck ends a check whose worker is lost, which says nothing against the check.

@@ -54,6 +54,18 @@ func TestARunThatIsGivenUpLeavesItsTreeAndIsOnlyRescued(t *testing.T) {
 	same(t, b.item("a").Flag.Text, "refs/late")
 }
 
+func TestAStopThatNeverReachedItsWorkerIsFlagged(t *testing.T) {
+	b := newBench(t, onAny)
+	b.add(agent("a"))
+	b.bind("a", box1)
+	job := b.begin("a")
+	b.stop("a")
+	b.must(func() error { return b.GiveUp(job.ID) })
+	b.restart()
+	b.stands("a:stopped")
+	says(t, b.item("a").Flag, WorkerLost)
+}
+
 func TestChecksThatAreLostWithTheirWorkerCountAgainstNobody(t *testing.T) {
 	b := newBench(t, onAny, checked)
 	b.add(with(agent("a"), func(w *Work) { w.Check = "lint" }))
