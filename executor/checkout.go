@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"rouse/executor/git"
-	"rouse/model"
 )
 
 // update changes the files that differ in c.
 func (w *worktree) update(ctx context.Context, c commit) error {
 	if err := w.emptyOutdatedSubmodules(ctx, c); err != nil {
+		return err
+	}
+	if _, _, err := w.removeOutdated(ctx, c); err != nil {
 		return err
 	}
 	if err := w.checkOut(ctx, c); err != nil {
@@ -36,7 +38,7 @@ func (w *worktree) renew(ctx context.Context, c commit, known bool, touched []st
 	if err := w.inherit(ctx); err != nil {
 		return err
 	}
-	w.removeIncludes()
+	w.removeFiles(git.Split(string(w.notes.Copied))) // even from a cache that is kept
 	// A tree that git cannot tidy is cheaper to replace than to understand.
 	err := fs.ErrNotExist
 	if isDir(w.Path) {
@@ -58,6 +60,7 @@ func (w *worktree) checkOut(ctx context.Context, c commit) error {
 	if err != nil {
 		return err
 	}
+	w.notes.SkipLFS = w.Settings.SkipLFS
 	return w.showWork(ctx, w.git, c.id, c.tree)
 }
 
@@ -76,8 +79,14 @@ func (w *worktree) recycle(ctx context.Context, c commit, known bool, touched []
 			return err
 		}
 	}
+	changes, removed, err := w.removeOutdated(ctx, c)
+	if err != nil {
+		return err
+	}
+	// git would go by attributes that a run left behind.
+	w.removeFiles(slices.DeleteFunc(slices.Clone(seen.others), func(file string) bool { return !isAttributes(file) }))
 	plain := !seen.tangled && len(seen.submodules) == 0
-	if !plain || !known || !w.restore(ctx, c, slices.Concat(touched, seen.touched, seen.unsure, seen.resized)) {
+	if !plain || !known || removed || !w.restore(ctx, c, seen, changes, touched) {
 		if err := w.checkOut(ctx, c); err != nil {
 			return err
 		}
@@ -93,13 +102,10 @@ func (w *worktree) recycle(ctx context.Context, c commit, known bool, touched []
 	return errors.Join(err, w.link())
 }
 
-// restore writes some files, and those that differ between the last commit and c,
+// restore writes the files that were touched, edited or changed on the way to c,
 // without git's look at all the others. It declines any but a few plain files.
-func (w *worktree) restore(ctx context.Context, c commit, files []string) (done bool) {
-	changes, err := w.repo.compare(ctx, "--no-renames", model.Patch{Base: w.notes.Head, Commit: c.id})
-	if err != nil || w.notes.Inherited.Sparse || len(files)+len(changes) > 4*maxNarrowed {
-		return false
-	}
+func (w *worktree) restore(ctx context.Context, c commit, seen *scan, changes []fileChange, touched []string) (done bool) {
+	files := slices.Concat(touched, seen.touched, seen.unsure, seen.resized)
 	var folders []string
 	for _, change := range changes {
 		if change.to.mode == gitlinkMode || change.to.mode == noMode && w.notes.Inherited.IgnoresCase {
@@ -107,20 +113,13 @@ func (w *worktree) restore(ctx context.Context, c commit, files []string) (done 
 		}
 		files, folders = append(files, change.path), append(folders, path.Dir(change.path))
 	}
-	isFolder := withFolders(folders)
-	if files = sortedUnion(files); len(files) > maxNarrowed ||
-		slices.ContainsFunc(files, func(file string) bool { return isFolder[file] || path.Base(file) == ".gitattributes" }) {
+	// What stands where a folder has to be may be a link, and lead to other files.
+	files, isFolder := sortedUnion(files), withFolders(folders)
+	if len(files) > maxNarrowed || w.notes.Inherited.Sparse ||
+		slices.ContainsFunc(files, isAttributes) || slices.ContainsFunc(slices.Concat(files, seen.others), isFolder.has) {
 		return false
 	}
-	// git would leave one that has only been touched out of step with the index.
-	tree, err := os.OpenRoot(w.Path)
-	if err != nil {
-		return false
-	}
-	defer tree.Close()
-	for _, file := range files {
-		_ = tree.Remove(file) // it may be new
-	}
+	w.removeFiles(files) // git would leave one that has only been touched out of step with the index
 	return len(files) == 0 || w.onIndex(func(g git.Runner) error {
 		return w.smudging(g).Options("--literal-pathspecs").Run(ctx, append([]string{"restore", "--quiet", "--staged", "--worktree", "--source=" + c.id, "--"}, files...)...)
 	}) == nil

@@ -63,7 +63,7 @@ func (r *Repo) DiffTree(ctx context.Context, t Tree, from string) (string, error
 // patch names the command that shows the rest, if it has to cut.
 func patch(ctx context.Context, g git.Runner, from, to, rest string) (string, error) {
 	var out boundedPatch
-	_, err := g.Stream(ctx, &out, "diff-tree", "--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options", from, to, "--")
+	_, err := g.Stream(ctx, &out, "diff-tree", "--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", everySubmodule, "--end-of-options", from, to, "--")
 	text := out.text.String()
 	if len(text) <= MaxDiffBytes {
 		return text, err

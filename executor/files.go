@@ -22,6 +22,11 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// isWithin reports whether a path of a tree is another, or lies below it.
+func isWithin(file, folder string) bool {
+	return folder == "." || strings.HasPrefix(file+"/", folder+"/")
+}
+
 // readLine reads one of git's one-line files. A missing one is empty.
 func readLine(dir, name string) string {
 	content, _ := os.ReadFile(filepath.Join(dir, name))

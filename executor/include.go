@@ -84,16 +84,6 @@ func (p *placing) copyIncludes(ctx context.Context) error {
 	return nil
 }
 
-// removeIncludes takes the copies out again, even from a cache that is kept.
-func (w *worktree) removeIncludes() {
-	if tree, err := os.OpenRoot(w.Path); err == nil {
-		defer tree.Close()
-		for _, path := range git.Split(string(w.notes.Copied)) {
-			_ = tree.Remove(path) // the run may have
-		}
-	}
-}
-
 func copyInto(tree *os.Root, checkout, path string) error {
 	from := filepath.Join(checkout, path)
 	info, err := os.Lstat(from)

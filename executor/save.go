@@ -293,7 +293,7 @@ func (s *saving) measure(ctx context.Context, tree string) (err error) {
 		edited = append(edited, side.Path)
 	}
 	for _, conflict := range s.Conflicts {
-		within := func(file string) bool { return conflict.Path == "." || strings.HasPrefix(file+"/", conflict.Path+"/") }
+		within := func(file string) bool { return isWithin(file, conflict.Path) }
 		if conflict.Kind != "" && !slices.ContainsFunc(edited, within) {
 			s.saved.Untouched = append(s.saved.Untouched, conflict.Path)
 		} else if !slices.Contains(s.saved.Markers, conflict.Path) {

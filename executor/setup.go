@@ -75,7 +75,7 @@ func (p *placing) inputsDiffer(ctx context.Context) bool {
 	if len(pairs) == 0 || len(p.Setup.Inputs) == 0 {
 		return false
 	}
-	args := []string{"diff-tree", "--stdin", "-r", "--name-only", "--"}
+	args := []string{"diff-tree", "--stdin", "-r", "--name-only", everySubmodule, "--"}
 	for _, glob := range p.Setup.Inputs {
 		// The first lets "**/x" match at the top, and the second "*.x" below it.
 		args = append(args, ":(top,glob)"+glob, ":(top)"+glob)

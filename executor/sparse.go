@@ -36,7 +36,7 @@ func (w *worktree) showWork(ctx context.Context, g git.Runner, tip, tree string)
 	if err != nil {
 		return err
 	}
-	changed, err := git.Plumbing(w.repo.Root).Records(ctx, "diff-tree", "-r", "-z", "--name-only", cmp.Or(fork, "HEAD"), tree, "--")
+	changed, err := git.Plumbing(w.repo.Root).Records(ctx, "diff-tree", "-r", "-z", "--name-only", everySubmodule, cmp.Or(fork, "HEAD"), tree, "--")
 	if err != nil || len(changed) == 0 {
 		return err
 	}

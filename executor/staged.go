@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +55,7 @@ func unlessRuined(ctx context.Context, err error) error {
 }
 
 func (w *worktree) stagedSince(ctx context.Context, commit string) (edits []stagedEdit, err error) {
-	records, err := w.runsGit().Records(ctx, "diff-index", "--cached", "-z", "--no-renames", "--diff-filter=u", "--ignore-submodules=none", commit, "--")
+	records, err := w.runsGit().Records(ctx, "diff-index", "--cached", "-z", "--no-renames", "--diff-filter=u", everySubmodule, commit, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +110,7 @@ func (w *worktree) differingFrom(ctx context.Context, commit string, edits []sta
 func (s *saving) withoutSweeps(ctx context.Context, edits []stagedEdit) ([]stagedEdit, error) {
 	unedited := set{}
 	for _, edit := range edits {
-		if path.Base(edit.path) == ".gitattributes" {
+		if isAttributes(edit.path) {
 			return edits, nil
 		}
 		if edit.to.mode == edit.from.mode && holdsExactly(filepath.Join(s.Path, edit.path), edit.from) {

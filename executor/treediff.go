@@ -10,7 +10,11 @@ import (
 	"rouse/model"
 )
 
-const noMode = "000000"
+const (
+	noMode = "000000"
+	// everySubmodule overrules `ignore = all` in .gitmodules, which hides a submodule's move even between commits.
+	everySubmodule = "--ignore-submodules=none"
+)
 
 // A fileChange is a file that differs between two trees. A side that lacks it has [noMode].
 type fileChange struct {
@@ -90,7 +94,7 @@ func (r *Repo) askDiffs(ctx context.Context, renames string, queries []diffQuery
 		}
 		return nil
 	}
-	err = r.git().Input("\n", lines...).Query(ctx, read, "diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", renames)
+	err = r.git().Input("\n", lines...).Query(ctx, read, "diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-abbrev", everySubmodule, renames)
 	return changes, err
 }
 

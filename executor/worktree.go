@@ -52,6 +52,8 @@ type notes struct {
 	Placed    []string
 	Setup     setupNotes
 	Inherited inherited
+	// SkipLFS is the setting under which the files were written.
+	SkipLFS bool
 	// Start is the commit of the last placement, which is safely on disk.
 	Start string
 	// Keep are the patterns of the caches that outlast a placement.
