@@ -81,15 +81,3 @@ func emptyDir(path string) error {
 	}
 	return os.Mkdir(path, 0o777)
 }
-
-// syncFolder goes on to the folder above, if `git pack-refs` has just removed this one.
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return syncFolder(filepath.Dir(path))
-	} else if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
-}

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	}
 	// No test sees the user's configuration, and rouse sees no identity.
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); name != "PATH" && name != "TMPDIR" && name != "GIT_DEFAULT_REF_FORMAT" {
+		if name, _, _ := strings.Cut(variable, "="); name != "PATH" && name != "TMPDIR" && !strings.HasPrefix(name, "GIT_DEFAULT_") {
 			os.Unsetenv(name)
 		}
 	}

@@ -126,8 +126,15 @@ func swap(ref, from, to string) refUpdate {
 
 func drop(ref string) refUpdate { return refUpdate{ref, "", "delete " + ref + "\x00"} }
 
-// updateRefs applies all of updates or none.
+// updateRefs applies all of updates or none, and returns once the store may name them.
 func (r *Repo) updateRefs(ctx context.Context, g git.Runner, updates ...refUpdate) error {
+	if err := r.updateUnflushed(ctx, g, updates); err != nil || len(updates) == 0 {
+		return err
+	}
+	return flushRef(r.CommonDir, updates[len(updates)-1].ref)
+}
+
+func (r *Repo) updateUnflushed(ctx context.Context, g git.Runner, updates []refUpdate) error {
 	if r.collecting() {
 		release, err := r.shelter(ctx, g, updates)
 		if err != nil {

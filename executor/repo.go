@@ -94,7 +94,7 @@ func (r *Repo) git() git.Runner {
 	if !isDir(dir) {
 		dir = r.CommonDir
 	}
-	return git.Plumbing(dir).Options("--git-dir=" + r.CommonDir).Among(&r.residents)
+	return git.Plumbing(dir).Unflushed(r.CommonDir).Options("--git-dir=" + r.CommonDir).Among(&r.residents)
 }
 
 // Checkout returns dir, or the root if the repository has moved away from there.

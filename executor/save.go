@@ -88,6 +88,7 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	if err := s.look(ctx); err != nil {
 		return Saved{}, err
 	}
+	usedGit := s.usedGit()
 	strays, err := s.inspect(ctx)
 	if err != nil {
 		return Saved{}, err
@@ -95,6 +96,11 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	saved, err := s.commit(ctx)
 	if err != nil {
 		return Saved{}, err
+	}
+	if usedGit || s.saved.Committed {
+		if err := s.writeOut(ctx, append(strays, saved.id)); err != nil {
+			return Saved{}, err
+		}
 	}
 	s.inspectStash(ctx)
 	crashpoint.At("save-committed")

@@ -12,6 +12,9 @@ var randomEdits = []string{
 	`mkdir -p $(dirname $f); echo $n >$f`, `echo $n >>$f`, `cp -p $f ../was; tr 0-9a-c 1-9a-d <../was >$f; touch -r ../was $f`,
 	`rm -rf $f`, `mv $f $g`, `chmod +x $f`, `touch $f`, `rm -rf $f; ln -s nowhere/$n $f`, `rm -rf $f; mkdir -p $f/empty`,
 	`echo $n >$f.log`, `printf '%s\r\n' $n >$f.crlf`, `git status`, `sleep 0.02`,
+	`cp -a $f ../copy$n; find ../copy$n -type f -exec sh -c 'cp -p $0 ../was; tr 0-9a-c 1-9a-d <../was >$0; touch -r ../was $0' {} \;; rm -r $f; mv ../copy$n $f`,
+	`mv $f ../aside$n; mv $g $f; mv ../aside$n $g`, `tar cf ../tar $f; rm -r $f; tar xf ../tar`, `cp -p $g $f`, `ln -f $g $f`, `ln -s $g $f.log`,
+	`echo '!*.log' >$(dirname $f)/.gitignore`, `echo "/$f" >>.gitignore`, `: >.gitignore`,
 }
 
 func TestSavesAndPlacementsAgreeWithGitAfterRandomEdits(t *testing.T) {

@@ -47,7 +47,7 @@ func TestGitsUpkeepInASecludedTreeLosesNothing(t *testing.T) {
 	f.same("the person's", f.user("git fsck --no-dangling; git show :new; git log -1 --format=%%s; git tag; git log -1 --format=%%s %s", tree.Branch), "staged\ndetached\nv1\nwork")
 	f.user("git gc -q --prune=now")
 	f.ok(f.Discard(f.ctx, tree))
-	f.user("git fsck --no-dangling; test -f .git/packed-refs")
+	f.user("git fsck --no-dangling; test -f .git/packed-refs || test -d .git/reftable")
 }
 
 // agent begins a watched run, and returns what runs a script in it and what ends it.

@@ -43,7 +43,7 @@ func (r *Repo) openWorkbench(ctx context.Context) (*workbench, error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
-	g := git.Plumbing(dir).Unflushed().Options("--git-dir=" + r.CommonDir)
+	g := git.Plumbing(dir).Unflushed(r.CommonDir).Options("--git-dir=" + r.CommonDir)
 	return &workbench{repo: r, dir: dir, commits: newCommitWriter(ctx, g, dir)}, nil
 }
 
@@ -73,7 +73,7 @@ func (b *workbench) apply(ctx context.Context, onto, from, to string) (treeMerge
 		if err != nil {
 			return treeMerge{}, err
 		}
-		g = g.Unflushed().Env(alternate(b.dir))
+		g = g.Env(alternate(b.dir))
 		b.merging = &g
 	}
 	// Before 2.40 git takes no merge base. Three stand-in commits give it one,

@@ -90,7 +90,7 @@ func (r *Repo) worktree(t Tree) *worktree {
 	t.Path = filepath.Clean(t.Path)
 	w := &worktree{Tree: t, repo: r, gitDir: filepath.Join(r.CommonDir, "worktrees", treeID(t.Path))}
 	w.index = w.file(ownIndex)
-	w.git = git.Plumbing(t.Path).Unflushed().Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
+	w.git = git.Plumbing(t.Path).Unflushed(r.CommonDir).Options("--git-dir="+w.gitDir, "--work-tree="+t.Path).
 		Config("index.sparse=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false",
 			"core.checkStat=default", "sparse.expectFilesOutsideOfPatterns=false").
 		Env("GIT_INDEX_FILE=" + w.index)
@@ -104,7 +104,7 @@ func (w *worktree) file(name string) string { return filepath.Join(w.gitDir, nam
 
 // refs runs git on the tree's HEAD and refs, which outlive its folder and its index.
 func (w *worktree) refs() git.Runner {
-	return git.Plumbing(w.gitDir).Unflushed().Options("--git-dir=.").Env("GIT_INDEX_FILE=" + w.file("no-index")).Holding(w.lock)
+	return git.Plumbing(w.gitDir).Unflushed(w.repo.CommonDir).Options("--git-dir=.").Env("GIT_INDEX_FILE=" + w.file("no-index")).Holding(w.lock)
 }
 
 // runsGit runs git on the index that the run uses.
@@ -332,12 +332,16 @@ func (w *worktree) settle(ctx context.Context, branch, from, to string, also ...
 	if branch != "" {
 		head = swap(heads+branch, from, to)
 	}
-	if err := w.moveRefs(ctx, append(also, head)); err != nil {
+	updates := append([]refUpdate{head}, also...)
+	if err := w.repo.updateUnflushed(ctx, w.refs(), updates); err != nil {
 		return err
 	}
 	crashpoint.At("tree-ref-moved")
 	w.repo.code.note(w.Path, to)
 	if err := w.putOn(ctx, branch); err != nil {
+		return err
+	}
+	if err := w.flush(updates); err != nil {
 		return err
 	}
 	if w.notes.Head, w.notes.Branch, w.notes.Changing = to, w.Branch, false; len(also) == 0 {
@@ -350,25 +354,14 @@ func (w *worktree) settle(ctx context.Context, branch, from, to string, also ...
 	return copyIndex(w.file(ownIndex), w.file("index"))
 }
 
-// moveRefs costs one sync for all the refs and the objects before them, and none
-// for going back to where the tree began.
-func (w *worktree) moveRefs(ctx context.Context, updates []refUpdate) error {
-	first := updates[0]
-	if first.ref == "HEAD" || readLine(w.gitDir, "HEAD") == reftableHead {
-		return w.repo.updateRefs(ctx, w.refs().Flushed(), updates...)
-	}
-	if err := w.repo.updateRefs(ctx, w.refs(), updates...); err != nil || len(updates) == 1 && first.to == w.notes.Start {
-		return err
-	}
-	return syncFolder(filepath.Dir(filepath.Join(w.repo.CommonDir, first.ref)))
-}
+func (w *worktree) hasReftable() bool { return readLine(w.gitDir, "HEAD") == reftableHead }
 
 // putOn points HEAD at a branch, if one is named.
 func (w *worktree) putOn(ctx context.Context, branch string) error {
 	switch {
 	case branch == "":
 		return nil
-	case readLine(w.gitDir, "HEAD") == reftableHead:
+	case w.hasReftable():
 		return w.refs().Run(ctx, "symbolic-ref", "HEAD", heads+branch)
 	}
 	return writeLine(w.gitDir, "HEAD", "ref: "+heads+branch)

@@ -31,9 +31,9 @@ type Runner struct {
 // AsUser runs git in dir with the identity, signing and hooks of env. It
 // starts nothing in the background, and syncs the objects and refs it writes.
 func AsUser(dir string, env []string) Runner {
-	return Runner{dir: dir, env: Unbind(env)}.Config(
+	return Runner{dir: dir, env: Unbind(env)}.syncing("batch", dir).Config(
 		"gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false",
-		"core.fsync=objects,reference", "core.fsyncMethod=batch", "submodule.recurse=false",
+		"core.fsync=objects,reference", "submodule.recurse=false",
 		"reftable.lockTimeout=10000") // one lock guards all the refs of a reftable
 }
 
@@ -45,14 +45,6 @@ func Plumbing(dir string) Runner {
 			"GIT_AUTHOR_NAME=rouse", "GIT_AUTHOR_EMAIL=rouse@localhost",
 			"GIT_COMMITTER_NAME=rouse", "GIT_COMMITTER_EMAIL=rouse@localhost")
 }
-
-// Unflushed has git hand each object and ref to the disk before it gives that a
-// name, without waiting for the disk to empty its cache. The next full sync does
-// that for them all, as it does within one call under git's own batch method.
-func (g Runner) Unflushed() Runner { return g.Config("core.fsyncMethod=writeout-only") }
-
-// Flushed undoes [Runner.Unflushed].
-func (g Runner) Flushed() Runner { return g.Config("core.fsyncMethod=batch") }
 
 // Options adds options that go before the subcommand.
 func (g Runner) Options(options ...string) Runner {
