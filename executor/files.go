@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"rouse/executor/git"
 	"rouse/internal/sys"
 )
 
@@ -39,6 +40,18 @@ func writeLine(dir, name, line string) error {
 		return nil
 	}
 	return replaceFile(filepath.Join(dir, name), strings.NewReader(line+"\n"), time.Time{})
+}
+
+// writeLink is [writeLine] for the files that tie a worktree to its repository.
+// If a power cut left one empty, git would prune the tree, or fail in every checkout.
+func writeLink(gitDir, name, line string) error {
+	if readLine(gitDir, name) == line {
+		return nil
+	}
+	return sys.ReplaceFile(filepath.Join(gitDir, name), func(draft *os.File) error {
+		_, err := draft.WriteString(line + "\n")
+		return errors.Join(err, draft.Chmod(0o644), git.WriteOut(draft.Name()))
+	})
 }
 
 // replaceFile replaces a file in one step. A zero modified means now. Who may

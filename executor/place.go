@@ -139,6 +139,9 @@ func (p *placing) move(ctx context.Context) (err error) {
 	if err := p.writeFiles(ctx, moves); err != nil {
 		return err
 	}
+	if err := p.noteMatch(p.files.tree == p.target.tree); err != nil {
+		return err
+	}
 	crashpoint.At("tree-written")
 	if err := p.planSetup(ctx, moves); err != nil {
 		return err

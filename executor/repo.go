@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"rouse/executor/git"
 	"rouse/model"
@@ -45,10 +46,11 @@ type shared struct {
 	branches    cache[heldBranches]
 	includes    cache[includeList]
 	residents   git.Residents
+	bootedAt    time.Time
 }
 
 func newShared(commonDir string) *shared {
-	s := &shared{treeNames: map[string]string{}, landing: make(chan struct{}, 1), firstTree: make(chan struct{}, 1)}
+	s := &shared{treeNames: map[string]string{}, landing: make(chan struct{}, 1), firstTree: make(chan struct{}, 1), bootedAt: bootTime()}
 	// A git that has a pack open goes on finding what a gc has pruned from it.
 	s.residents.Era = func() string {
 		changed, _ := changedAt(filepath.Join(commonDir, "objects", "pack")) // without the folder there is no pack

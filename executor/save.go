@@ -132,6 +132,9 @@ func (s *saving) save(ctx context.Context) (Saved, error) {
 	} else if err != nil {
 		return Saved{}, err
 	}
+	if err := s.noteMatch(true); err != nil {
+		return Saved{}, err
+	}
 	s.saved.Commit, s.saved.Changed, s.saved.Flags = saved.id, saved.tree != s.start.tree, s.flags
 	return s.saved, nil
 }
@@ -340,6 +343,9 @@ func (s *saving) snapshot(ctx context.Context) (tree string, err error) {
 		return "", err
 	}
 	since := cmp.Or(s.last.id, s.start.id)
+	if err := s.refill(ctx, since); err != nil {
+		return "", err
+	}
 	if s.staged, err = s.readStaged(ctx, since); err != nil {
 		return "", err
 	}

@@ -54,8 +54,8 @@ func (w *worktree) scan(ctx context.Context) (*scan, error) {
 	s.written, s.bare, s.wereBare = info.ModTime(), map[folderState]bool{}, w.repo.bareFolders.get(w.Path)
 	s.folder(unix.AT_FDCWD, w.Path, "", entries)
 	w.repo.bareFolders.put(w.Path, s.bare)
-	// Entered anew, a file has no times for git to go by.
 	w.vouched = !s.partial
+	// Entered anew, a file has no times for git to go by.
 	return s, w.updateIndex(ctx, s.disguised, "--index-info")
 }
 

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"rouse/model"
 	"strings"
 	"testing"
 	"time"
+
+	"rouse/model"
 )
 
 func TestAnEditThatKeepsSizeAndTimeIsSavedAndRescued(t *testing.T) {

@@ -34,7 +34,7 @@ func (r *Repo) Seclude(tree string) error {
 			return fmt.Errorf("copy git's settings for %s: %w", tree, err)
 		}
 	}
-	return writeLine(gitDir, "commondir", secludedDir)
+	return writeLink(gitDir, "commondir", secludedDir)
 }
 
 // mirror writes the settings last, which marks the folder as whole.

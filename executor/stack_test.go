@@ -165,7 +165,7 @@ func TestAStackStopsAtItsFirstConflict(t *testing.T) {
 func TestEveryConflictHasMarkersOrAKind(t *testing.T) {
 	const (
 		pointer = `printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%%064d\nsize 5\n' %d >a.bin`
-		module  = "mkdir -p sub; git update-index --add --cacheinfo 160000,%040d,sub"
+		module  = "mkdir -p sub; git update-index --add --cacheinfo 160000,$(git hash-object a | tr -c '\\n' 0 | cut -c2-)%d,sub"
 		locked  = "echo c >x; echo 'x merge=lock' >.gitattributes; git config merge.lock.driver "
 		longer  = "; seq 9 >x"
 	)

@@ -4,10 +4,11 @@ import (
 	"context"
 	"maps"
 	"os"
-	"rouse/model"
 	"slices"
 	"sync"
 	"time"
+
+	"rouse/model"
 )
 
 // A codeLog knows which commits may have been built since each tree was placed.

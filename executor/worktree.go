@@ -253,8 +253,8 @@ func (w *worktree) describe(gitDir string) error {
 	} else if head, _ := os.Stat(filepath.Join(gitDir, "HEAD")); head == nil || head.Size() == 0 {
 		err = writeLine(gitDir, "HEAD", "ref: "+heads+filepath.Base(w.gitDir)) // unborn, until there is a commit
 	}
-	return errors.Join(err, writeLine(gitDir, "commondir", "../.."),
-		writeLine(gitDir, "gitdir", filepath.Join(parent, filepath.Base(w.Path), ".git")))
+	return errors.Join(err, writeLink(gitDir, "commondir", "../.."),
+		writeLink(gitDir, "gitdir", filepath.Join(parent, filepath.Base(w.Path), ".git")))
 }
 
 // unregister removes the tree's git directory, also in one step.
@@ -296,7 +296,7 @@ func (w *worktree) link() error {
 // forget drops all that the run left in the git directory, such as a rebase in
 // progress or a sparse checkout, apart from the entries named in spare.
 func (w *worktree) forget(spare ...string) error {
-	spare = append(spare, "HEAD", "commondir", "gitdir", "index", "reftable", "locked", ownIndex, notesFile, setupOutputFile)
+	spare = append(spare, "HEAD", "commondir", "gitdir", "index", "reftable", "locked", ownIndex, notesFile, setupOutputFile, matchedFile)
 	entries, err := os.ReadDir(w.gitDir)
 	for _, entry := range entries {
 		if !slices.Contains(spare, entry.Name()) {

@@ -1,0 +1,6 @@
+package executor
+
+import "golang.org/x/sys/unix"
+
+// sinceBoot goes on while the machine sleeps.
+const sinceBoot = unix.CLOCK_MONOTONIC
