@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"rouse/executor/git"
@@ -54,14 +56,20 @@ func (w *worktree) renew(ctx context.Context, c commit, known bool, touched []st
 }
 
 func (w *worktree) checkOut(ctx context.Context, c commit) error {
-	err := w.onIndex(func(g git.Runner) error {
-		return w.smudging(g).Run(ctx, "read-tree", "--reset", "-u", c.id)
-	})
-	if err != nil {
+	if err := w.write(ctx, "read-tree", "--reset", "-u", c.id); err != nil {
 		return err
 	}
 	w.notes.SkipLFS = w.Settings.SkipLFS
 	return w.showWork(ctx, w.git, c.id, c.tree)
+}
+
+// write runs a git that changes the tree's files.
+func (w *worktree) write(ctx context.Context, args ...string) error {
+	return w.onIndex(func(g git.Runner) error {
+		warnings, err := w.smudging(g).Options("--literal-pathspecs").Stream(ctx, io.Discard, args...)
+		w.littered = w.littered || strings.Contains(warnings, "unable to unlink")
+		return err
+	})
 }
 
 // smudging sets up g for writing files.
@@ -91,7 +99,7 @@ func (w *worktree) recycle(ctx context.Context, c commit, known bool, touched []
 			return err
 		}
 	}
-	if !plain || len(seen.others) > 0 {
+	if !plain || len(seen.others) > 0 || w.littered {
 		if err := w.sweep(ctx); err != nil {
 			return err
 		}
@@ -120,9 +128,7 @@ func (w *worktree) restore(ctx context.Context, c commit, seen *scan, changes []
 		return false
 	}
 	w.removeFiles(files) // git would leave one that has only been touched out of step with the index
-	return len(files) == 0 || w.onIndex(func(g git.Runner) error {
-		return w.smudging(g).Options("--literal-pathspecs").Run(ctx, append([]string{"restore", "--quiet", "--staged", "--worktree", "--source=" + c.id, "--"}, files...)...)
-	}) == nil
+	return len(files) == 0 || w.write(ctx, append([]string{"restore", "--quiet", "--staged", "--worktree", "--source=" + c.id, "--"}, files...)...) == nil
 }
 
 // sweep removes all that is untracked, apart from the caches to keep.
