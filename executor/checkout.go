@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"rouse/executor/git"
@@ -56,20 +54,14 @@ func (w *worktree) renew(ctx context.Context, c commit, known bool, touched []st
 }
 
 func (w *worktree) checkOut(ctx context.Context, c commit) error {
-	if err := w.write(ctx, "read-tree", "--reset", "-u", c.id); err != nil {
+	err := w.onIndex(func(g git.Runner) error {
+		return w.smudging(g).Run(ctx, "read-tree", "--reset", "-u", c.id)
+	})
+	if err != nil {
 		return err
 	}
 	w.notes.SkipLFS = w.Settings.SkipLFS
 	return w.showWork(ctx, w.git, c.id, c.tree)
-}
-
-// write runs a git that changes the tree's files.
-func (w *worktree) write(ctx context.Context, args ...string) error {
-	return w.onIndex(func(g git.Runner) error {
-		warnings, err := w.smudging(g).Options("--literal-pathspecs").Stream(ctx, io.Discard, args...)
-		w.littered = w.littered || strings.Contains(warnings, "unable to unlink")
-		return err
-	})
 }
 
 // smudging sets up g for writing files.
@@ -99,7 +91,9 @@ func (w *worktree) recycle(ctx context.Context, c commit, known bool, touched []
 			return err
 		}
 	}
-	if !plain || len(seen.others) > 0 || w.littered {
+	// git only warns of a file that it cannot delete, as in a read-only folder. A sweep fails.
+	stays := func(c fileChange) bool { return c.to.mode == noMode && exists(filepath.Join(w.Path, c.path)) }
+	if !plain || removed || len(seen.others) > 0 || slices.ContainsFunc(changes, stays) {
 		if err := w.sweep(ctx); err != nil {
 			return err
 		}
@@ -128,7 +122,9 @@ func (w *worktree) restore(ctx context.Context, c commit, seen *scan, changes []
 		return false
 	}
 	w.removeFiles(files) // git would leave one that has only been touched out of step with the index
-	return len(files) == 0 || w.write(ctx, append([]string{"restore", "--quiet", "--staged", "--worktree", "--source=" + c.id, "--"}, files...)...) == nil
+	return len(files) == 0 || w.onIndex(func(g git.Runner) error {
+		return w.smudging(g).Options("--literal-pathspecs").Run(ctx, append([]string{"restore", "--quiet", "--staged", "--worktree", "--source=" + c.id, "--"}, files...)...)
+	}) == nil
 }
 
 // sweep removes all that is untracked, apart from the caches to keep.

@@ -29,6 +29,8 @@ func TestARecycledTreeIsAsGoodAsNew(t *testing.T) {
 		"hidden edits":     "git update-index --assume-unchanged a; git update-index --skip-worktree b; echo x | tee a >b",
 		"sparse":           "git sparse-checkout set elsewhere",
 		"read-only":        "mkdir -p ro/ro; touch ro/ro/f; chmod 500 ro/ro ro",
+		"read-only, added": "mkdir ro; touch ro/f; git add ro; chmod 500 ro",
+		"read-only, rules": "mkdir ro; echo '* text' >ro/.gitattributes; touch ro/f; chmod 500 ro",
 		"locks":            `cd "$(git rev-parse --git-dir)"; touch -t 200001010000 index.lock HEAD.lock rouse-index.lock`,
 		"torn indexes":     `cd "$(git rev-parse --git-dir)"; echo | tee index >rouse-index`,
 		"pruned":           `rm -r "$(git rev-parse --git-dir)"`,

@@ -80,8 +80,6 @@ type worktree struct {
 	vouched bool
 	// clean is the scan that found nothing to rescue, if there was one.
 	clean *scan
-	// littered is set once git has left a file that it could not delete, of which it only warns.
-	littered bool
 	// movedTo is where what could not be deleted has gone.
 	movedTo string
 }
