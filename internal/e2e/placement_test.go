@@ -136,6 +136,22 @@ func TestALostWorkersRunIsDoneElsewhereAndItsLateResultOnlyRescued(t *testing.T)
 	r.poll("gc to pass it over", func() bool { return strings.Contains(r.rouse("gc"), "run files of g") })
 }
 
+func TestAStopSaysWhichRunsOnWorkersItCouldNotReach(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	box := r.withWorkers("box1")[0]
+	r.write("rouse.yaml", "runs_on: any\nworker_lost_after: 1s")
+	held := r.gate("held")
+	r.rouse("run", "-d", r.plan("work: [{id: a, run: echo half >a; read _ <$T/held}]"))
+	held.reached()
+	box.Kill()
+	r.contains(r.rouse("stop", "g"), "until the worker is back: a on box1")
+
+	box.Start()
+	r.poll("gc to reach the worker", func() bool { return strings.Contains(r.rouse("gc"), "run files of g") })
+	equal(t, "rescued", r.sh("git show $(git for-each-ref --count=1 --format='%(refname)' refs/rouse/g/rescued):a"), "half")
+}
+
 func TestAWorkersTreesOfChecksGoWithTheLastGraphThatUsedIt(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -82,11 +82,22 @@ func (h *Host) endingTurn(graphID string, change func(*model.Graph) error) error
 }
 
 // saved waits until every cancelled run and check has ended, and the work is saved.
-func (h *Host) saved(ctx context.Context, graphID string) error {
-	return h.until(ctx, graphID, func(g *model.Graph) bool {
+// It then gives the receipt, and names the runs of which that cannot be said.
+func (h *Host) saved(ctx context.Context, graphID, receipt string) (string, error) {
+	var lost []model.Job
+	err := h.until(ctx, graphID, func(g *model.Graph) bool {
+		lost = g.LostRuns()
 		return !slices.ContainsFunc(g.LiveClaims(), func(c model.Claim) bool { return c.Admission == model.Cancelled }) &&
 			!slices.ContainsFunc(g.LiveChecks(), func(c model.Check) bool { return c.Cancelled })
 	})
+	if len(lost) == 0 {
+		return receipt, err
+	}
+	var runs []string
+	for _, job := range lost {
+		runs = append(runs, job.WorkID+" on "+job.Worker.Name)
+	}
+	return receipt + ". Out of reach, and so neither ended nor saved until the worker is back: " + model.List(runs), err
 }
 
 func (h *Host) stop(ctx context.Context, command model.Command) (string, error) {
@@ -95,7 +106,7 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 		if err := h.endingTurn(command.GraphID, commit(model.Request{Stop: []model.Stop{{Reason: reason}}})); err != nil {
 			return "", err
 		}
-		return "stopped graph " + command.GraphID + "; its work is saved", h.saved(ctx, command.GraphID)
+		return h.saved(ctx, command.GraphID, "stopped graph "+command.GraphID+"; its work is saved")
 	}
 	err := h.store.Update(command.GraphID, func(g *model.Graph) error {
 		var request model.Request
@@ -111,7 +122,7 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return "stopped " + model.List(command.WorkIDs), h.saved(ctx, command.GraphID)
+	return h.saved(ctx, command.GraphID, "stopped "+model.List(command.WorkIDs))
 }
 
 func (h *Host) pause(ctx context.Context, command model.Command) (string, error) {
@@ -128,7 +139,7 @@ func (h *Host) pause(ctx context.Context, command model.Command) (string, error)
 	if err != nil {
 		return "", err
 	}
-	return "paused graph " + command.GraphID + "; its runs were interrupted and saved", h.saved(ctx, command.GraphID)
+	return h.saved(ctx, command.GraphID, "paused graph "+command.GraphID+"; its runs were interrupted and saved")
 }
 
 func (h *Host) resume(command model.Command) (string, error) {

@@ -17,10 +17,10 @@ func (h *Host) finish(ctx context.Context, command model.Command) (string, error
 	if err == nil {
 		err = h.endingTurn(command.GraphID, func(*model.Graph) error { return nil })
 	}
-	if err == nil {
-		err = h.saved(ctx, command.GraphID)
+	if err != nil {
+		return "", err
 	}
-	return h.describe(command.GraphID, "finished graph "+command.GraphID+": ", done), err
+	return h.saved(ctx, command.GraphID, h.describe(command.GraphID, "finished graph "+command.GraphID+": ", done))
 }
 
 func (h *Host) drop(ctx context.Context, command model.Command) (string, error) {
