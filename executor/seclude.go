@@ -37,24 +37,52 @@ func (r *Repo) Seclude(tree string) error {
 	return writeLink(gitDir, "commondir", secludedDir)
 }
 
-// mirror writes the settings last, which marks the folder as whole.
-func (r *Repo) mirror(dir string) error {
-	if err := errors.Join(emptyDir(dir), r.makeLFSDir()); err != nil {
-		return err
+// outdateMirror has the next [Repo.Seclude] make its copies anew.
+func (w *worktree) outdateMirror() error {
+	if dir := w.file(secludedDir); isDir(dir) {
+		return os.RemoveAll(filepath.Join(dir, "config"))
 	}
-	entries, err := os.ReadDir(r.CommonDir)
-	if err != nil {
+	return os.RemoveAll(w.file(secludedDir))
+}
+
+// linkShared leaves dir with only a link to each entry that stays shared. It keeps
+// those that are right, since they are most of what an item would create on disk.
+func (r *Repo) linkShared(dir string) error {
+	if !isDir(dir) {
+		if err := emptyDir(dir); err != nil {
+			return err
+		}
+	}
+	shared, sharedErr := os.ReadDir(r.CommonDir)
+	present, err := os.ReadDir(dir)
+	if err := errors.Join(sharedErr, err); err != nil {
 		return err
 	}
 	// git follows a link to a file that is yet to be made.
-	linked := []string{"packed-refs", "shallow", "gc.pid", "index"}
-	for _, entry := range entries {
-		linked = append(linked, entry.Name())
-	}
-	for _, name := range sortedUnion(linked) {
-		if !slices.Contains([]string{"config", "hooks", "info", "rouse"}, name) && !strings.HasSuffix(name, ".lock") {
-			err = errors.Join(err, os.Symlink(fromSecluded+name, filepath.Join(dir, name)))
+	missing := setOf([]string{"packed-refs", "shallow", "gc.pid", "index"})
+	for _, entry := range shared {
+		if name := entry.Name(); !slices.Contains([]string{"config", "hooks", "info", "rouse"}, name) && !strings.HasSuffix(name, ".lock") {
+			missing.add(name)
 		}
+	}
+	for _, entry := range present {
+		name := entry.Name()
+		if target, _ := os.Readlink(filepath.Join(dir, name)); missing[name] && target == fromSecluded+name {
+			delete(missing, name)
+		} else {
+			err = errors.Join(err, RemoveAll(filepath.Join(dir, name)))
+		}
+	}
+	for name := range missing {
+		err = errors.Join(err, os.Symlink(fromSecluded+name, filepath.Join(dir, name)))
+	}
+	return err
+}
+
+// mirror writes the settings last, which marks the folder as whole.
+func (r *Repo) mirror(dir string) error {
+	if err := errors.Join(r.makeLFSDir(), r.linkShared(dir)); err != nil {
+		return err
 	}
 	config, readErr := os.ReadFile(filepath.Join(r.CommonDir, "config"))
 	like, statErr := os.Stat(filepath.Join(r.CommonDir, "config"))
@@ -64,7 +92,7 @@ func (r *Repo) mirror(dir string) error {
 		config = fmt.Appendf(hooksPath.ReplaceAll(config, nil), "\n[core]\n\thooksPath = \"%s\"\n", own)
 	}
 	const depth = 4 // a bound, since links may go round
-	if err := errors.Join(err, readErr, statErr, copyFollowing(hooks, filepath.Join(dir, "hooks"), depth),
+	if err := errors.Join(readErr, statErr, copyFollowing(hooks, filepath.Join(dir, "hooks"), depth),
 		copyFollowing(filepath.Join(r.CommonDir, "info"), filepath.Join(dir, "info"), depth)); err != nil {
 		return err
 	}

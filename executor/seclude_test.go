@@ -37,6 +37,28 @@ func TestASecludedTreeKeepsItsSettingsAndHooksToItself(t *testing.T) {
 	f.same("an agent's common directory", f.sh(tree.Path, "git rev-parse --path-format=absolute --git-common-dir"), f.CommonDir)
 }
 
+func TestASecludedTreeInheritsNothingFromItsLastRun(t *testing.T) {
+	for name, script := range map[string]string{
+		"edits":         `git config user.name Bot; echo b | tee hooks/pre-commit info/exclude >stray; rm refs; mkdir refs`,
+		"a link for it": `cd ..; rm -r rouse-common; ln -s ../.. rouse-common`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := withHooks(t)
+			tree, before := f.tree("a"), f.user(sharedState)
+			const enter = `cd "$(git rev-parse --git-common-dir)"; `
+			start := func() string {
+				f.fresh(tree)
+				f.ok(f.Seclude(tree.Path))
+				return f.sh(tree.Path, enter+"git config user.name; ls hooks; cat info/exclude; readlink refs; test ! -e stray")
+			}
+			first := start()
+			f.sh(tree.Path, enter+script)
+			f.same("the next run's", start(), first)
+			f.same("the person's", f.user(sharedState), before)
+		})
+	}
+}
+
 func TestGitsUpkeepInASecludedTreeLosesNothing(t *testing.T) {
 	f := withHooks(t)
 	tree := f.tree("a")

@@ -296,8 +296,9 @@ func (w *worktree) link() error {
 // forget drops all that the run left in the git directory, such as a rebase in
 // progress or a sparse checkout, apart from the entries named in spare.
 func (w *worktree) forget(spare ...string) error {
-	spare = append(spare, "HEAD", "commondir", "gitdir", "index", "reftable", "locked", ownIndex, notesFile, setupOutputFile, matchedFile)
+	spare = append(spare, "HEAD", "commondir", "gitdir", "index", "reftable", "locked", ownIndex, notesFile, setupOutputFile, matchedFile, secludedDir)
 	entries, err := os.ReadDir(w.gitDir)
+	err = errors.Join(err, w.outdateMirror())
 	for _, entry := range entries {
 		if !slices.Contains(spare, entry.Name()) {
 			err = errors.Join(err, os.RemoveAll(w.file(entry.Name())))
