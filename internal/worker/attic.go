@@ -15,7 +15,7 @@ const deleteScript = `rm -rf "$@" || { find "$@" -type d -exec chmod u+rwx {} \;
 // emptyAttic deletes what is in an attic, in a process that goes on by itself
 // if that takes long. stuck means that it ended, and could not delete it all.
 func emptyAttic(attic string) (stuck bool, err error) {
-	const patience = 2 * time.Second
+	patience := 2 * time.Second
 	var paths []string
 	var locks []*os.File
 	entries, _ := os.ReadDir(attic) // there may be none
@@ -25,6 +25,7 @@ func emptyAttic(attic string) (stuck bool, err error) {
 		if folder, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0); err == nil {
 			defer folder.Close()
 			if errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+				patience = 0 // a gc of many large graphs waits only once
 				continue
 			}
 			locks = append(locks, folder)
