@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -12,10 +13,13 @@ import (
 // deleteScript also gets through read-only folders, such as Go's module cache.
 const deleteScript = `rm -rf "$@" || { find "$@" -type d -exec chmod u+rwx {} \; ; rm -rf "$@"; }`
 
+// overdue counts the deletions that have outlasted their wait, and still go on.
+var overdue atomic.Int32
+
 // emptyAttic deletes what is in an attic, in a process that goes on by itself
 // if that takes long. stuck means that it ended, and could not delete it all.
 func emptyAttic(attic string) (stuck bool, err error) {
-	patience := 2 * time.Second
+	const patience = 2 * time.Second
 	var paths []string
 	var locks []*os.File
 	entries, _ := os.ReadDir(attic) // there may be none
@@ -25,7 +29,6 @@ func emptyAttic(attic string) (stuck bool, err error) {
 		if folder, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0); err == nil {
 			defer folder.Close()
 			if errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-				patience = 0 // a gc of many large graphs waits only once
 				continue
 			}
 			locks = append(locks, folder)
@@ -43,10 +46,14 @@ func emptyAttic(attic string) (stuck bool, err error) {
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-	select {
-	case err := <-ended:
-		return err != nil, nil
-	case <-time.After(patience):
-		return false, nil
+	if overdue.Load() == 0 { // a gc of many large graphs waits only once
+		select {
+		case err := <-ended:
+			return err != nil, nil
+		case <-time.After(patience):
+		}
 	}
+	overdue.Add(1)
+	go func() { <-ended; overdue.Add(-1) }()
+	return false, nil
 }
