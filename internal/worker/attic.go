@@ -54,6 +54,9 @@ func emptyAttic(attic string) (stuck bool, err error) {
 		}
 	}
 	overdue.Add(1)
-	go func() { <-ended; overdue.Add(-1) }()
+	go func() {
+		<-ended //nolint:errcheck // the next gc reports what is left
+		overdue.Add(-1)
+	}()
 	return false, nil
 }
