@@ -186,5 +186,9 @@ func TestAHubOfThreeGoesOnWithoutAnyOne(t *testing.T) {
 	h.Nodes[0].Kill()
 	late.Start()
 	req := h.request(h.base)
-	h.equal(h.play(h.Worker(<-h.offer(req.Run, "late", "")), req, "cat a"), "a")
+	ref := <-h.offer(req.Run, "late", "")
+	if view, _ := h.View(); ref.Name != "late" {
+		t.Fatalf("the new worker took no work: %+v", view)
+	}
+	h.equal(h.play(h.Worker(ref), req, "cat a"), "a")
 }
