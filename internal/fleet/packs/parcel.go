@@ -146,14 +146,17 @@ type sending struct {
 func (s *sending) Write(piece []byte) (int, error) {
 	name := s.parcel.piece(len(s.parcel.Pieces))
 	sealed := s.cipher.Seal(nil, nil, piece, []byte(name))
-	var stored *jetstream.ObjectInfo
-	stored, s.failure = carry(s.ctx, s.bucket.link, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
+	put := func(ctx context.Context) (*jetstream.ObjectInfo, error) {
 		meta := jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(len(sealed))}}
 		return s.bucket.store.Put(ctx, meta, bytes.NewReader(sealed))
-	})
-	if errors.Is(s.failure, errTimedOut) {
+	}
+	var stored *jetstream.ObjectInfo
+	if stored, s.failure = carry(s.ctx, s.bucket.link, put); errors.Is(s.failure, errTimedOut) {
+		// The piece may have gone to a node that was lost. A bucket is stuck only if it answers, and then takes none.
 		if _, err := Open(s.ctx, s.bucket.link, s.bucket.worker); err == nil {
-			s.failure = ErrStuck
+			if stored, s.failure = carry(s.ctx, s.bucket.link, put); errors.Is(s.failure, errTimedOut) {
+				s.failure = ErrStuck
+			}
 		}
 	}
 	if s.failure != nil {
