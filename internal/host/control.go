@@ -82,22 +82,22 @@ func (h *Host) endingTurn(graphID string, change func(*model.Graph) error) error
 }
 
 // saved waits until every cancelled run and check has ended, and the work is saved.
-// It then gives the receipt, and names the runs of which that cannot be said.
-func (h *Host) saved(ctx context.Context, graphID, receipt string) (string, error) {
+// unreached, for the end of a receipt, names any runs of which that cannot be said.
+func (h *Host) saved(ctx context.Context, graphID string) (unreached string, err error) {
 	var lost []model.Job
-	err := h.until(ctx, graphID, func(g *model.Graph) bool {
+	err = h.until(ctx, graphID, func(g *model.Graph) bool {
 		lost = g.LostRuns()
 		return !slices.ContainsFunc(g.LiveClaims(), func(c model.Claim) bool { return c.Admission == model.Cancelled }) &&
 			!slices.ContainsFunc(g.LiveChecks(), func(c model.Check) bool { return c.Cancelled })
 	})
 	if len(lost) == 0 {
-		return receipt, err
+		return "", err
 	}
 	var runs []string
 	for _, job := range lost {
 		runs = append(runs, job.WorkID+" on "+job.Worker.Name)
 	}
-	return receipt + ". Out of reach, and so neither ended nor saved until the worker is back: " + model.List(runs), err
+	return ". Out of reach, and so neither ended nor saved until the worker is back: " + model.List(runs), err
 }
 
 func (h *Host) stop(ctx context.Context, command model.Command) (string, error) {
@@ -106,7 +106,8 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 		if err := h.endingTurn(command.GraphID, commit(model.Request{Stop: []model.Stop{{Reason: reason}}})); err != nil {
 			return "", err
 		}
-		return h.saved(ctx, command.GraphID, "stopped graph "+command.GraphID+"; its work is saved")
+		unreached, err := h.saved(ctx, command.GraphID)
+		return "stopped graph " + command.GraphID + "; its work is saved" + unreached, err
 	}
 	err := h.store.Update(command.GraphID, func(g *model.Graph) error {
 		var request model.Request
@@ -122,7 +123,8 @@ func (h *Host) stop(ctx context.Context, command model.Command) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	return h.saved(ctx, command.GraphID, "stopped "+model.List(command.WorkIDs))
+	unreached, err := h.saved(ctx, command.GraphID)
+	return "stopped " + model.List(command.WorkIDs) + unreached, err
 }
 
 func (h *Host) pause(ctx context.Context, command model.Command) (string, error) {
@@ -139,7 +141,8 @@ func (h *Host) pause(ctx context.Context, command model.Command) (string, error)
 	if err != nil {
 		return "", err
 	}
-	return h.saved(ctx, command.GraphID, "paused graph "+command.GraphID+"; its runs were interrupted and saved")
+	unreached, err := h.saved(ctx, command.GraphID)
+	return "paused graph " + command.GraphID + "; its runs were interrupted and saved" + unreached, err
 }
 
 func (h *Host) resume(command model.Command) (string, error) {

@@ -20,7 +20,8 @@ func (h *Host) finish(ctx context.Context, command model.Command) (string, error
 	if err != nil {
 		return "", err
 	}
-	return h.saved(ctx, command.GraphID, h.describe(command.GraphID, "finished graph "+command.GraphID+": ", done))
+	unreached, err := h.saved(ctx, command.GraphID)
+	return h.describe(command.GraphID, "finished graph "+command.GraphID+": ", done) + unreached, err
 }
 
 func (h *Host) drop(ctx context.Context, command model.Command) (string, error) {
